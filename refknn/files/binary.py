@@ -1,0 +1,170 @@
+"""Vectors packed as bytes, and the layouts of the TEXMEX and big-ann-benchmarks formats.
+
+.fvecs, .ivecs, .bvecs: each row is an int32 d, then d values.
+.fbin, .ibin, .u8bin: uint32 n, uint32 d, then n × d values. All are little-endian.
+"""
+
+import struct
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from .cells import Number
+
+Row = tuple[Number, ...]
+
+# NumPy's name for each type, and struct's. A bool is read as the byte 0 or 1.
+CODES = {
+    "bool": "B",
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
+}
+VECS_TYPES = {".fvecs": "float32", ".ivecs": "int32", ".bvecs": "uint8"}
+BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8"}
+
+
+def item_size(dtype: str) -> int:
+    """The bytes that one value takes."""
+    return struct.calcsize("<" + CODES[dtype])
+
+
+class Layout(NamedTuple):
+    """Where a file's values lie."""
+
+    length: int
+    dimension: int
+    dtype: str
+    offset: int = 0
+    prefix: bytes = b""  # before each row
+    byte_order: str = "<"
+    by_column: bool = False
+    has_distances: bool = False
+
+    @property
+    def row_size(self) -> int:
+        return len(self.prefix) + self.dimension * item_size(self.dtype)
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.length * self.row_size
+
+
+class VectorFile(ABC):
+    """Vectors to be read in blocks. It can be pickled, and keeps no file open."""
+
+    def __init__(self, path: Path, layout: Layout) -> None:
+        self.path = path.absolute()
+        self.dimension = layout.dimension
+        self.dtype = layout.dtype
+        self.has_distances = layout.has_distances
+        self._layout = layout
+
+    def __len__(self) -> int:
+        return self._layout.length
+
+    def __repr__(self) -> str:
+        return f"<VectorFile {str(self.path)!r}: {len(self)} × {self.dimension} {self.dtype}>"
+
+    def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
+        """The rows from `start` up to `stop`, which mean what they do in a slice."""
+        span = range(len(self))[start:stop]
+        return self._block(span.start, len(span)) if span else []
+
+    @abstractmethod
+    def _block(self, start: int, count: int) -> list[Row]: ...
+
+
+class BinaryFile(VectorFile):
+    def _block(self, start: int, count: int) -> list[Row]:
+        layout = self._layout
+        with self.path.open("rb") as file:
+            if layout.by_column:
+                axes = range(self.dimension)
+                return list(zip(*(self._column(file, j, start, count) for j in axes)))
+            data = self._bytes(file, start * layout.row_size, count * layout.row_size)
+        self._check_prefixes(data, start, count)
+        row = f"{layout.byte_order}{len(layout.prefix)}x{self.dimension}{CODES[self.dtype]}"
+        return list(struct.iter_unpack(row, data))
+
+    def _column(self, file: BinaryIO, j: int, start: int, count: int) -> Row:
+        size = item_size(self.dtype)
+        data = self._bytes(file, (j * len(self) + start) * size, count * size)
+        return struct.unpack(f"{self._layout.byte_order}{count}{CODES[self.dtype]}", data)
+
+    def _bytes(self, file: BinaryIO, offset: int, size: int) -> bytes:
+        file.seek(self._layout.offset + offset)
+        data = file.read(size)
+        if len(data) < size:
+            raise ValueError(f"{self.path} has become shorter since it was opened")
+        return data
+
+    def _check_prefixes(self, data: bytes, start: int, count: int) -> None:
+        prefix, step = self._layout.prefix, self._layout.row_size
+        if all(data[i::step].count(byte) == count for i, byte in enumerate(prefix)):
+            return
+        row = next(i for i in range(count) if not data.startswith(prefix, i * step))
+        (found,) = struct.unpack_from("<i", data, row * step)
+        raise ValueError(
+            f"{self.path}: row {start + row} claims {found} values, but row 0 has {self.dimension}"
+        )
+
+
+def header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
+    """The next bytes of a header, all of them."""
+    data = file.read(size)
+    if len(data) < size:
+        raise ValueError(f"{path} ends after {file.tell()} bytes, within its header")
+    return data
+
+
+def checked(path: Path, layout: Layout, size: int) -> Layout:
+    """The layout, provided that it describes some vectors and exactly fills `size` bytes."""
+    claim = f"{path} claims {layout.length} × {layout.dimension} {layout.dtype} values"
+    if layout.length < 1 or layout.dimension < 1:
+        raise ValueError(f"{claim}; there must be at least one row and one column")
+    if layout.end != size:
+        cause = "it is cut short" if size < layout.end else "it has bytes left over"
+        raise ValueError(
+            f"{claim}, which take {layout.end} bytes, but has {size}; {cause}, or in another format"
+        )
+    return layout
+
+
+def vecs_layout(path: Path, file: BinaryIO, size: int) -> Layout:
+    """The layout of an .fvecs, .ivecs or .bvecs file."""
+    prefix = header_bytes(path, file, 4)
+    (dimension,) = struct.unpack("<i", prefix)
+    layout = Layout(1, dimension, VECS_TYPES[path.suffix.lower()], prefix=prefix)
+    if dimension > 0:
+        layout = layout._replace(length=-(-size // layout.row_size))
+    return checked(path, layout, size)
+
+
+def bin_layout(path: Path, file: BinaryIO, size: int) -> Layout:
+    """The layout of an .fbin, .ibin or .u8bin file; of its ids, if distances follow them."""
+    length, dimension = struct.unpack("<II", header_bytes(path, file, 8))
+    layout = Layout(length, dimension, BIN_TYPES[path.suffix.lower()], offset=8)
+    distances_size = 4 * length * dimension
+    if layout.dtype != "int32" or size != layout.end + distances_size:
+        return checked(path, layout, size)
+    # 64-bit ids fill the same space. Distances are not zero by turns, as their high halves are.
+    if length * dimension >= 8:
+        file.seek(size - 32)
+        words = struct.unpack("<8i", header_bytes(path, file, 32))
+        if all(high in (0, -1) for high in words[1::2]) and sum(map(bool, words[::2])) > 2:
+            raise ValueError(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
+    return checked(path, layout._replace(has_distances=True), size - distances_size)
+
+
+def distances_layout(ids: Layout) -> Layout:
+    """The layout of the distances that follow the ids in a ground-truth file."""
+    return ids._replace(dtype="float32", offset=ids.end)

@@ -1,0 +1,77 @@
+"""What one cell of text says: a number, a missing value, or neither.
+
+The spellings are listed here because `float` takes too many, such as `1_000`.
+"""
+
+import math
+import re
+from collections.abc import Callable
+
+Number = int | float
+
+# These could not be the name of a class. The further ones could: "none", or "-" beside "+".
+MISSING_LABELS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"])
+_MISSING = MISSING_LABELS | {"none", "-", "--", "."}
+
+_EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
+_PLAIN = {
+    ".": rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
+    ",": rf"[+-]?(?:[0-9]+(?:,[0-9]+)?|,[0-9]+){_EXPONENT}",
+}
+_GROUPED = {
+    ".": r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?",
+    ",": r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?",
+}
+_NON_FINITE = r"(?ai:[+-]?(?:inf|infinity|nan(?:\(\w*\))?))"  # MSVC prints -nan(ind)
+
+is_integer = re.compile(r"[+-]?[0-9]+").fullmatch
+is_non_finite = re.compile(_NON_FINITE).fullmatch
+is_numeral = re.compile("|".join([*_PLAIN.values(), *_GROUPED.values(), _NON_FINITE])).fullmatch
+
+
+def is_missing(cell: str) -> bool:
+    """Whether the cell is empty or holds one of the usual signs for no value."""
+    return cell.lower() in _MISSING
+
+
+def is_text(cell: str) -> bool:
+    """Whether the cell is neither missing nor a number in any notation."""
+    return not is_numeral(cell) and not is_missing(cell)
+
+
+def decimal_marks(cell: str) -> list[str]:
+    """The decimal marks under which the cell is a number.
+
+    >>> decimal_marks("1,5"), decimal_marks("1,234")
+    ([','], ['.', ','])
+    """
+    return [mark for mark in ".," if re.fullmatch(f"{_PLAIN[mark]}|{_GROUPED[mark]}", cell)]
+
+
+def plain(cell: str, mark: str) -> str:
+    """A numeral with the given decimal mark, as Python spells it."""
+    return cell.replace(",", "") if mark == "." else cell.replace(".", "").replace(",", ".")
+
+
+def number_parser(mark: str, *, grouped: bool) -> Callable[[str], Number | None]:
+    """A function from a cell to its finite value, or None. `grouped` admits 1,234,567."""
+    is_number = re.compile(_PLAIN[mark] + (f"|{_GROUPED[mark]}" if grouped else "")).fullmatch
+
+    def value(cell: str) -> Number | None:
+        if not is_number(cell):
+            return None
+        cell = plain(cell, mark)
+        if "." in cell or not is_integer(cell):
+            number = float(cell)
+            return None if math.isinf(number) else number
+        try:
+            return int(cell)
+        except ValueError:  # more digits than Python converts
+            return None
+
+    return value
+
+
+def shown(cell: str) -> str:
+    """The cell as a message quotes it: short, and with control characters escaped."""
+    return repr(cell if len(cell) <= 40 else cell[:37] + "...")

@@ -1,0 +1,45 @@
+"""A column of cells as labels: all numbers or all text, with no two classes merged or split."""
+
+import re
+from collections.abc import Sequence
+
+from .cells import Number, is_numeral, number_parser, shown
+from .features import numbers
+from .grid import Grid
+
+_ZERO_PADDED = re.compile("0[0-9]+")
+# Where more than this share of the labels are numbers, the others are likely mistakes.
+_MOSTLY = 0.8
+
+
+def labels(
+    grid: Grid, j: int, rows: Sequence[int], mark: str, kind: str | None
+) -> list[Number] | list[str]:
+    """The labels in some rows of a column, as the `kind` "number" or "text", or as they look."""
+    if (kind or _kind(grid, j, rows, mark)) == "number":
+        return numbers(grid, j, rows, mark)
+    return [grid.columns[j][i] for i in rows]
+
+
+def _kind(grid: Grid, j: int, rows: Sequence[int], mark: str) -> str:
+    cells = grid.columns[j]
+    parse = number_parser(mark, grouped=grid.decimal is not None)
+    values = {i: parse(cells[i]) for i in rows}
+    odd = next((i for i in rows if values[i] is None), None)
+    if odd is not None:
+        if sum(bool(is_numeral(cells[i])) for i in rows) <= _MOSTLY * len(rows):
+            return "text"
+        raise ValueError(
+            f"{grid.place(odd, j)}: the label {shown(cells[odd])} is not a finite number with "
+            f"the decimal mark {mark!r}, though most are numbers; mend it, or pass labels='text'"
+        )
+    first_rows: dict[Number | None, int] = {}
+    for i, value in values.items():
+        first = first_rows.setdefault(value, i)
+        if cells[first] != cells[i]:
+            raise ValueError(
+                f"{grid.place(i, j)}: the label {shown(cells[i])} may or may not be the "
+                f"{shown(cells[first])} of line {grid.lines[first]}; "
+                "pass labels='number' to merge them or labels='text' to keep them apart"
+            )
+    return "text" if any(_ZERO_PADDED.fullmatch(cells[i]) for i in rows) else "number"

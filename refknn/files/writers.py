@@ -1,0 +1,101 @@
+"""Writing vectors, in the format that the file's suffix names."""
+
+import math
+import operator
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from .binary import BIN_TYPES, CODES, VECS_TYPES
+from .cells import Number
+from .grid import AnyPath, check_choice
+from .npy import npy_header
+from .output import whole_file
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # /dev/stdout has no suffix
+_SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *_DELIMITERS)
+
+
+def write_vectors(
+    path: AnyPath, rows: Iterable[Iterable[Any]], *, dtype: str | None = None
+) -> None:
+    """Write rows of numbers, whole or not at all.
+
+    Float types round to nearest; a value that would overflow, or that an integer type cannot
+    hold, is refused. `dtype` is for .npy, which is otherwise int64 if all values are integers
+    and float64 if not.
+    """
+    suffix = Path(path).suffix.lower()
+    check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
+    check_choice(f"dtype for {path}", dtype, (None, *CODES) if suffix == ".npy" else (None,))
+    matrix = _matrix(rows)
+    with whole_file(path) as file:
+        file.writelines(_chunks(matrix, suffix, dtype))
+
+
+def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:
+    matrix = []
+    for i, row in enumerate(rows):
+        if not isinstance(row, Iterable):
+            raise TypeError(f"rows[{i}] is {row!r}; each row must be a sequence of numbers")
+        matrix.append([_number(value, i, j) for j, value in enumerate(row)])
+        if len(matrix[i]) != len(matrix[0]):
+            raise ValueError(
+                f"rows[{i}] has {len(matrix[i])} values, but rows[0] has {len(matrix[0])}"
+            )
+    if not matrix or not matrix[0]:
+        raise ValueError("rows is empty; there must be at least one row and one column")
+    return matrix
+
+
+def _number(value: Any, i: int, j: int) -> Number:
+    if type(value) is float:
+        return value
+    if hasattr(value, "__index__"):
+        return int(operator.index(value))
+    if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
+        raise TypeError(f"rows[{i}][{j}] is {value!r}; values must be real numbers")
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
+    if math.isinf(number) and number != value:
+        raise ValueError(f"rows[{i}][{j}] is finite, but too large for a float")
+    return number
+
+
+def _chunks(matrix: list[list[Number]], suffix: str, dtype: str | None) -> Iterator[bytes]:
+    if suffix in _DELIMITERS:
+        for row in matrix:
+            yield (_DELIMITERS[suffix].join(map(repr, row)) + "\n").encode("ascii")
+        return
+    length, dimension = len(matrix), len(matrix[0])
+    prefix = b""
+    if suffix in VECS_TYPES:
+        dtype, prefix = VECS_TYPES[suffix], struct.pack("<i", dimension)
+    elif suffix in BIN_TYPES:
+        dtype = BIN_TYPES[suffix]
+        yield struct.pack("<II", length, dimension)
+    else:
+        integers = all(isinstance(value, int) for row in matrix for value in row)
+        dtype = dtype or ("int64" if integers else "float64")
+        yield npy_header(length, dimension, dtype)
+    for i, row in enumerate(matrix):
+        data = _packed(row, dtype)
+        if data is None:
+            j = next(j for j, value in enumerate(row) if _packed([value], dtype) is None)
+            raise ValueError(f"rows[{i}][{j}] is {row[j]!r}, which {dtype} cannot hold")
+        yield prefix + data
+
+
+def _packed(row: list[Number], dtype: str) -> bytes | None:
+    """The row's bytes, or None if the type cannot hold it."""
+    if not dtype.startswith("float"):
+        row = [int(x) if isinstance(x, float) and x.is_integer() else x for x in row]
+    if dtype == "bool" and not set(row) <= {0, 1}:
+        return None
+    try:
+        return struct.pack(f"<{len(row)}{CODES[dtype]}", *row)
+    except (struct.error, OverflowError):
+        return None
