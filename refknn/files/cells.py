@@ -18,9 +18,10 @@ _PLAIN = {
     ".": rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}",
     ",": rf"[+-]?(?:[0-9]+(?:,[0-9]+)?|,[0-9]+){_EXPONENT}",
 }
+_SEPARATORS = {".": ", \xa0\u202f'", ",": ". \xa0\u202f'"}  # of thousands, by decimal mark
 _GROUPED = {
-    ".": r"[+-]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?",
-    ",": r"[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]+)?",
+    mark: rf"[+-]?[1-9][0-9]{{0,2}}(?:[{separators}][0-9]{{3}})+(?:[{mark}][0-9]+)?"
+    for mark, separators in _SEPARATORS.items()
 }
 _NON_FINITE = r"(?ai:[+-]?(?:inf|infinity|nan(?:\(\w*\))?))"  # MSVC prints -nan(ind)
 
@@ -50,7 +51,9 @@ def decimal_marks(cell: str) -> list[str]:
 
 def plain(cell: str, mark: str) -> str:
     """A numeral with the given decimal mark, as Python spells it."""
-    return cell.replace(",", "") if mark == "." else cell.replace(".", "").replace(",", ".")
+    for separator in _SEPARATORS[mark]:
+        cell = cell.replace(separator, "")
+    return cell.replace(mark, ".")
 
 
 def number_parser(mark: str, *, grouped: bool) -> Callable[[str], Number | None]:
@@ -60,7 +63,8 @@ def number_parser(mark: str, *, grouped: bool) -> Callable[[str], Number | None]
     def value(cell: str) -> Number | None:
         if not is_number(cell):
             return None
-        cell = plain(cell, mark)
+        if grouped or mark == ",":
+            cell = plain(cell, mark)
         if "." in cell or not is_integer(cell):
             number = float(cell)
             return None if math.isinf(number) else number

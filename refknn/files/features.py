@@ -85,7 +85,7 @@ def _fault(grid: Grid, i: int, j: int, mark: str, vectors: bool) -> str:
         return f"{shown(cell)} is not finite; {mend}"
     if mark not in decimal_marks(cell):
         return f"{shown(cell)} does not have this file's decimal mark, {mark!r}; {mend}"
-    if not grid.decimal and ("," if mark == "." else ".") in cell:
+    if number_parser(mark, grouped=True)(cell) is not None:
         return f"{shown(cell)} seems to have a thousands separator; if so, pass decimal={mark!r}"
     return f"{shown(cell)} is too large; {mend}"
 

@@ -44,29 +44,35 @@ class Grid(NamedTuple):
 
     def position(self, column: Column, argument: str) -> int:
         """The position from 0 of a column given by name or position."""
+        return self.positions([column], argument)[0]
+
+    def positions(self, columns: Columns, argument: str) -> list[int]:
+        """The positions of one column or several. An exact name beats one in another case."""
+        by_name: dict[str, list[int]] = {}
+        for j in range(len(self.columns)):
+            by_name.setdefault(self.name(j).casefold(), []).append(j)
+        return [
+            self._named(column, by_name.get(column.strip().casefold(), []), argument)
+            if isinstance(column, str)
+            else self._numbered(column, argument)
+            for column in _several(columns)
+        ]
+
+    def _numbered(self, column: int, argument: str) -> int:
         width = len(self.columns)
-        if isinstance(column, str):
-            return self._position_of_name(column, argument)
         if isinstance(column, bool) or not hasattr(column, "__index__"):
             raise TypeError(f"{argument} is {column!r}; a column is a name or a position")
         if not -width <= operator.index(column) < width:
             raise ValueError(f"{argument} is {column}; {self.path} has columns 0 to {width - 1}")
         return operator.index(column) % width
 
-    def positions(self, columns: Columns, argument: str) -> set[int]:
-        """The positions of one column or several."""
-        return {self.position(column, argument) for column in _several(columns)}
-
-    def _position_of_name(self, name: str, argument: str) -> int:
-        names = [self.name(j) for j in range(len(self.columns))]
-        found = [j for j, other in enumerate(names) if other == name] or [
-            j for j, other in enumerate(names) if other.casefold() == name.strip().casefold()
-        ]
+    def _named(self, name: str, alike: list[int], argument: str) -> int:
+        found = [j for j in alike if self.name(j) == name] or alike
         if len(found) == 1:
             return found[0]
         if found:
             problem = f"has that name in columns {found[0]} and {found[1]}; give a position"
-        elif self.header:
+        elif names := self.header:
             problem = "has only " + ", ".join(map(shown, names[:30])) + ", ..." * (len(names) > 30)
         else:
             problem = "has no header; give a position"

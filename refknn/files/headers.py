@@ -104,8 +104,10 @@ def _is_header(
     """Whether `first` names the columns of `rows`. Raises the reason for doubt, if there is one."""
     words = [j for j in numeric if is_text(first[j])]
     numbers = [first[j] for j in numeric if is_numeral(first[j])]
-    others = [j for j, cell in enumerate(first) if j not in numeric and is_text(cell)]
-    recurs = any(row[j] == first[j] for row in rows for j in others)
+    others = [j for j in sorted(set(range(len(first))) - set(numeric)) if is_text(first[j])]
+    # A word that recurs below is a class, unless it is the whole header that recurs.
+    distinct = [row for row in rows if not words or row != first]
+    recurs = any(row[j] == first[j] for row in distinct for j in others)
     if words:
         damaged = all(_DAMAGED_NUMBER.search(first[j]) for j in words)
         if numbers or damaged or (recurs and len(words) == 1) or not _is_full(first, len(first)):
@@ -118,8 +120,9 @@ def _is_header(
         return True  # pandas, with its index
     if results:
         return False  # neighbours can be 0,1,2, and so can their distances
+    rising = _rises(numbers)
     for j in others:
-        if _is_odd_one_out(first[j], [row[j] for row in rows], numbers):
+        if _is_odd_one_out(first[j], [row[j] for row in rows], rising):
             raise ValueError(f"column {j} has {shown(first[j])}, which no other row has")
     if _are_numbered_names(numbers, [[row[j] for j in numeric] for row in rows], results):
         raise ValueError(f"{shown(' '.join(numbers))} may be the numbers of the columns")
@@ -137,10 +140,10 @@ def _rises(numerals: list[str]) -> bool:
     return all(float(a) < float(b) for a, b in pairwise(numerals))
 
 
-def _is_odd_one_out(word: str, column: list[str], numbers: list[str]) -> bool:
+def _is_odd_one_out(word: str, column: list[str], rising: bool) -> bool:
     """Whether a word seen only in the first row is more like a column's name than a class."""
     others_recur = len(column) >= 10 and min(Counter(column).values()) > 1
-    return word.lower() in _COMMON_NAMES or (others_recur and _rises(numbers))
+    return word.lower() in _COMMON_NAMES or (others_recur and rising)
 
 
 def _are_numbered_names(numbers: list[str], rows: list[list[str]], results: bool | None) -> bool:

@@ -52,8 +52,8 @@ def _delimiter(path: Path, lines: list[str], decimal: str | None) -> str:
     sample = [_unquoted(line).strip() for _, line in numbered]
     # The first wins a tie: "1,5;2,5" holds two numbers either way.
     found = [mark for mark in "\t;|," if mark != decimal and any(mark in line for line in sample)]
-    if not found:
-        return "," if any('","' in line for _, line in numbered) else " "
+    if not found:  # above a single column, a name may have spaces
+        return " " if any(len(line.split()) > 1 for line in sample) else "\t"
     best = max(found, key=lambda mark: _numeral_count(sample, mark))
     if _numeral_count(sample, best) == 0 and _numeral_count(sample, None) > 0:
         return " "

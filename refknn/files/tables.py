@@ -61,7 +61,7 @@ def read_table(
     if isinstance(label, _Unset):
         label = None if like else -1
     target = None if label is None else grid.position(label, "label")
-    ignored, kept = grid.positions(ignore, "ignore"), grid.positions(keep, "keep")
+    ignored, kept = set(grid.positions(ignore, "ignore")), set(grid.positions(keep, "keep"))
     if target in ignored:
         raise ValueError(f"column {target} is both the label and ignored; name another label")
     offered = [j for j in range(len(grid.columns)) if j != target and j not in ignored]
@@ -145,7 +145,7 @@ def _features_like(like: Table, grid: Grid, offered: list[int]) -> list[int]:
     if like.header and grid.header == like.header:
         return like.feature_columns
     if like.header and grid.header:
-        found = [grid.position(name, "like") for name in like.feature_names]
+        found = grid.positions(like.feature_names, "like")
         if len(set(found)) < len(found):
             raise ValueError(f"like has two features of one name; {grid.path} needs its header")
         return found

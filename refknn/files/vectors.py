@@ -81,7 +81,7 @@ def text_columns(path: AnyPath, options: TextOptions) -> tuple[Grid, list[int], 
     results = dialect.pop("results", None)
     check_choice("results", results, (None, True, False))
     grid = read_grid(path, dialect, results=results)
-    ignored, kept = grid.positions(ignore, "ignore"), grid.positions(keep, "keep")
+    ignored, kept = set(grid.positions(ignore, "ignore")), set(grid.positions(keep, "keep"))
     columns = [j for j in range(len(grid.columns)) if j not in ignored]
     if not columns:
         raise ValueError(f"ignore leaves no column of {path}")
