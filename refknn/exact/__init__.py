@@ -1,0 +1,1 @@
+"""Exact arithmetic that the standard library lacks. Nothing here knows of neighbours."""

@@ -1,0 +1,1 @@
+"""Speed. A filter may drop a point only when it has proved that the point is not in the answer."""

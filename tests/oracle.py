@@ -1,0 +1,82 @@
+"""A naive kNN that imports nothing from the package: Fractions, and long Decimals for odd p."""
+
+import math
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from functools import cmp_to_key, lru_cache
+
+DIGITS = 120  # for fractional p; sums that agree to all but ten of these count as tied
+
+
+@lru_cache(maxsize=100_000)
+def power(x, p):
+    if p.denominator == 1:
+        return x**p.numerator
+    with localcontext(prec=DIGITS):
+        base, exponent = Decimal(x.numerator) / x.denominator, Decimal(p.numerator) / p.denominator
+        return Fraction(base**exponent)
+
+
+def size(x, y, p):
+    """The distance before its root."""
+    gaps = [abs(Fraction(a) - Fraction(b)) for a, b in zip(x, y, strict=True)]
+    return max(gaps) if p == math.inf else sum(power(gap, Fraction(p)) for gap in gaps)
+
+
+def compare(a, b, p):
+    if p != math.inf and p != int(p) and abs(a - b) * 10 ** (DIGITS - 10) <= max(a, b):
+        return 0
+    return (a > b) - (a < b)
+
+
+def reported(total, p):
+    """The float whose two midpoints enclose the distance; on a midpoint, the even one."""
+
+    def beyond(value):
+        """Whether the distance rounds to more than this float."""
+        step = Fraction(math.ulp(value))
+        side = compare(total, size([Fraction(value) + step / 2], [0], p), p)
+        return side > 0 or (side == 0 and Fraction(value) / step % 2 == 1)
+
+    with localcontext(prec=40, Emax=10**9, Emin=-(10**9)):
+        exponent = 1 if p == math.inf else Fraction(p).denominator / Decimal(Fraction(p).numerator)
+        value = float((_roughly(total.numerator) / _roughly(total.denominator)) ** exponent)
+    value = math.nextafter(value, 0)
+    while value < math.inf and beyond(value):
+        value = math.nextafter(value, math.inf)
+    return value
+
+
+def _roughly(n):
+    shift = max(0, n.bit_length() - 200)
+    return Decimal(n >> shift) * Decimal(2) ** shift
+
+
+def tiers(points, query, p=2, exclude=None):
+    """Every index in order, in groups that are equally far."""
+    sizes = [size(query, point, p) for point in points]
+    order = [i for i in range(len(points)) if i != exclude]
+    order.sort(key=cmp_to_key(lambda i, j: compare(sizes[i], sizes[j], p)))
+    groups = []
+    for i in order:
+        if groups and compare(sizes[groups[-1][0]], sizes[i], p) == 0:
+            groups[-1].append(i)
+        else:
+            groups.append([i])
+    return groups
+
+
+def distance(x, y, p=2):
+    return reported(size(x, y, p), p)
+
+
+def nearest(points, query, k, p=2, exclude=None, ties=False):
+    chosen = []
+    for tier in tiers(points, query, p, exclude):
+        if len(chosen) < k:
+            chosen += tier if ties else tier[: k - len(chosen)]
+    return [(i, distance(query, points[i], p)) for i in chosen]
+
+
+def within(points, query, radius, p=2):
+    return [pair for pair in nearest(points, query, len(points), p) if pair[1] <= radius]

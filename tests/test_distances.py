@@ -1,0 +1,113 @@
+"""The rule distance, and the exact arithmetic under it."""
+
+import decimal
+import math
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refknn import LinearScan, distance
+from refknn.exact.power_sums import PowerSum
+from refknn.exact.roots import floor_root, nearest_float, nearest_root
+from refknn.exact.scaling import scaled
+from tests import oracle
+from tests.generators import problems
+
+EVERY_KIND_OF_P = [0.1, 0.5, 1, 1.1, 1.5, Fraction(7, 3), 2, 3, 16, 17, 999.5, 1000, math.inf]
+
+
+@given(problems(max_points=2))
+def test_a_distance_is_the_nearest_float(problem):
+    points, query, p = problem
+    assert distance(query, points[0], p) == oracle.distance(query, points[0], p)
+
+
+@pytest.mark.parametrize("p", EVERY_KIND_OF_P)
+@pytest.mark.parametrize(
+    "below", [0.0, 5e-324, 1.0, 1 + 2**-52, 2 - 2**-52, 2.0**53, 1.7976931348623157e308]
+)
+def test_rounding_at_and_around_a_midpoint(below, p):
+    step = Fraction(math.ulp(below))
+    above, midpoint = math.nextafter(below, math.inf), Fraction(below) + step / 2
+    even = above if Fraction(below) / step % 2 else below
+    assert distance([0], [midpoint - step / 10**40], p) == below
+    assert distance([0], [midpoint], p) == even
+    assert distance([0], [midpoint + step / 10**40], p) == above
+    assert distance([0, 0], [midpoint, step / 10**400], p) == (even if p == math.inf else above)
+
+
+def test_a_midpoint_made_of_several_irrational_terms():
+    for odd, even in (2**53 + 1, 2**53), (2**53 + 3, 2**53 + 4):
+        point = [Fraction(n * odd, 36) for n in (9, 16, 25)]  # 27 + 64 + 125 = 216
+        assert distance([0, 0, 0], point, 1.5) == even
+
+
+@given(problems(p=st.sampled_from([1, 1.5, 2, 3, math.inf]), max_points=3))
+def test_metric_axioms(problem):
+    points, x, p = problem
+    y, z = points[0], points[-1]
+    assert distance(x, x, p) == 0
+    assert distance(x, y, p) == distance(y, x, p)
+    assert distance(x, y, p) > 0 or oracle.size(x, y, math.inf) <= Fraction(5e-324) / 2
+    legs = [math.nextafter(distance(y, end, p), math.inf) for end in (x, z)]
+    assert distance(x, z, p) <= sum(legs)
+
+
+@pytest.mark.parametrize("p", [1.1, 17, 999.5, 1000])
+def test_a_tiny_term_decides_between_huge_equal_ones(p):
+    points = [[1e300, 2e-300], [1e-300, 1e300], [1e300, 1e-300]]
+    assert LinearScan(points, p).tiers([0, 0], 3) == [[1, 2], [0]]
+
+
+@pytest.mark.parametrize("p", [0.5, 1.1, 1.5, 17])
+@pytest.mark.parametrize("digits", [20, 40, 150])
+def test_sums_that_agree_to_many_digits_follow_convexity(p, digits):
+    apart = Fraction(1, 10**digits)
+    order = LinearScan([[3 - apart, 3 + apart], [3, 3]], p).tiers([0, 0], 2)
+    assert order == ([[0], [1]] if p < 1 else [[1], [0]])
+
+
+def test_power_sums_tie_when_each_family_cancels():
+    half, third = Fraction(1, 2), Fraction(1, 3)
+    assert PowerSum([2, 8, 3, 12], half) == PowerSum([18, 27], half)
+    assert PowerSum([Fraction(2, 27), Fraction(16, 27)], third) == PowerSum([2], third)
+    assert PowerSum([2, 8], half) < PowerSum([18, Fraction(3, 10**400)], half)
+    assert PowerSum([2, 8, Fraction(2, 10**400)], half) > PowerSum([18], half)
+    assert PowerSum([0], half) == PowerSum([], half) != 0
+
+
+def test_the_callers_decimal_context_is_ignored():
+    with decimal.localcontext(prec=2, rounding=decimal.ROUND_UP, traps=[decimal.Inexact], Emax=5):
+        found = distance([0, 0], [1234.5, 6789.25], 1.3)
+    assert found == oracle.distance([0, 0], [1234.5, 6789.25], 1.3)
+
+
+@given(st.integers(0, 2**300), st.integers(1, 40), st.integers(-1, 1))
+def test_floor_root(root, degree, nudge):
+    n = max(0, root**degree + nudge)
+    found = floor_root(n, degree)
+    assert found**degree <= n < (found + 1) ** degree
+
+
+@given(st.integers(0, 2**200), st.integers(1, 2**200), st.integers(1, 5))
+def test_nearest_root(numerator, denominator, degree):
+    expected = oracle.reported(Fraction(numerator, denominator), degree)
+    assert nearest_root(numerator, denominator, degree) == expected
+
+
+def test_overflow_keeps_its_sign():
+    assert [nearest_float(n * 10**400, 1) for n in (-1, 1)] == [-math.inf, math.inf]
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.fractions()))
+def test_scaling_is_exact(values):
+    numbers, scale = scaled(values)
+    assert [Fraction(number, scale) for number in numbers] == values
+
+
+def test_unrelated_denominators_are_not_multiplied_together():
+    points = [[Fraction(1, 10**6 + i), 1] for i in range(600)]
+    assert scaled([point[0] for point in points])[1] == 1
+    assert LinearScan(points).within([0, 0], 2) == oracle.within(points, [0, 0], 2)

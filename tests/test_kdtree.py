@@ -1,0 +1,73 @@
+"""The shape of the tree, and how much of it a query visits."""
+
+import math
+import random
+
+import pytest
+from hypothesis import given
+
+from refknn import KDTree
+from refknn.filters.shortlist import Shortlist
+from tests.generators import problems
+from tests.test_search import tree_options
+
+
+@pytest.fixture
+def offered(monkeypatch):
+    """Every index that a search has offered to a shortlist."""
+    seen, offer = [], Shortlist.offer
+
+    def counting(self, indices, shadows):
+        shadows = list(shadows)
+        seen.extend(indices[: len(shadows)])
+        offer(self, indices, shadows)
+
+    monkeypatch.setattr(Shortlist, "offer", counting)
+    return seen
+
+
+def test_the_textbook_tree():
+    tree = KDTree([(2, 3), (5, 4), (9, 6), (4, 7), (8, 1), (7, 2)], split="cycle", leaf_size=1)
+    root = tree.root
+    assert (root.point, root.less.point, root.greater.point) == ((7, 2), (5, 4), (9, 6))
+    assert [node.point for node, _ in tree.walk() if node.axis is None] == [(2, 3), (4, 7), (8, 1)]
+
+
+def test_the_default_cuts_the_widest_axis_and_keeps_buckets():
+    tree = KDTree([(100 + i % 3, i) for i in range(11)], leaf_size=5)
+    assert str(tree).splitlines() == [
+        "(102, 5) cuts axis 1",
+        "  less: (100, 0) (101, 1) (102, 2) and 2 more",
+        "  greater: (100, 6) (101, 7) (102, 8) and 2 more",
+    ]
+
+
+@given(problems(), tree_options)
+def test_each_point_is_held_once_and_on_its_side_of_every_cut(problem, options):
+    points, _, p = problem
+    tree = KDTree(points, p, **options)
+    assert sorted(i for node, _ in tree.walk() for i in node.indices) == list(range(len(points)))
+    for node, path in tree.walk():
+        branch = tree.root
+        for side in path:
+            cut, values = branch.point[branch.axis], [x[branch.axis] for x in node.points]
+            assert max(values) <= cut if side == "less" else min(values) >= cut
+            branch = getattr(branch, side)
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        lambda i: (2.5, -1.0),
+        lambda i: (i, i),
+        lambda i: (i % 2, i % 3 % 2),
+        lambda i: (random.Random(i).random(), i / 100_000),
+    ],
+    ids=["identical", "sorted", "two-valued", "random"],
+)
+def test_the_tree_is_balanced_and_a_query_visits_little(point, offered):
+    points = [point(i) for i in range(100_000)]
+    tree = KDTree(points)
+    assert max(len(path) for _, path in tree.walk()) <= math.log2(len(points))
+    assert tree.nearest(points[777], 10)[0] == (points.index(points[777]), 0.0)
+    assert 10 <= len(offered) < 1000
