@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from refknn import neighbors
 from refknn.distances import Lp
 from refknn.files import VectorFile
+from refknn.filters.estimates import shadow
 from refknn.index import Index
 from refknn.kdtree import KDTree
 from refknn.linear_scan import LinearScan
@@ -38,11 +39,20 @@ def knn(
     return [[n.distance for n in row] for row in rows], [[n.index for n in row] for row in rows]
 
 
-def best_index(points: Sequence[Point], p: Any, queries: int) -> Index:
+def best_index(points: Points, p: Any, queries: int) -> Index:
     """The index that should answer this many queries soonest, building included."""
-    if queries >= 40 and len(points) >= 100 * 2.5 ** min(len(points[0]), 30):
+    if queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
         return KDTree(points, p)
     return LinearScan(points, p, sieve=queries > (5 if p == 2 else 1))
+
+
+def _wide_axes(points: Points) -> int:
+    """About how many axes a kd-tree would have to cut: those of a width near the widest's."""
+    sample = map(shadow, points[:: len(points) // 32 + 1])
+    columns = list(map(sorted, zip(*sample)))
+    widths = [column[-1 - len(column) // 8] - column[len(column) // 8] for column in columns]
+    widest = max(widths)
+    return sum(8 * width >= widest for width in widths)
 
 
 class Question(NamedTuple):

@@ -7,9 +7,9 @@ from itertools import chain, cycle, repeat
 from operator import sub
 from typing import Any
 
+from refknn.exact.denominators import Rational, scaled
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.roots import nearest_root
-from refknn.exact.scaling import Rational, scaled
 from refknn.points import Point, as_fraction, as_point, is_infinity, rows_of, shown
 
 # A size is a true distance before its root is taken: an int, a Fraction or a PowerSum.

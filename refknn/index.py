@@ -6,7 +6,7 @@ from typing import Any
 from refknn import neighbors
 from refknn.distances import Lp
 from refknn.filters.estimates import shadows
-from refknn.filters.shortlist import Shortlist
+from refknn.filters.shortlist import RecordingShortlist, Shortlist
 from refknn.neighbors import Neighbor
 from refknn.points import Point, as_count, as_integer, as_point, as_points, as_radius
 
@@ -53,6 +53,13 @@ class Index(ABC):
             else:
                 tiers += neighbors.tiers(self._metric, self._points, query, run)
         return neighbors.through_kth(tiers, k)
+
+    def visited(self, query: Any, k: int = 1) -> list[int]:
+        """The indices that `nearest` looks at, in that order: a measure of its work."""
+        query, k = as_point(query, "query", self.dimension), as_count(k, len(self))
+        shortlist = RecordingShortlist(self._metric, self._points, query, k=k, ties=False)
+        self._offer(shortlist)
+        return list(shortlist.offered)
 
     def _top(
         self, query: Any, k: int, exclude: int | None, ties: bool

@@ -85,7 +85,7 @@ def as_points(
         return table
     rows = [
         tuple(row) if type(row) in (tuple, list) else as_sequence(row, f"{name}[{i}]", "numbers")
-        for i, row in enumerate(_rows(table, name), first_row)
+        for i, row in enumerate(rows_in(table, name), first_row)
     ]
     if dimension is None:
         if not rows:
@@ -115,7 +115,7 @@ def rows_of(length: int, values: Iterable[T]) -> Iterator[tuple[T, ...]]:
     return zip(*[iter(values)] * length)
 
 
-def _rows(table: Any, name: str) -> Iterable[Any]:
+def rows_in(table: Any, name: str) -> Iterable[Any]:
     """The rows of a table. Data frames are read by row, since one array would round integers."""
     rows: Iterable[Any] = table
     if hasattr(table, "itertuples"):  # pandas

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import LinearScan, distance
+from refknn.exact.denominators import scaled
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.roots import floor_root, nearest_float, nearest_root
-from refknn.exact.scaling import scaled
 from tests import oracle
 from tests.generators import problems
 

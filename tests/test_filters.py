@@ -15,7 +15,6 @@ from refknn.filters.sieve import MIN_POINTS
 from refknn.points import as_point, as_points
 from tests import oracle
 from tests.generators import clouds, problems
-from tests.test_kdtree import offered  # noqa: F401
 
 quick_p = st.sampled_from([0.5, 1, 1.5, 2, 2, 3, 40, math.inf, math.inf])
 
@@ -81,10 +80,10 @@ def test_the_sieve_keeps_points_on_either_edge_of_a_cell(p):
 
 @pytest.mark.parametrize("p", [1, 1.5, 2, math.inf])
 @pytest.mark.parametrize("value", [lambda r: r.random(), lambda r: r.randrange(2)])
-def test_the_sieve_measures_few_points(p, value, offered):  # noqa: F811
+def test_the_sieve_measures_few_points(p, value):
     source = random.Random(0)
     query, *points = [[value(source) for _ in range(24)] for _ in range(4001)]
-    LinearScan([*points, [1e300] * 24], p).nearest(query, 10)
+    offered = LinearScan([*points, [1e300] * 24], p).visited(query, 10)
     assert len(offered) == len(set(offered)) < 800
 
 

@@ -7,23 +7,8 @@ import pytest
 from hypothesis import given
 
 from refknn import KDTree
-from refknn.filters.shortlist import Shortlist
 from tests.generators import problems
 from tests.test_search import tree_options
-
-
-@pytest.fixture
-def offered(monkeypatch):
-    """Every index that a search has offered to a shortlist."""
-    seen, offer = [], Shortlist.offer
-
-    def counting(self, indices, shadows):
-        shadows = list(shadows)
-        seen.extend(indices[: len(shadows)])
-        offer(self, indices, shadows)
-
-    monkeypatch.setattr(Shortlist, "offer", counting)
-    return seen
 
 
 def test_the_textbook_tree():
@@ -65,9 +50,9 @@ def test_each_point_is_held_once_and_on_its_side_of_every_cut(problem, options):
     ],
     ids=["identical", "sorted", "two-valued", "random"],
 )
-def test_the_tree_is_balanced_and_a_query_visits_little(point, offered):
+def test_the_tree_is_balanced_and_a_query_visits_little(point):
     points = [point(i) for i in range(100_000)]
     tree = KDTree(points)
     assert max(len(path) for _, path in tree.walk()) <= math.log2(len(points))
     assert tree.nearest(points[777], 10)[0] == (points.index(points[777]), 0.0)
-    assert 10 <= len(offered) < 1000
+    assert 10 <= len(tree.visited(points[777], 10)) < 1000

@@ -13,8 +13,8 @@ from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, local
 from fractions import Fraction
 from functools import lru_cache, total_ordering
 
+from refknn.exact.denominators import Rational
 from refknn.exact.roots import floor_root, nearest_float
-from refknn.exact.scaling import Rational
 
 Terms = dict[Rational, int]  # base: how many times its power is added (or, below 0, subtracted)
 

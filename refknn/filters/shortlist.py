@@ -86,6 +86,17 @@ class Shortlist:
         return runs
 
 
+class RecordingShortlist(Shortlist):
+    """A shortlist that notes every index offered to it."""
+
+    offered: tuple[int, ...] = ()
+
+    def offer(self, indices: Sequence[int], shadows: Iterable[Shadow]) -> None:
+        shadows = list(shadows)
+        self.offered += tuple(indices[: len(shadows)])
+        super().offer(indices, shadows)
+
+
 def _first_copies(points: Sequence[Point], indices: list[int], most: int) -> list[int]:
     """The indices, without those whose point has already come up `most` times."""
     seen: Counter[Point] = Counter()

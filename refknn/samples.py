@@ -1,0 +1,32 @@
+"""The one question that a chain asks of a sample: which unvisited point is nearest?"""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+from refknn.batches import best_index
+from refknn.points import Points, as_points
+
+# (origin, visited positions) -> position in the sample. An origin from 0 up is a position in the
+# sample, and the origin ~i is query i.
+NearestUnvisited = Callable[[int, Sequence[int]], int]
+
+
+class Samples:
+    """Searches samples of some points, each as an ordinary point list with an index of its own."""
+
+    def __init__(self, points: Points, queries: Points, p: Any, k: int) -> None:
+        self._points, self._queries, self._p, self._k = points, queries, p, k
+
+    def search(self, rows: Sequence[int], features: Sequence[int]) -> NearestUnvisited:
+        """The search of these rows, seen through these features."""
+        sample = as_points([[self._points[row][axis] for axis in features] for row in rows])
+        index = best_index(sample, self._p, queries=len(self._queries) * self._k)
+
+        def nearest(origin: int, visited: Sequence[int]) -> int:
+            point = sample[origin] if origin >= 0 else [self._queries[~origin][a] for a in features]
+            in_order = chain.from_iterable(index.tiers(point, len(visited) + 1))
+            passed = set(visited)
+            return next(position for position in in_order if position not in passed)
+
+        return nearest
