@@ -1,0 +1,113 @@
+"""The layout: a title, square panels side by side, and a legend, on white so any page suits."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+from refknn.labels import classes_of
+from refknn.plots import svg
+from refknn.plots.axes import SIDE, Axis
+from refknn.plots.svg import INK, Picture, Pixel, path, stamps, tag, text, through
+from refknn.points import Point
+
+_LEFT, _TOP, _BOTTOM, _LEGEND, _ROW = 84, 52, 52, 180, 21  # pixels
+
+Styles = dict[Any, tuple[str, str]]  # each class's shape and colour
+
+
+class Panel:
+    """A drawing on two axes. What is drawn with a meaning enters the legend."""
+
+    def __init__(self, axes: Sequence[Axis], heading: str = "") -> None:
+        (self.x, self.y), self.heading = axes, heading
+        self.parts: list[str] = []
+        self.legend: list[tuple[str, str]] = []
+
+    def pixel(self, point: Point) -> Pixel:
+        """The place of a point in the panel."""
+        return self.x.pixel(point[0]), SIDE - self.y.pixel(point[1])
+
+    def draw(self, moves: str, sample: str, meaning: str | None, **style: Any) -> None:
+        """Add a path, and a sample of it to the legend."""
+        if moves:
+            self.parts.append(path(moves, **style))
+        if moves and meaning is not None:
+            self.legend.append((path(sample, **style), meaning))
+
+    def lines(self, lines: Iterable[Iterable[Pixel]], meaning: str | None, **style: Any) -> None:
+        """Add lines through pixels."""
+        self.draw("".join(map(through, lines)), "M-13 0h26", meaning, **style)
+
+    def marks(self, shape: str, points: Iterable[Point], meaning: str | None, **style: Any) -> None:
+        """Add a shape at each point."""
+        self.draw(stamps(shape, map(self.pixel, points)), "M0 0" + shape, meaning, **style)
+
+    def scatter(self, points: Sequence[Point], labels: Sequence[Any], styles: Styles) -> None:
+        """Add each point in the style of its class."""
+        members: dict[Any, list[Point]] = {label: [] for label in styles}
+        for point, label in zip(points, labels):
+            members[label].append(point)
+        for label, (shape, colour) in styles.items():
+            self.marks(shape, members[label], str(label), fill=colour, stroke="#fff")
+
+    def query(self, point: Point) -> None:
+        """Add the query's mark."""
+        self.marks(svg.CROSS, [point], "query", stroke=INK, stroke_width=2.5)
+
+    def framed(self, left: int) -> str:
+        """The drawing, clipped to its square, with its ticks and captions."""
+        (x_name, x_ticks), (y_name, y_ticks) = self.x.ticks(), self.y.ticks()
+        ticks = [f"M{x:g} {SIDE}v5" for x, _ in x_ticks] + [
+            f"M0 {SIDE - y:g}h-5" for y, _ in y_ticks
+        ]
+        inset = min(22 + 7 * max(len(label) for _, label in y_ticks), _LEFT - 14)
+        return tag(
+            "g",
+            tag("svg", *self.parts, width=SIDE, height=SIDE),
+            path(f"M0 0h{SIDE}v{SIDE}H0z" + "".join(ticks), INK),
+            *(text(label, x, SIDE + 18, 66, 11) for x, label in x_ticks),
+            *(text(label, -7, SIDE - y + 4, 66, 11, text_anchor="end") for y, label in y_ticks),
+            text(self.heading, SIDE / 2, -8, SIDE),
+            text(x_name, SIDE / 2, SIDE + 38, SIDE),
+            text(y_name, -SIDE / 2, -inset, SIDE, transform="rotate(-90)"),
+            transform=f"translate({left} {_TOP})",
+            text_anchor="middle",
+        )
+
+
+def styles_of(labels: Sequence[Any]) -> Styles:
+    """A shape and a colour for each class. The pairs repeat only after 35 classes."""
+    return dict(zip(classes_of(labels), zip(cycle(svg.SHAPES), cycle(svg.COLOURS))))
+
+
+def picture(title: object, *panels: Panel) -> Picture:
+    """The panels under a title, beside the last one's legend."""
+    right = len(panels) * (_LEFT + SIDE)
+    width, height = right + _LEGEND, _TOP + SIDE + _BOTTOM
+    return Picture(
+        tag(
+            "svg",
+            tag("title", svg.plain(title, 200)),
+            tag("rect", width=width, height=height, rx=6, fill="#fff"),
+            text(title, _LEFT, 24, width - _LEFT - 50, 15, font_weight="bold"),
+            *(panel.framed(_LEFT + i * (_LEFT + SIDE)) for i, panel in enumerate(panels)),
+            *_legend(panels[-1].legend, right + 28),
+            xmlns="http://www.w3.org/2000/svg",
+            width=width,
+            height=height,
+            viewBox=f"0 0 {width} {height}",
+            role="img",
+            font_family="sans-serif",
+            fill=INK,
+        )
+    )
+
+
+def _legend(entries: list[tuple[str, str]], left: int) -> Iterable[str]:
+    rows = SIDE // _ROW
+    if len(entries) > rows:  # keep the end, where "voter" and "query" follow the classes
+        gap = "", f"… {len(entries) - rows + 1} more"
+        entries = [*entries[: rows - 3], gap, *entries[-2:]]
+    for row, (sample, meaning) in enumerate(entries):
+        place = f"translate({left} {_TOP + 10 + row * _ROW})"
+        yield tag("g", sample, text(meaning, 19, 4, _LEGEND - 52), transform=place)

@@ -1,0 +1,74 @@
+"""A kd-tree's partition of the plane, and the cells that one search visits."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from refknn.distances import distance
+from refknn.kdtree import KDTree, Node
+from refknn.plots import svg
+from refknn.plots.axes import axes_around
+from refknn.plots.balls import outline
+from refknn.plots.figure import Panel, picture
+from refknn.points import Coordinate, Point, as_point, shown
+
+Cell = tuple[Point, Point]  # the least corner and the greatest
+
+
+def cells(tree: KDTree, whole: Cell) -> Iterator[tuple[Node, Cell]]:
+    """Each leaf with its cell, and each branch with its cut, which is a cell of no thickness."""
+    waiting: dict[tuple[str, ...], Cell] = {(): whole}
+    for node, path in tree.walk():
+        low, high = waiting.pop(path)
+        if (axis := node.axis) is not None:
+            start, end = _moved(low, axis, node.point[axis]), _moved(high, axis, node.point[axis])
+            waiting[*path, "less"], waiting[*path, "greater"] = (low, end), (start, high)
+            low, high = start, end
+        yield node, (low, high)
+
+
+def _moved(corner: Point, axis: int, value: Coordinate) -> Point:
+    return (*corner[:axis], value, *corner[axis + 1 :])
+
+
+def kdtree_partition(
+    tree: KDTree, query: Any, k: int = 1, *, title: str = "A kd-tree search", axes: Any = ("x", "y")
+) -> svg.Picture:
+    """The tree's cuts, what `tree.nearest(query, k)` looks at, and the ball that it must clear."""
+    if not isinstance(tree, KDTree):
+        raise TypeError(f"tree is {shown(tree)}; it must be a KDTree")
+    if tree.dimension != 2:
+        raise ValueError(f"tree is {tree.dimension}-dimensional; a picture needs 2 dimensions")
+    query = as_point(query, "query", 2)
+    points = {i: point for node, _ in tree.walk() for i, point in zip(node.indices, node.points)}
+    visited = set(tree.visited(query, k))
+    nearest = [points[neighbor.index] for neighbor in tree.nearest(query, k)]
+    heading = f"{len(visited)} of {len(points)} points visited"
+    panel = Panel(axes_around([*points.values(), query], axes), heading)
+    _draw_cells(panel, tree, visited)
+    _draw_ball(panel, query, nearest[-1], float(tree._metric))
+    skipped = [point for i, point in points.items() if i not in visited]
+    panel.marks(svg.DISC, skipped, "point skipped", fill="#fff", stroke=svg.GREY)
+    panel.marks(svg.DISC, map(points.__getitem__, sorted(visited)), "point visited", fill=svg.BLUE)
+    panel.marks(svg.RING, nearest, f"{k} nearest", stroke=svg.RED, stroke_width=2)
+    panel.query(query)
+    return picture(title, panel)
+
+
+def _draw_cells(panel: Panel, tree: KDTree, visited: set[int]) -> None:
+    x, y = panel.x, panel.y
+    cuts, shaded = [], ""
+    for node, corners in cells(tree, ((x.low, y.low), (x.low + x.span, y.low + y.span))):
+        (left, bottom), (right, top) = pixels = list(map(panel.pixel, corners))
+        if node.axis is not None:
+            cuts.append(pixels)
+        elif visited.intersection(node.indices):
+            shaded += f"M{left:g} {bottom:g}H{right:g}V{top:g}H{left:g}z"
+    panel.draw(shaded, "M-13-7h26v14h-26z", "cell visited", fill="#cfe8f8")
+    panel.lines(cuts, "cut", stroke="#666")
+
+
+def _draw_ball(panel: Panel, query: Point, farthest: Point, p: float) -> None:
+    x, y = panel.pixel(query)
+    radius = distance((x, y), panel.pixel(farthest), p)  # in pixels, where it cannot overflow
+    ball = [(round(x + radius * dx, 1), round(y + radius * dy, 1)) for dx, dy in outline(p)]
+    panel.lines([ball], "search radius", stroke=svg.RED, stroke_width=1.5, stroke_dasharray="5 3")
