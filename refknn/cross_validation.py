@@ -1,18 +1,20 @@
 """Cross-validation: fit a fresh model on each training part, and predict the part held out."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
 from functools import partial
 from itertools import chain
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from operator import ne
 from typing import Any, NamedTuple
 
 from refknn import scores, shared_search
 from refknn.labels import as_labels, as_targets
 from refknn.models import Classifier, Model
-from refknn.points import as_integer, as_points, as_sequence, rows_in
+from refknn.points import as_choice, as_integer, as_points, as_sequence, rows_in
 from refknn.splits import Split, as_splits, folds, leave_one_out
 from refknn.work import Executor, Progress, results
 
@@ -29,7 +31,7 @@ def loss(truth: Sequence[Any], predictions: Sequence[Any], is_regression: bool) 
     """The exact mean loss: squared error for a regressor, and otherwise 0-1."""
     if is_regression:
         return scores.exact_squared_error(truth, predictions)
-    return Fraction(sum(map(ne, truth, predictions)), len(truth))
+    return Fraction(sum(map(bool, map(ne, truth, predictions))), len(truth))
 
 
 class Validation(NamedTuple):
@@ -75,7 +77,7 @@ def cross_validate(
 
     `cv` is a number of folds, "loo", or (train, test) pairs. `stratify` is True, False or labels;
     by default a classifier's folds are stratified. `regression` settles the loss for a model that
-    does not say whether it is a regressor; by default, labels with fractions make it one.
+    does not say whether it is a regressor; by default, a fractional label or prediction does.
 
     >>> from refknn import KNeighborsClassifier
     >>> X, y = [[0], [1], [2], [8], [9]], ["a", "a", "b", "b", "b"]
@@ -162,7 +164,11 @@ class _Study:
         )
         rows = self._X.shape[0] if hasattr(self._X, "shape") else len(self._X)
         self.labels = as_labels(y, "y", rows)
-        self.is_regression = _is_regressor(model, self.labels) if regression is None else regression
+        as_choice(regression, "regression", None, True, False)
+        self._declared = _declares_regression(model) if regression is None else regression
+        self.is_regression = (
+            _has_fractions(self.labels) if self._declared is None else self._declared
+        )
         if self.is_regression:
             as_targets(self.labels, "y")
         self._y = y if hasattr(y, "shape") and not is_ours else self.labels
@@ -195,7 +201,10 @@ class _Study:
         models = [self._model if k is None else _with_k(self._model, k) for k in ks]
         tasks = [(model, split) for model in models for split in splits]
         found = results(partial(_task, self._X, self._y), tasks, self._executor, self._progress)
-        return [[next(found) for _ in splits] for _ in ks]
+        by_task = list(found)
+        if self._declared is None:  # whole targets look like classes until a mean is predicted
+            self.is_regression |= any(map(_has_fractions, by_task))
+        return [by_task[i : i + len(splits)] for i in range(0, len(tasks), len(splits))]
 
 
 def _task(X: Any, y: Any, task: tuple[Any, Split]) -> list[Any]:
@@ -203,7 +212,7 @@ def _task(X: Any, y: Any, task: tuple[Any, Split]) -> list[Any]:
 
 
 def _fresh(model: Any) -> Any:
-    """A copy that shares nothing with the model and, where it has a way to, forgets its fit."""
+    """A copy to fit, which leaves the model alone and, where it has a way to, forgets its fit."""
     if isinstance(model, Model):
         return copy.copy(model).set_params()
     return (
@@ -227,9 +236,14 @@ def _is_splitter(cv: Any) -> bool:
     return hasattr(cv, "get_n_splits")  # scikit-learn's
 
 
-def _is_regressor(model: Any, labels: list[Any]) -> bool:
+def _declares_regression(model: Any) -> bool | None:
+    """Whether the model says that it is a regressor; None if it does not say."""
     if isinstance(model, Model):
         return not isinstance(model, Classifier)
-    if hasattr(model, "__sklearn_tags__"):
-        return bool(model.__sklearn_tags__().estimator_type == "regressor")
-    return any(isinstance(label, float) and not label.is_integer() for label in labels)
+    kind = model.__sklearn_tags__().estimator_type if hasattr(model, "__sklearn_tags__") else ""
+    return {"regressor": True, "classifier": False}.get(kind)
+
+
+def _has_fractions(labels: Iterable[Any]) -> bool:
+    numbers: list[Any] = [label for label in labels if isinstance(label, Real | Decimal)]
+    return any(abs(number) < inf and number != int(number) for number in numbers)

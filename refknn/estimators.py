@@ -13,7 +13,7 @@ from refknn.exact.denominators import Rational
 from refknn.labels import as_targets
 from refknn.models import Classifier, Model, as_output, is_array_like
 from refknn.points import Point, Points, as_choice, as_count
-from refknn.voting import Totals, Weights, seats, tally, weighted_mean, weights_of, winner
+from refknn.voting import Totals, Weights, lead, seats, tally, weighted_mean, weights_of, winner
 
 Tiers = list[list[int]]
 
@@ -110,8 +110,7 @@ class KNeighborsClassifier(Classifier, KNeighbors):
                 totals = self._tally(*self._ballot(query, tiers, k))
                 label = self._classes[winner(totals, self.vote_tie)]
                 if self.weights == "uniform":
-                    *_, second, first = 0, *sorted(totals.values())
-                    safe_below = k + math.ceil(k * (first - second) / sum(totals.values()))
+                    safe_below = k + math.ceil(k * lead(totals) / sum(totals.values()))
             yield label
 
 

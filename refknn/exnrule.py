@@ -4,6 +4,7 @@ Ali, Hamraz, Gul, Khan, Khan and Aldahmani, arXiv 2205.15111.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
@@ -16,12 +17,15 @@ from refknn.filters.boxes import Boxes
 from refknn.models import Classifier
 from refknn.points import Points, as_choice, as_count, as_integer, as_point, as_points, as_sequence
 from refknn.samples import NearestUnvisited, Samples
-from refknn.voting import Totals, tally, winner
+from refknn.voting import Totals, lead, tally, winner
 
 
 def links_from(first: int, nearest: NearestUnvisited, k: int, query: int | None) -> list[int]:
     """k links, each the nearest unvisited point to the previous link (or to a query, if given)."""
-    links = [first]
+    return _extended([first], nearest, k, query)
+
+
+def _extended(links: list[int], nearest: NearestUnvisited, k: int, query: int | None) -> list[int]:
     while len(links) < k:
         links.append(nearest(links[-1] if query is None else query, links))
     return links
@@ -67,6 +71,32 @@ def draw_members(count: int, rows: int, dimension: int, features: int, seed: Any
     ]
 
 
+class _Poll:
+    """The members' votes on some queries: cast in any order, and counted in member order."""
+
+    def __init__(self, queries: int, members: int) -> None:
+        self._ballots: list[list[int | None]] = [[None] * members for _ in range(queries)]
+        self._counts: list[Totals] = [defaultdict(int) for _ in range(queries)]
+        self._members = self._left = members
+        self.undecided = list(range(queries))  # includes all whose winner may yet change
+
+    def cast(self, member: int, queries: Iterable[int], votes: Iterable[int]) -> None:
+        """Take one member's votes."""
+        for query, vote in zip(queries, votes):
+            self._ballots[query][member] = vote
+            self._counts[query][vote] += 1
+        self._left -= 1
+        if 2 * self._left < self._members and self._left % 8 == 0:  # looking takes time too
+            self.undecided = [q for q in self.undecided if lead(self._counts[q]) <= self._left]
+
+    def tallies(self) -> list[Totals]:
+        """Each query's totals, with the classes in the order of their earliest members."""
+        return [
+            {vote: counts[vote] for vote in sorted(counts, key=ballots.index)}
+            for ballots, counts in zip(self._ballots, self._counts)
+        ]
+
+
 class ExNRuleClassifier(Classifier):
     """Each member votes for the commonest label on its chain, and the members' majority wins.
 
@@ -105,64 +135,74 @@ class ExNRuleClassifier(Classifier):
 
     def explain(self, x: Any) -> list[Explanation]:
         """Each member's chain and vote for one query."""
-        queries = self.queries([as_point(x, "x")], "[x]")
-        found = {number: votes[0] for number, _, votes in self._votes(queries, lambda _: [0])}
-        return [
-            Explanation(list(features), [rows[link] for link in links], self._classes[vote])
-            for (rows, features), (_, (links, vote)) in zip(self.draws_, sorted(found.items()))
-        ]
+        found = {}
+        for number, draw, nearest in self._searches(self.queries([as_point(x, "x")], "[x]")):
+            origin = None if self.rule == "chain" else ~0
+            rows = [
+                draw.rows[link] for link in links_from(nearest(~0, ()), nearest, self._k, origin)
+            ]
+            vote = self._vote(*(self._class_of[row] for row in rows))
+            found[number] = Explanation(list(draw.features), rows, self._classes[vote])
+        return [found[number] for number in sorted(found)]
 
     @cached_property
     def oob_score_(self) -> float:
         """The accuracy on the training rows, each judged by the members that did not draw it."""
         self._check_fitted()
         every_row = set(range(len(self._points)))
-        tallies = self._tallies(self._points, lambda draw: list(every_row.difference(draw.rows)))
+        tallies = self._polled(self._points, lambda _, draw: list(every_row.difference(draw.rows)))
         judged = [row for row, totals in enumerate(tallies) if totals]
         if not judged:
             raise ValueError("every member drew every row, so no row is out of the bag")
         winners = [winner(tallies[row], self.vote_tie) for row in judged]
         return scores.accuracy([self._class_of[row] for row in judged], winners)
 
-    def _tallies(
-        self, queries: Points, asked_of: Callable[[Draw], Sequence[int]] | None = None
-    ) -> list[Totals]:
-        ballots: list[list[int | None]] = [[None] * len(self.draws_) for _ in queries]
-        for number, asked, votes in self._votes(
-            queries, asked_of or (lambda _: range(len(queries)))
-        ):
-            for query, (_, vote) in zip(asked, votes):
-                ballots[query][number] = vote
-        return [tally((vote for vote in row if vote is not None), repeat(1)) for row in ballots]
+    def _tallies(self, queries: Points) -> list[Totals]:
+        return self._polled(queries, lambda *_: range(len(queries)))
 
-    def _votes(
-        self, queries: Points, asked_of: Callable[[Draw], Sequence[int]]
-    ) -> Iterator[tuple[int, Sequence[int], list[tuple[list[int], int]]]]:
-        """For each member: its number, the queries put to it, and their (links, vote)."""
+    def _deciding_tallies(self, queries: Points) -> list[Totals]:
+        return self._polled(queries, lambda poll, _: poll.undecided)
+
+    def _polled(
+        self, queries: Points, asked_of: Callable[[_Poll, Draw], Sequence[int]]
+    ) -> list[Totals]:
+        """The vote on each query, among the members that are asked about it."""
+        poll, vote = _Poll(len(queries), len(self.draws_)), lru_cache(4096)(self._vote)
+        for number, draw, nearest in self._searches(queries):
+            asked = asked_of(poll, draw)
+            poll.cast(number, asked, self._member_votes(draw.rows, nearest, asked, vote))
+        return poll.tallies()
+
+    def _searches(self, queries: Points) -> Iterator[tuple[int, Draw, NearestUnvisited]]:
+        """Each member's number, draw and search. Those with the same features come together."""
         samples: Boxes | Samples = Samples(self._points, queries, self.p, self._k)
         if Boxes.suit(self._points, queries, max(len(draw.features) for draw in self.draws_)):
             samples = Boxes(self._points, queries, self.p)
-        vote_of = lru_cache(4096)(lambda *classes: winner(tally(classes, repeat(1)), self.vote_tie))
         for number, draw in sorted(enumerate(self.draws_), key=lambda pair: pair[1].features):
-            asked = asked_of(draw)
-            classes = [self._class_of[row] for row in draw.rows]
-            nearest = samples.search(*draw)
-            yield number, asked, list(self._member_votes(nearest, classes, asked, vote_of))
+            yield number, draw, samples.search(*draw)
+
+    def _vote(self, *classes: int) -> int:
+        return winner(tally(classes, repeat(1)), self.vote_tie)
 
     def _member_votes(
         self,
+        rows: list[int],
         nearest: NearestUnvisited,
-        classes: list[int],
         asked: Iterable[int],
-        vote_of: Callable[..., int],
-    ) -> Iterator[tuple[list[int], int]]:
-        known: dict[int, tuple[list[int], int]] = {}  # a chain depends only on its first link
-        is_chain = self.rule == "chain"
+        vote: Callable[..., int],
+    ) -> Iterator[int]:
+        class_at = list(map(self._class_of.__getitem__, rows)).__getitem__
+        known: dict[int, int] = {}  # a chain depends only on its first link
+        is_chain, k = self.rule == "chain", self._k
         for query in asked:
             first = nearest(~query, ())
             if not (is_chain and first in known):
-                links = links_from(first, nearest, self._k, None if is_chain else ~query)
-                known[first] = links, vote_of(*map(classes.__getitem__, links))
+                origin = None if is_chain else ~query
+                links = _extended([first], nearest, k // 2 + 1, origin)
+                if len(classes := set(map(class_at, links))) == 1:  # a majority already
+                    known[first] = classes.pop()
+                else:
+                    known[first] = vote(*map(class_at, _extended(links, nearest, k, origin)))
             yield known[first]
 
     def _drawn(self) -> list[Draw]:

@@ -15,7 +15,7 @@ class Index(ABC):
     """A private copy of some points that answers questions about them exactly."""
 
     def __init__(self, points: Any, p: Any) -> None:
-        self._metric = Lp(p)
+        self.p, self._metric = p, Lp(p)
         self._points = as_points(points)
         self._shadows = shadows(self._points)
         self.dimension = len(self._points[0])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from refknn.points import as_coordinate, as_sequence, shown
@@ -12,6 +13,8 @@ from refknn.points import as_coordinate, as_sequence, shown
 def as_labels(labels: Any, name: str, count: int | None = None) -> list[Any]:
     """One label for each of `count` rows. A label is hashable and equal to itself."""
     values = list(as_sequence(labels, name, "labels"))
+    if hasattr(labels, "recordmask"):  # a masked array, whose gaps have become the label None
+        values = [math.nan if label is None else label for label in values]
     if count not in (None, len(values)):
         raise ValueError(f"{name} has {len(values)} labels for {count} rows; each row needs one")
     for i, label in enumerate(values):
@@ -46,5 +49,7 @@ def classes_of(labels: Sequence[Hashable]) -> list[Any]:
     """The distinct labels: sorted, or in order of first appearance if they cannot be."""
     classes: list[Any] = list(dict.fromkeys(labels))
     with suppress(TypeError):
-        return sorted(classes)
+        ordered = sorted(classes)
+        if all(a < b for a, b in pairwise(ordered)):  # sets "sort" without having an order
+            return ordered
     return classes

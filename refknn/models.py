@@ -38,6 +38,12 @@ class Model:
         vars(self).update(params)
         return self
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Otherwise answers would mix what was fitted with an argument that nothing has checked.
+        if self.__sklearn_is_fitted__() and name in self.get_params():
+            self._forget()
+        super().__setattr__(name, value)
+
     def __repr__(self) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in self.get_params().items())
         return f"{type(self).__name__}({arguments})"
@@ -75,7 +81,10 @@ class Model:
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit(X, y) first")
+            raise NotFittedError(
+                f"this {type(self).__name__} is not fitted; "
+                "call fit(X, y) first, and again after changing a parameter"
+            )
 
 
 class Classifier(Model, ABC):
@@ -87,9 +96,13 @@ class Classifier(Model, ABC):
     def _tallies(self, queries: Points) -> list[Totals]:
         """The vote on each query."""
 
+    def _deciding_tallies(self, queries: Points) -> list[Totals]:
+        """Enough of each vote to show its winner."""
+        return self._tallies(queries)
+
     def predict(self, X: Any) -> Any:
         """The winning label for each row."""
-        won = [winner(totals, self.vote_tie) for totals in self._tallies(self.queries(X))]
+        won = [winner(totals, self.vote_tie) for totals in self._deciding_tallies(self.queries(X))]
         if is_array_like(X):
             return _label_array(self._classes)[won]
         return [self._classes[number] for number in won]

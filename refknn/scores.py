@@ -7,7 +7,7 @@ from typing import Any
 
 from refknn.exact.roots import nearest_float
 from refknn.labels import as_labels, as_targets, classes_of
-from refknn.points import as_points
+from refknn.points import as_points, shown
 
 
 def accuracy(truth: Any, predictions: Any) -> float:
@@ -53,11 +53,15 @@ def brier_score(truth: Any, probabilities: Any, classes: Any) -> float:
     0.125
     """
     classes = as_labels(classes, "classes")
+    if not 0 < len(classes) == len(set(classes)):
+        raise ValueError(f"classes is {shown(classes)}; it must name each column once")
     rows = as_points(probabilities, "probabilities", len(classes))
     total = Fraction(0)
-    for true, row in _pairs(truth, rows):
-        total += sum((Fraction(share) - (true == label)) ** 2 for label, share in zip(classes, row))
-        total += true not in classes  # it was given no probability
+    for i, (true, row) in enumerate(_pairs(truth, rows, "probabilities")):
+        if min(row) < 0 or max(row) > 1:
+            raise ValueError(f"probabilities[{i}] is {shown(row)}; each must be from 0 to 1")
+        shares = dict(zip(classes, map(Fraction, row)))
+        total += (1 - shares.pop(true, 0)) ** 2 + sum(share**2 for share in shares.values())
     return rounded(total / len(rows))
 
 
@@ -76,15 +80,16 @@ def r_squared(truth: Any, predictions: Any) -> float:
     """The share of the variance that is explained. For a constant truth, 1 if exact and else 0."""
     targets = as_targets(truth, "truth")
     error = exact_squared_error(targets, predictions)
-    variance = exact_squared_error(targets, [sum(targets) / len(targets)] * len(targets))
+    mean = Fraction(sum(targets), len(targets))
+    variance = Fraction(sum((target - mean) ** 2 for target in targets), len(targets))
     return rounded(1 - error / variance) if variance else float(error == 0)
 
 
-def _pairs(truth: Any, predictions: Any) -> Sequence[tuple[Any, Any]]:
+def _pairs(truth: Any, predictions: Any, name: str = "predictions") -> Sequence[tuple[Any, Any]]:
     true = as_labels(truth, "truth")
     if not true:
         raise ValueError("truth is empty; a score needs at least one row")
-    return list(zip(true, as_labels(predictions, "predictions", len(true))))
+    return list(zip(true, as_labels(predictions, name, len(true))))
 
 
 def rounded(value: Fraction) -> float:

@@ -106,7 +106,9 @@ def as_splits(pairs: Any, rows: int) -> list[Split]:
     """A caller's own (train, test) pairs. A test row may not be among its own training rows."""
     splits = []
     for i, pair in enumerate(as_sequence(pairs, "cv", "(train, test) pairs, a count, or 'loo'")):
-        if isinstance(pair, Split) and pair._rows == rows:
+        if isinstance(pair, Split):
+            if pair._rows != rows:
+                raise ValueError(f"cv[{i}] is a split of {pair._rows} rows; X has {rows}")
             splits.append(pair)
             continue
         parts = as_sequence(pair, f"cv[{i}]", "training rows and test rows")

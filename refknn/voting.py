@@ -70,6 +70,12 @@ def winner(totals: Totals, vote_tie: str) -> int:
     return max(in_order, key=totals.__getitem__)  # max keeps the first of equals
 
 
+def lead(totals: Totals) -> Rational:
+    """How far the greatest total is ahead of the next."""
+    *_, second, first = 0, 0, *sorted(totals.values())
+    return first - second
+
+
 def probabilities(totals: Totals, class_count: int) -> list[float]:
     """Each class's share of the whole weight, rounded once."""
     whole = sum(totals.values())

@@ -45,7 +45,7 @@ def kdtree_partition(
     heading = f"{len(visited)} of {len(points)} points visited"
     panel = Panel(axes_around([*points.values(), query], axes), heading)
     _draw_cells(panel, tree, visited)
-    _draw_ball(panel, query, nearest[-1], float(tree._metric))
+    _draw_ball(panel, query, nearest[-1], float(tree.p))
     skipped = [point for i, point in points.items() if i not in visited]
     panel.marks(svg.DISC, skipped, "point skipped", fill="#fff", stroke=svg.GREY)
     panel.marks(svg.DISC, map(points.__getitem__, sorted(visited)), "point visited", fill=svg.BLUE)
