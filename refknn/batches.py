@@ -136,8 +136,9 @@ class Batch:
         # A point of the whole answer is in its own block's answer too. Rounding never reverses
         # an order, so reported distances rule out most of those, and the definition ranks the rest.
         found: list[list[Neighbor]] = [[] for _ in questions]
-        starts = range(0, len(file), _block_size(file))
-        for answers in self._run(partial(_block_answers, file, self.p, questions), starts):
+        size = _block_size(file)
+        spans = [slice(start, start + size) for start in range(0, len(file), size)]
+        for answers in self._run(partial(_block_answers, file, self.p, questions), spans):
             for kept, answer, question in zip(found, answers, questions):
                 kept += answer
                 if question.k and len(kept) > question.k:
@@ -166,12 +167,11 @@ def _answers(points: Points, p: Any, questions: Sequence[Question]) -> list[list
 
 
 def _block_answers(
-    file: VectorFile, p: Any, questions: Sequence[Question], start: int
+    file: VectorFile, p: Any, questions: Sequence[Question], span: slice
 ) -> list[list[Neighbor]]:
-    points = _block(file, start, min(len(file), start + _block_size(file)))
     return [
-        [Neighbor(start + index, distance) for index, distance in answer]
-        for answer in _answers(points, p, questions)
+        [Neighbor(span.start + index, distance) for index, distance in answer]
+        for answer in _answers(_block(file, span.start, span.stop), p, questions)
     ]
 
 
