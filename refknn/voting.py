@@ -37,8 +37,8 @@ def weights_of(distances: Sequence[float], rule: Weights) -> Sequence[Rational]:
     """
     if callable(rule):
         return _callers_weights(distances, rule)
-    if min(distances) in (0, math.inf):
-        return [int(distance == distances[0]) for distance in distances]
+    if (least := min(distances)) in (0, math.inf):
+        return [int(distance == least) for distance in distances]
     return [1 / Fraction(distance) if distance < math.inf else 0 for distance in distances]
 
 

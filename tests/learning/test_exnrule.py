@@ -1,0 +1,256 @@
+"""ExNRule = a naive ExNRule, with every shortcut on, and the rules chain and member."""
+
+import csv
+import json
+import math
+import pickle
+from pathlib import Path
+from random import Random
+from unittest import mock
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import refknn
+from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
+from refknn.filters import boxes
+from refknn.filters.boxes import Boxes
+from refknn.points import as_points
+from refknn.samples import Samples
+from tests.generators import CLOUDS, problems
+from tests.learning import naive
+from tests.learning.tables import few, some_p, tables, vote_ties
+
+WINE = Path(__file__).resolve().parents[2] / "examples" / "winequality-red.uci.csv"
+FLOAT_CLOUDS = sorted(set(CLOUDS) - {"timestamps", "nearly integers"})
+rules = st.sampled_from(["chain", "nearest"])
+
+
+def options_for(table, most):
+    return st.fixed_dictionaries(
+        {
+            "n_neighbors": st.integers(1, min(most, 5)),
+            "p": some_p,
+            "rule": rules,
+            "vote_tie": vote_ties,
+            "scale": st.just(table.scale),
+        }
+    )
+
+
+def assert_equals_naive(model, X, y, queries, options):
+    records = [naive.members(X, y, query, model.draws_, **options) for query in queries]
+    expected = [naive.ensemble(found, y, options["vote_tie"]) for found in records]
+    assert [model.explain(query) for query in queries] == records
+    assert list(zip(model.predict(queries), model.predict_proba(queries))) == expected
+
+
+def one_member(X, y, k, rows=None, **options):
+    draws = [(rows or range(len(X)), range(len(X[0])))]
+    return ExNRuleClassifier(k, **options).fit(X, y, draws=draws)
+
+
+def counting(owner, name):
+    """Counts the calls of a function or method, and lets them through."""
+    return mock.patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
+
+
+@few
+@given(problems(max_points=8), st.data())
+def test_a_chain_equals_the_naive_one(problem, data):
+    points, query, p = problem
+    k = data.draw(st.integers(1, len(points)))
+    assert refknn.chain(points, query, k, p) == naive.chain(points, query, k, p)
+
+
+def test_each_link_is_measured_from_the_previous_link_not_from_the_query():
+    # A listing in circulation measures from the query, which is only bagged kNN.
+    X, y = [[1], [-1.5], [-2], [2.5], [4]], list("abbaa")
+    assert refknn.chain(X, [0], 3) == [0, 3, 4]
+    assert one_member(X, y, 3).explain([0]) == [([0], [0, 3, 4], "a")]
+    assert one_member(X, y, 3, rule="nearest").explain([0]) == [([0], [0, 1, 2], "b")]
+    assert one_member(X, y, 3).predict([[0]]) == ["a"]
+    assert one_member(X, y, 3, rule="nearest").predict([[0]]) == ["b"]
+
+
+def test_leave_one_out_tests_every_wine_once():
+    # The same listing tests one wine 1,598 times, and prints 0.999 for 10-NN.
+    table = refknn.read_table(WINE)
+    result = cross_validate(KNeighborsClassifier(10), table.points, table.labels, cv="loo")
+    assert [split.test for split in result.splits] == [[row] for row in range(1599)]
+    assert 0.49 < result.accuracy < 0.53
+
+
+@pytest.mark.parametrize("allow_boxes", [True, False])
+@given(tables(max_rows=9), st.data())
+def test_the_ensemble_equals_the_naive_one(allow_boxes, table, data):
+    options = data.draw(options_for(table, len(table.X)))
+    model = ExNRuleClassifier(
+        n_estimators=data.draw(st.integers(1, 6)),
+        max_features=data.draw(st.sampled_from(["sqrt", 1, len(table.X[0])])),
+        random_state=data.draw(st.integers(0, 99)),
+        **options,
+    ).fit(table.X, table.y)
+    with mock.patch.object(boxes, "_MAX_FEATURES", 8 * allow_boxes):
+        assert_equals_naive(model, table.X, table.y, table.queries, options)
+
+
+@few
+@given(tables(), st.data())
+def test_supplied_draws_of_any_size_and_order_are_replayed(table, data):
+    rows = st.lists(st.sampled_from(range(len(table.X))), min_size=1, max_size=15)
+    features = st.lists(st.sampled_from(range(len(table.X[0]))), min_size=1, unique=True)
+    draws = data.draw(st.lists(st.tuples(rows, features), min_size=1, max_size=5))
+    options = data.draw(options_for(table, min(len(rows) for rows, _ in draws)))
+    model = ExNRuleClassifier(**options).fit(table.X, table.y, draws=draws)
+    assert model.draws_ == draws
+    assert_equals_naive(model, table.X, table.y, table.queries, options)
+
+
+@few
+@given(tables(min_rows=3, max_rows=7), st.data())
+def test_the_out_of_bag_score_asks_only_members_that_did_not_draw_the_row(table, data):
+    X, y, options = table.X, table.y, data.draw(options_for(table, len(table.X)))
+    model = ExNRuleClassifier(n_estimators=6, **options).fit(X, y)
+    right = []
+    for row in range(len(X)):
+        if draws := [draw for draw in model.draws_ if row not in draw.rows]:
+            records = naive.members(X, y, X[row], draws, **options)
+            right.append(naive.ensemble(records, y, options["vote_tie"])[0] == y[row])
+    assert model.oob_score_ == sum(right) / len(right)
+
+
+def test_the_out_of_bag_score_follows_a_new_fit():
+    X, draws = [[0], [1], [9]], [([0, 2], [0])]
+    model = ExNRuleClassifier(1)
+    assert model.fit(X, list("aab"), draws=draws).oob_score_ == 1
+    assert model.fit(X, list("abb"), draws=draws).oob_score_ == 0
+
+
+@given(st.data(), vote_ties)
+def test_stopping_early_never_changes_the_winner(data, vote_tie):
+    # Member i has the one row votes[i], so any close race can be staged, in any polling order.
+    X, y = [[0, 0]] * 3, [0, 1, 2]
+    runs = st.tuples(st.sampled_from(y), st.integers(0, 1), st.sampled_from([1, 7, 8, 9, 16]))
+    runs = data.draw(st.lists(runs, min_size=1, max_size=6))
+    draws = [([vote], [axis]) for vote, axis, length in runs for _ in range(length)]
+    expected = naive.election([(rows[0], 1) for rows, _ in draws], y, vote_tie)
+    model = ExNRuleClassifier(1, vote_tie=vote_tie).fit(X, y, draws=draws)
+    assert (*model.predict([[0, 0]]), *model.predict_proba([[0, 0]])) == expected
+
+
+def test_a_lead_that_the_last_members_can_just_equal_is_not_yet_a_win():
+    # Polled by features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
+    draws = [([0], [1])] * 8 + [([1], [0])] * 12 + [([0], [0])] * 4
+    model = ExNRuleClassifier(1).fit([[0, 0], [0, 0]], ["a", "b"], draws=draws)
+    assert model.predict([[0, 0]]) == ["a"]
+
+
+def test_predict_stops_early_and_agrees_with_the_full_count():
+    source = Random(0)
+    X = [[source.randrange(30) for _ in range(4)] for _ in range(100)]
+    y = [int(sum(row) > 58) for row in X]
+    model = ExNRuleClassifier(n_estimators=64).fit(X[:70], y[:70])
+    with counting(Boxes, "_nearest_places") as search:
+        winners, searches = model.predict(X[70:]), search.call_count
+        full = model.predict_proba(X[70:])
+    assert searches < 0.9 * (search.call_count - searches)
+    assert all(row[won] == max(row) for row, won in zip(full, winners))
+
+
+@pytest.mark.parametrize("kind", FLOAT_CLOUDS)
+def test_boxes_equal_the_naive_ensemble_at_a_size_where_values_share_cells(kind):
+    source = Random(kind)
+    X = [[CLOUDS[kind](source) for _ in range(3)] for _ in range(602)]
+    X, y, queries = X[2:], source.choices("abc", k=600), X[:2]
+    options = {"n_neighbors": 3, "p": 1, "rule": "chain", "vote_tie": "first", "scale": None}
+    model = ExNRuleClassifier(n_estimators=2, **options).fit(X, y)
+    with counting(Boxes, "search") as search:
+        assert_equals_naive(model, X, y, queries, options)
+    assert search.called
+
+
+@few
+@given(st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 700]), some_p, st.integers(0, 999))
+def test_boxes_find_the_links_that_an_index_finds(kind, count, p, seed):
+    source = Random(seed)
+    table = [[CLOUDS[kind](source) for _ in range(5)] for _ in range(count + 5)]
+    points, queries = as_points(table[5:]), as_points([*table[:6], [-1e6] * 5])
+    both = Boxes(points, queries, p), Samples(points, queries, p, 4)
+    for size in source.choices(range(1, 6), k=2):
+        draw = source.choices(range(count), k=count), source.sample(range(5), size)
+        quick, plain = (samples.search(*draw) for samples in both)
+        for query in range(len(queries)):
+            links = []
+            for _ in range(4):
+                origin = source.choice([~query, *links[-1:]])
+                links.append(plain(origin, links))
+                assert quick(origin, links[:-1]) == links[-1]
+
+
+def test_a_box_spares_most_of_the_sample():
+    source = Random(0)
+    X = [[source.random() for _ in range(3)] for _ in range(1050)]
+    measured = mock.Mock(side_effect=math.dist)
+    with mock.patch.object(boxes, "estimator", return_value=measured):
+        one_member(X[50:], [0] * 1000, 1).predict(X[:50])
+    assert 50 <= measured.call_count < 50 * 20
+
+
+@pytest.mark.parametrize("place", [0.0, 10**30], ids=["boxes", "index"])
+def test_ties_go_to_the_lower_position_in_the_sample_and_copies_are_separate_points(place):
+    X, y = [[place - 1], [place + 1], [place + 1]], list("abc")
+    assert one_member(X, y, 3, rows=[2, 0, 1, 2]).explain([place]) == [([0], [2, 1, 2], "c")]
+
+
+@pytest.mark.parametrize(("dimension", "features"), [(1, 1), (2, 1), (3, 2), (11, 3), (13, 4)])
+def test_a_member_is_n_rows_with_replacement_and_root_d_features_without(dimension, features):
+    model = ExNRuleClassifier().fit([[row] * dimension for row in range(20)], [0, 1] * 10)
+    rows, axes = zip(*model.draws_)
+    assert len(rows) == 500
+    assert set(map(len, rows)) == {20}
+    assert {len(set(drawn)) for drawn in axes} == set(map(len, axes)) == {features}
+    assert (set().union(*rows), set().union(*axes)) == (set(range(20)), set(range(dimension)))
+    assert 0.62 < sum(len(set(drawn)) for drawn in rows) / (500 * 20) < 0.66  # 1 - 0.95**20
+
+
+def test_a_tie_between_members_goes_to_the_earliest():
+    X, y, draws = [[0, 0], [0, 0]], ["a", "b"], [([1], [1]), ([0], [0])]
+    assert ExNRuleClassifier(1).fit(X, y, draws=draws).predict(X[:1]) == ["b"]
+    assert ExNRuleClassifier(1, vote_tie="lowest").fit(X, y, draws=draws).predict(X[:1]) == ["a"]
+
+
+@few
+@given(tables(min_rows=2, labels=[[0, 1, 2]]), st.permutations(["a", "b", "c"]))
+def test_renaming_the_classes_never_changes_the_ensembles_prediction(table, names):
+    model = ExNRuleClassifier(2, n_estimators=4)
+    before = model.fit(table.X, table.y).predict(table.queries)
+    after = model.fit(table.X, [names[label] for label in table.y]).predict(table.queries)
+    assert after == [names[label] for label in before]
+
+
+def test_members_are_drawn_once_at_fit_and_survive_json_and_pickle():
+    X, y = [[i % 5, i % 3, i] for i in range(15)], list("abc") * 5
+    model = ExNRuleClassifier(n_estimators=9, random_state=None).fit(X, y)
+    replay = ExNRuleClassifier().fit(X, y, draws=json.loads(json.dumps(model.draws_)))
+    thawed = pickle.loads(pickle.dumps(model))
+    assert model.predict_proba(X) == replay.predict_proba(X) == thawed.predict_proba(X)
+    assert model.predict([]) == model.predict_proba([]) == []
+
+
+def test_every_vote_of_the_authors_package_on_sonar_is_matched(data):
+    votes = json.loads((data / "sonar-exnrule-votes.json").read_text())
+    _, *table = csv.reader((data / "sonar.csv").read_text().splitlines())
+    X, y = [list(map(float, row[:-1])) for row in table], [row[-1] for row in table]
+    train, queries = votes["train"], [X[row] for row in votes["test"]]
+    X, y = [X[row] for row in train], [y[row] for row in train]
+    draws = [(member["rows"], member["features"]) for member in votes["members"]]
+    expected = [list(member["votes"]) for member in votes["members"]]
+    model = ExNRuleClassifier(votes["k"])
+    assert [model.fit(X, y, draws=[draw]).predict(queries) for draw in draws] == expected
+    model.fit(X, y, draws=draws)
+    assert [member.vote for member in model.explain(queries[0])] == [row[0] for row in expected]
+    assert list(zip(model.predict(queries), model.predict_proba(queries))) == [
+        naive.election([(vote, 1) for vote in column], y, "first") for column in zip(*expected)
+    ]

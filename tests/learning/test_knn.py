@@ -1,0 +1,189 @@
+"""kNN = the naive learners, and the rules seats, vote, weight and scale."""
+
+import math
+import pickle
+from fractions import Fraction
+from random import Random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refknn import KNeighborsClassifier, KNeighborsRegressor, cross_validate
+from refknn.scaling import centre_and_spread
+from refknn.voting import weights_of
+from tests import oracle
+from tests.learning import naive
+from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
+from tests.test_search import HARD_CASES
+
+
+def shares(X, y, k, query=(0,), **options):
+    """Each class's probability for one query."""
+    model = KNeighborsClassifier(k, **options).fit(X, y)
+    return dict(zip(model.classes_, model.predict_proba([query])[0]))
+
+
+@given(tables(), vote_ties, st.data())
+def test_the_classifier_equals_the_naive_one(table, vote_tie, data):
+    options = data.draw(knn_options(table)) | {"vote_tie": vote_tie}
+    model = KNeighborsClassifier(**options).fit(table.X, table.y)
+    expected = [naive.classify(table.X, table.y, query, **options) for query in table.queries]
+    assert list(zip(model.predict(table.queries), model.predict_proba(table.queries))) == expected
+    assert model.classes_ == naive.classes(table.y)
+
+
+@given(tables(labels=TARGETS), st.data())
+def test_the_regressor_equals_the_naive_one(table, data):
+    options = data.draw(knn_options(table))
+    expected = [naive.regress(table.X, table.y, query, **options) for query in table.queries]
+    assert KNeighborsRegressor(**options).fit(table.X, table.y).predict(table.queries) == expected
+
+
+@pytest.mark.parametrize(("dimension", "index"), [(2, "KDTree"), (9, "LinearScan")])
+def test_a_large_tied_table_is_classified_as_the_naive_learner_does(dimension, index):
+    source = Random(0)
+    X = [[source.randrange(6) / 10 for _ in range(dimension)] for _ in range(703)]
+    X, y, queries = X[3:], source.choices("abc", k=700), X[:3]
+    model = KNeighborsClassifier(30, p=1, weights="distance").fit(X, y)
+    assert type(model.index_).__name__ == index
+    expected = [naive.classify(X, y, query, **model.get_params()) for query in queries]
+    assert list(zip(model.predict(queries), model.predict_proba(queries))) == expected
+
+
+@few
+@given(tables(min_rows=2), st.data())
+def test_kneighbors_equals_the_oracle_on_the_scaled_points(table, data):
+    k = data.draw(st.integers(1, len(table.X) - 1))
+    model = KNeighborsClassifier(1, scale=table.scale).fit(table.X, table.y)
+    X, queries = (naive.scaled(table.X, part, table.scale) for part in (table.X, table.queries))
+    for asked, expected in [
+        (table.queries, [oracle.nearest(X, query, k) for query in queries]),
+        (None, [oracle.nearest(X, row, k, exclude=i) for i, row in enumerate(X)]),
+    ]:
+        distances, indices = model.kneighbors(asked, k)
+        assert [list(zip(*row)) for row in zip(indices, distances)] == expected
+        assert model.kneighbors(asked, k, return_distance=False) == indices
+
+
+@given(tables(labels=[[3, 1, 2, 0]]), st.data())
+def test_reordering_the_training_rows_never_changes_a_probability_or_a_mean(table, data):
+    options = data.draw(knn_options(table)) | {"kth_tie": "share"}
+    X, y = zip(*data.draw(st.permutations(list(zip(table.X, table.y)))))
+    for learner, ask in (KNeighborsClassifier, "predict_proba"), (KNeighborsRegressor, "predict"):
+        before, after = learner(**options).fit(table.X, table.y), learner(**options).fit(X, y)
+        assert getattr(before, ask)(table.queries) == getattr(after, ask)(table.queries)
+
+
+@given(tables(labels=[[0, 1, 2]]), st.permutations(["a", "b", "c"]), st.data())
+def test_renaming_the_classes_never_changes_a_prediction(table, names, data):
+    model = KNeighborsClassifier(**data.draw(knn_options(table)))
+    before = model.fit(table.X, table.y).predict(table.queries)
+    after = model.fit(table.X, [names[label] for label in table.y]).predict(table.queries)
+    assert after == [names[label] for label in before]
+
+
+def test_points_tied_for_the_last_seats_share_them_equally():
+    X, y = [[1], [2], [-2], [2], [3]], list("abcde")
+    assert shares(X, y, 3) == {"a": 1 / 3, "b": 2 / 9, "c": 2 / 9, "d": 2 / 9, "e": 0}
+    assert shares(X, y, 3, kth_tie="index") == {"a": 1 / 3, "b": 1 / 3, "c": 1 / 3, "d": 0, "e": 0}
+
+
+def test_seats_go_by_true_distance_and_weights_by_reported_distance():
+    X, y = [[2**53 + 1], [2**53]], ["a", "b"]  # both are reported at 2.0**53
+    assert shares(X, y, 1) == {"a": 0, "b": 1}
+    assert shares(X, y, 2, weights="distance") == {"a": 0.5, "b": 0.5}
+
+
+def test_a_tied_vote_goes_to_the_nearest_label_or_the_lowest():
+    X, y = [[4], [3], [2], [1]], list("baab")
+    assert KNeighborsClassifier(4).fit(X, y).predict([[0]]) == ["b"]
+    assert KNeighborsClassifier(4, vote_tie="lowest").fit(X, y).predict([[0]]) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("X", "expected"),
+    [
+        ([[6], [10], [-15]], [1 / 2, 3 / 10, 1 / 5]),
+        ([[0], [0], [5e-324]], [1 / 2, 1 / 2, 0]),
+        ([[0], [Fraction(1, 10**400)], [1]], [1 / 2, 1 / 2, 0]),
+        ([[5e-324], [1.5e-323], [10**400]], [3 / 4, 1 / 4, 0]),
+        ([[10**400], [10**401], [10**402]], [1 / 3, 1 / 3, 1 / 3]),
+    ],
+    ids=["reciprocals", "zeros alone", "reported as zero", "inf weighs nothing", "all inf"],
+)
+def test_distance_weights_are_exact_reciprocals_except_at_zero_and_infinity(X, expected):
+    assert list(shares(X, list("abc"), 3, weights="distance").values()) == expected
+
+
+def test_distance_weights_do_not_depend_on_the_order_of_the_distances():
+    assert weights_of([2.0, 0.0, math.inf, 0.0], "distance") == [0, 1, 0, 1]
+
+
+def test_a_callable_weight_takes_one_distance_and_is_summed_exactly():
+    weight = {1.0: 1e100, 2.0: 1e100, 3.0: 1e-100}.__getitem__
+    model = KNeighborsClassifier(3, weights=weight).fit([[1], [2], [3]], list("abb"))
+    assert model.predict([[0]]) == ["b"]
+
+
+@pytest.mark.parametrize("case", [c for c in HARD_CASES if "labels" in c], ids=lambda c: c["id"])
+def test_hard_case(case):
+    X, y, weights = case["points"], case["labels"], case.get("weights", "uniform")
+    model = KNeighborsClassifier(case["k"], p=case["p"], weights=weights, kth_tie="index")
+    if "loo_predictions" in case:
+        assert cross_validate(model, X, y, cv="loo").predictions == case["loo_predictions"]
+        return
+    assert model.fit(X, y).predict([case["query"]]) == [case["prediction"]]
+    (row,) = model.predict_proba([case["query"]])
+    assert [c for c, share in zip(model.classes_, row) if share == max(row)] == case["winners"]
+
+
+@pytest.mark.parametrize(
+    ("column", "scale", "expected"),
+    [
+        ([2, 4, 4, 4, 5, 5, 7, 9], "standard", (5, 2)),
+        ([2, 4, 9], "minmax", (2, 7)),
+        ([0.1] * 3, "standard", (0.1, 1)),  # a float mean is not 0.1, and leaves a deviation
+        ([0.1] * 3, "minmax", (0.1, 1)),
+        ([1e308, 1.5e308] * 2, "standard", (1.25e308, (1.5e308 - 1e308) / 2)),
+        ([0, Fraction(1, 10**400)], "standard", (0, 1)),
+    ],
+)
+def test_the_centre_and_spread_are_correctly_rounded_and_zero_spread_is_one(
+    column, scale, expected
+):
+    assert centre_and_spread(column, scale) == expected
+
+
+@given(tables().filter(lambda table: table.scale))
+def test_scaled_values_come_from_the_training_part_alone(table):
+    model = KNeighborsClassifier(1, scale=table.scale).fit(table.X, table.y)
+    assert model.queries(table.queries) == naive.scaled(table.X, table.queries, table.scale)
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [
+        ([2, 0, 1], [0, 1, 2]),
+        (["b", None, 1], ["b", None, 1]),
+        ([frozenset("ab"), frozenset("c"), frozenset("a")], None),
+    ],
+)
+def test_classes_are_sorted_or_else_in_order_of_first_appearance(labels, classes):
+    model = KNeighborsClassifier(1).fit([[0], [1], [2]], labels)
+    assert model.classes_ == (classes or labels)
+    assert model.predict([[0], [1], [2]]) == labels
+
+
+def test_score_is_accuracy_or_r_squared():
+    X = [[0], [1], [2], [3]]
+    assert KNeighborsClassifier(1).fit(X, list("aabb")).score(X, list("abbb")) == 0.75
+    assert KNeighborsRegressor(1).fit(X, [1, 1, 3, 4]).score(X, [1, 1, 3, 3]) == 0.75
+
+
+def test_a_model_keeps_its_own_copy_of_the_data_and_pickles():
+    X, y = [[0], [9]], ["a", "b"]
+    model = KNeighborsClassifier(1, scale="minmax").fit(iter(X), iter(y))
+    X[0][0], y[0], model.classes_[0] = 99, "c", "c"
+    assert pickle.loads(pickle.dumps(model)).predict([[1]]) == ["a"]
+    assert model.predict([]) == []
