@@ -1,0 +1,11 @@
+"""refknn against its peers, as ratios in one run: `python -m tests.benchmarks --help`.
+
+Each module named in `__main__.TABLES` fills one table of docs/performance.md. To add a row:
+
+    @table.row("what is done", "the peer", faster(3))    # the target is optional
+    def _():
+        points = cloud(1000, 3)                          # set-up is not timed
+        return race(lambda: ours(points), lambda: theirs(points))
+
+Import a peer inside the row that uses it, so that this package imports without the peers.
+"""

@@ -1,0 +1,121 @@
+"""The learners and cross-validation, on red wine unless a shape is given."""
+
+import random
+import warnings
+from collections import Counter
+from functools import partial
+
+import refknn
+from refknn import ExNRuleClassifier, KNeighborsClassifier
+from tests.benchmarks.inputs import K, problem, wine
+from tests.benchmarks.meters import peak_memory, race
+from tests.benchmarks.rows import Table, faster, under
+
+table = Table("learning")
+
+
+def split_wine():
+    """(X, y, queries): 1,119 training wines and 480 others."""
+    rows = list(zip(*wine()))
+    random.Random(0).shuffle(rows)
+    X, y = map(list, zip(*rows))
+    return X[:1119], y[:1119], X[1119:]
+
+
+def numpy_exnrule(X, y, queries, members=500, k=3):
+    import numpy as np
+
+    X, y, source = np.array(X), np.array(y), np.random.default_rng(0)
+    n, d = X.shape
+    samples = []
+    for _ in range(members):
+        rows, features = source.integers(n, size=n), source.permutation(d)[: round(d**0.5)]
+        samples.append((np.ascontiguousarray(X[rows][:, features].T), y[rows].tolist(), features))
+    predictions = []
+    for query in np.array(queries):
+        votes = Counter()
+        for columns, labels, features in samples:
+            place, links = query[features], []
+            for _ in range(k):
+                squares = ((columns - place[:, None]) ** 2).sum(axis=0)
+                for link in links:
+                    squares[link] = np.inf
+                links.append(squares.argmin())
+                place = columns[:, links[-1]]
+            chain = [labels[link] for link in links]
+            votes[max(chain, key=chain.count)] += 1
+        predictions.append(votes.most_common(1)[0][0])
+    return predictions
+
+
+def exnrule(method):
+    X, y, queries = split_wine()
+    return race(
+        lambda: getattr(ExNRuleClassifier().fit(X, y), method)(queries),
+        lambda: numpy_exnrule(X, y, queries, members=100),
+        peer_share=1 / 5,
+    )
+
+
+for method, target in ("predict", faster(4)), ("predict_proba", None):
+    work = f"ExNRule, `fit` 1,119 and `{method}` 480"
+    table.row(work, "NumPy loop over queries and members", target)(partial(exnrule, method))
+
+
+@table.row("`select_k`, k = 1 to 30, 10 folds", "`GridSearchCV`", faster(2))
+def _():
+    import numpy as np
+    from sklearn import model_selection, neighbors
+
+    (X, y), ks = wine(), range(1, 31)
+    grid = model_selection.GridSearchCV(
+        neighbors.KNeighborsClassifier(), {"n_neighbors": ks}, cv=10
+    )
+    return race(
+        lambda: refknn.select_k(KNeighborsClassifier(), X, y, ks, cv=10),
+        partial(grid.fit, np.array(X), np.array(y)),
+    )
+
+
+def cross_validation(cv):
+    import numpy as np
+    from sklearn import model_selection, neighbors
+
+    X, y = wine()
+    their_cv = model_selection.LeaveOneOut() if cv == "loo" else cv
+    theirs = neighbors.KNeighborsClassifier(K), np.array(X), np.array(y)
+    with warnings.catch_warnings(action="ignore"):
+        return race(
+            lambda: refknn.cross_validate(KNeighborsClassifier(K), X, y, cv=cv),
+            lambda: model_selection.cross_val_score(*theirs, cv=their_cv),
+        )
+
+
+table.row("leave-one-out", "`cross_val_score`", faster(10))(partial(cross_validation, "loo"))
+table.row("`cross_validate`, 5 folds", "`cross_val_score`")(partial(cross_validation, 5))
+
+
+def fit_and_predict(name, weights):
+    import numpy as np
+    from sklearn import neighbors
+
+    def run(module, X, y, queries):
+        getattr(module, name)(K, weights=weights).fit(X, y).predict(queries)
+
+    data = split_wine()
+    return race(partial(run, refknn, *data), partial(run, neighbors, *map(np.array, data)))
+
+
+for name, weights in ("KNeighborsClassifier", "uniform"), ("KNeighborsRegressor", "distance"):
+    work = f"`{name}`, {weights} weights, `fit` 1,119 and `predict` 480"
+    table.row(work, "scikit-learn")(partial(fit_and_predict, name, weights))
+
+
+def large_ensemble():
+    X, queries = problem(20_000, 20, 100)
+    ExNRuleClassifier().fit(X, [x[0] + x[1] > 1 for x in X]).predict(queries)
+
+
+@table.row("peak memory, ExNRule, `fit` 20,000 × 20 and `predict` 100", target=under(1e9, "B"))
+def _():
+    return peak_memory(large_ensemble)

@@ -1,0 +1,51 @@
+"""Results as Markdown, and their place in the docs."""
+
+import os
+import platform
+import re
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+from tests.benchmarks.inputs import ROOT
+from tests.benchmarks.rows import amount
+
+PAGE = ROOT / "docs" / "performance.md"
+HEADER = "| Work | Peer | refknn | Peer's | Ratio | Target |\n|---|---|--:|--:|---|---|"
+_PEERS = "numpy", "scipy", "scikit-learn", "pandas", "kdtree"
+
+
+def line(row, result):
+    """One row of a table."""
+    ours, peer, unit = result
+    cells = [row.work, row.peer, amount(ours, unit), "", "", ""]
+    if peer is not None:
+        less, more = ("faster", "slower") if unit == "s" else ("less", "more")
+        ratio = max(ours / peer, peer / ours)
+        times = f"{ratio:.1f}×" if ratio < 20 else f"{ratio:,.0f}×"
+        cells[3:5] = amount(peer, unit), f"{times} {less if ours < peer else more}"
+    if row.target:
+        cells[5] = f"{row.target.text}: {'met' if row.target.is_met(result) else '**missed**'}"
+    return f"| {' | '.join(cells)} |"
+
+
+def machine():
+    """The hardware and the versions, in a sentence."""
+    processor, versions = platform.machine(), []
+    with suppress(OSError, TypeError):
+        processor = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())[1]
+    for name in _PEERS:
+        with suppress(metadata.PackageNotFoundError):
+            versions.append(f"{name} {metadata.version(name)}")
+    python = f"{platform.python_implementation()} {platform.python_version()}"
+    hardware = f"{os.cpu_count()} cores of {processor} under {platform.system()}"
+    return f"Measured on {hardware}, with {', '.join([python, *versions])}."
+
+
+def publish(name, text):
+    """Replace what lies between this name's markers in the docs."""
+    start, end = f"<!-- benchmark: {name} -->\n", "<!-- end -->"
+    before, found, rest = PAGE.read_text("utf-8").partition(start)
+    if not found:
+        raise SystemExit(f"{PAGE} needs the lines {start.strip()} and {end}")
+    PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}", "utf-8")
