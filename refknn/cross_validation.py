@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain
 from math import inf
 from numbers import Integral, Real
-from operator import ne
 from typing import Any, NamedTuple
 
 from refknn import scores, shared_search
@@ -29,9 +28,8 @@ def refit_and_predict(model: Any, X: Any, y: Any, split: Split) -> list[Any]:
 
 def loss(truth: Sequence[Any], predictions: Sequence[Any], is_regression: bool) -> Fraction:
     """The exact mean loss: squared error for a regressor, and otherwise 0-1."""
-    if is_regression:
-        return scores.exact_squared_error(truth, predictions)
-    return Fraction(sum(map(bool, map(ne, truth, predictions))), len(truth))
+    score = scores.exact_squared_error if is_regression else scores.exact_zero_one_loss
+    return score(truth, predictions)
 
 
 class Validation(NamedTuple):

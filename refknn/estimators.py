@@ -51,13 +51,14 @@ class KNeighbors(Model, ABC):
         """(distances, indices) of each row's neighbours. X=None asks for each training row's."""
         self._check_fitted()
         k = self._k if n_neighbors is None else n_neighbors
+        k = as_count(k, len(self._points) - (X is None), "n_neighbors")
         if X is None:
             rows = Batch(self._points, None, self.p).nearest(k)
         else:
             rows = [self.index_.nearest(query, k) for query in self.queries(X)]
         array = self._was_given_array if X is None else is_array_like(X)
-        indices = as_output([[n.index for n in row] for row in rows], array)
-        distances = as_output([[n.distance for n in row] for row in rows], array)
+        indices = as_output([[n.index for n in row] for row in rows], array, k)
+        distances = as_output([[n.distance for n in row] for row in rows], array, k)
         return (distances, indices) if return_distance else indices
 
     def _ballots(self, queries: Points) -> Iterator[tuple[list[int], Sequence[Rational]]]:
@@ -140,7 +141,8 @@ class KNeighborsRegressor(KNeighbors):
 
     def score(self, X: Any, y: Any) -> float:
         """R squared."""
-        return scores.r_squared(y, self.predict(X))
+        predictions = self.predict(X)
+        return scores.r_squared(as_targets(y, "y", len(predictions)), predictions)
 
     def _learn_labels(self, y: Any) -> None:
         self._targets = as_targets(y, "y", len(self._points))

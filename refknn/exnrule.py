@@ -1,34 +1,50 @@
 """ExNRule: an ensemble whose members each let a chain of k neighbours vote.
 
 Ali, Hamraz, Gul, Khan, Khan and Aldahmani, arXiv 2205.15111.
+
+The first three functions are the definition, and `explain` applies them plainly. Predictions
+apply them through `polls.py`, which only leaves out work that cannot change the answer.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, partial
 from itertools import repeat
 from typing import Any, NamedTuple, Self
 
 from refknn import scores
 from refknn.distances import Lp
 from refknn.draws import Draws, as_indices
-from refknn.filters.boxes import Boxes
 from refknn.models import Classifier
 from refknn.points import Points, as_choice, as_count, as_integer, as_point, as_points, as_sequence
-from refknn.samples import NearestUnvisited, Samples
-from refknn.voting import Totals, lead, tally, winner
+from refknn.polls import Poll
+from refknn.samples import Draw, NearestUnvisited, Samples, Search, best_search, query_origin
+from refknn.voting import Totals, tally, winner
 
 
-def links_from(first: int, nearest: NearestUnvisited, k: int, query: int | None) -> list[int]:
-    """k links, each the nearest unvisited point to the previous link (or to a query, if given)."""
-    return _extended([first], nearest, k, query)
+def links_of(
+    nearest: NearestUnvisited, query: int, k: int, rule: str, known: Sequence[int] = ()
+) -> list[int]:
+    """The chain: the point nearest to the query, then each time the nearest to the previous link.
 
-
-def _extended(links: list[int], nearest: NearestUnvisited, k: int, query: int | None) -> list[int]:
+    By the rule "nearest", every link is measured from the query. Some links may be known already.
+    """
+    links = [*known]
     while len(links) < k:
-        links.append(nearest(links[-1] if query is None else query, links))
+        origin = links[-1] if links and rule == "chain" else query
+        links.append(nearest(origin, links))
     return links
+
+
+def draw_member(draws: Draws, rows: list[int], dimension: int, features: int) -> Draw:
+    """A member: as many rows as there are, with replacement, and some features without."""
+    sample = draws.with_replacement(rows, len(rows))
+    return Draw(sample, sorted(draws.shuffled(range(dimension))[:features]))
+
+
+def member_vote(classes: Iterable[int], vote_tie: str) -> int:
+    """The commonest class on a chain. The members' votes are counted in the same way."""
+    return winner(tally(classes, repeat(1)), vote_tie)
 
 
 def chain(points: Any, query: Any, k: int = 3, p: Any = 2) -> list[int]:
@@ -41,14 +57,7 @@ def chain(points: Any, query: Any, k: int = 3, p: Any = 2) -> list[int]:
     k, queries = as_count(k, len(points)), [as_point(query, "query", len(points[0]))]
     samples = Samples(points, as_points(queries), p, k)
     nearest = samples.search(range(len(points)), range(len(points[0])))
-    return links_from(nearest(~0, ()), nearest, k, None)
-
-
-class Draw(NamedTuple):
-    """A member's sample: these training rows, in this order, seen through these features."""
-
-    rows: list[int]
-    features: list[int]
+    return links_of(nearest, query_origin(0), k, "chain")
 
 
 class Explanation(NamedTuple):
@@ -57,44 +66,6 @@ class Explanation(NamedTuple):
     features: list[int]
     chain: list[int]  # training rows
     vote: Any
-
-
-def draw_members(count: int, rows: int, dimension: int, features: int, seed: Any) -> list[Draw]:
-    """For each member, as many rows as there are, with replacement, and some features without."""
-    draws, every_row = Draws(seed), list(range(rows))
-    return [
-        Draw(
-            draws.with_replacement(every_row, rows),
-            sorted(draws.shuffled(range(dimension))[:features]),
-        )
-        for _ in range(count)
-    ]
-
-
-class _Poll:
-    """The members' votes on some queries: cast in any order, and counted in member order."""
-
-    def __init__(self, queries: int, members: int) -> None:
-        self._ballots: list[list[int | None]] = [[None] * members for _ in range(queries)]
-        self._counts: list[Totals] = [defaultdict(int) for _ in range(queries)]
-        self._members = self._left = members
-        self.undecided = list(range(queries))  # includes all whose winner may yet change
-
-    def cast(self, member: int, queries: Iterable[int], votes: Iterable[int]) -> None:
-        """Take one member's votes."""
-        for query, vote in zip(queries, votes):
-            self._ballots[query][member] = vote
-            self._counts[query][vote] += 1
-        self._left -= 1
-        if 2 * self._left < self._members and self._left % 8 == 0:  # looking takes time too
-            self.undecided = [q for q in self.undecided if lead(self._counts[q]) <= self._left]
-
-    def tallies(self) -> list[Totals]:
-        """Each query's totals, with the classes in the order of their earliest members."""
-        return [
-            {vote: counts[vote] for vote in sorted(counts, key=ballots.index)}
-            for ballots, counts in zip(self._ballots, self._counts)
-        ]
 
 
 class ExNRuleClassifier(Classifier):
@@ -135,22 +106,21 @@ class ExNRuleClassifier(Classifier):
 
     def explain(self, x: Any) -> list[Explanation]:
         """Each member's chain and vote for one query."""
-        found = {}
-        for number, draw, nearest in self._searches(self.queries([as_point(x, "x")], "[x]")):
-            origin = None if self.rule == "chain" else ~0
-            rows = [
-                draw.rows[link] for link in links_from(nearest(~0, ()), nearest, self._k, origin)
-            ]
-            vote = self._vote(*(self._class_of[row] for row in rows))
-            found[number] = Explanation(list(draw.features), rows, self._classes[vote])
-        return [found[number] for number in sorted(found)]
+        self._check_fitted()
+        search = self._search(self.queries([as_point(x, "x", self.n_features_in_)]))
+        records = []
+        for rows, features in self.draws_:
+            links = links_of(search(rows, features), query_origin(0), self._k, self.rule)
+            linked = [rows[link] for link in links]
+            vote = member_vote([self._class_of[row] for row in linked], self.vote_tie)
+            records.append(Explanation(list(features), linked, self._classes[vote]))
+        return records
 
     @cached_property
     def oob_score_(self) -> float:
         """The accuracy on the training rows, each judged by the members that did not draw it."""
         self._check_fitted()
-        every_row = set(range(len(self._points)))
-        tallies = self._polled(self._points, lambda _, draw: list(every_row.difference(draw.rows)))
+        tallies = self._poll(self._points).out_of_bag_tallies()
         judged = [row for row, totals in enumerate(tallies) if totals]
         if not judged:
             raise ValueError("every member drew every row, so no row is out of the bag")
@@ -158,52 +128,19 @@ class ExNRuleClassifier(Classifier):
         return scores.accuracy([self._class_of[row] for row in judged], winners)
 
     def _tallies(self, queries: Points) -> list[Totals]:
-        return self._polled(queries, lambda *_: range(len(queries)))
+        return self._poll(queries).tallies()
 
     def _deciding_tallies(self, queries: Points) -> list[Totals]:
-        return self._polled(queries, lambda poll, _: poll.undecided)
+        return self._poll(queries).deciding_tallies()
 
-    def _polled(
-        self, queries: Points, asked_of: Callable[[_Poll, Draw], Sequence[int]]
-    ) -> list[Totals]:
-        """The vote on each query, among the members that are asked about it."""
-        poll, vote = _Poll(len(queries), len(self.draws_)), lru_cache(4096)(self._vote)
-        for number, draw, nearest in self._searches(queries):
-            asked = asked_of(poll, draw)
-            poll.cast(number, asked, self._member_votes(draw.rows, nearest, asked, vote))
-        return poll.tallies()
+    def _poll(self, queries: Points) -> Poll:
+        vote, search = partial(member_vote, vote_tie=self.vote_tie), self._search(queries)
+        return Poll(
+            links_of, vote, self._k, self.rule, self.draws_, self._class_of, search, len(queries)
+        )
 
-    def _searches(self, queries: Points) -> Iterator[tuple[int, Draw, NearestUnvisited]]:
-        """Each member's number, draw and search. Those with the same features come together."""
-        samples: Boxes | Samples = Samples(self._points, queries, self.p, self._k)
-        if Boxes.suit(self._points, queries, max(len(draw.features) for draw in self.draws_)):
-            samples = Boxes(self._points, queries, self.p)
-        for number, draw in sorted(enumerate(self.draws_), key=lambda pair: pair[1].features):
-            yield number, draw, samples.search(*draw)
-
-    def _vote(self, *classes: int) -> int:
-        return winner(tally(classes, repeat(1)), self.vote_tie)
-
-    def _member_votes(
-        self,
-        rows: list[int],
-        nearest: NearestUnvisited,
-        asked: Iterable[int],
-        vote: Callable[..., int],
-    ) -> Iterator[int]:
-        class_at = list(map(self._class_of.__getitem__, rows)).__getitem__
-        known: dict[int, int] = {}  # a chain depends only on its first link
-        is_chain, k = self.rule == "chain", self._k
-        for query in asked:
-            first = nearest(~query, ())
-            if not (is_chain and first in known):
-                origin = None if is_chain else ~query
-                links = _extended([first], nearest, k // 2 + 1, origin)
-                if len(classes := set(map(class_at, links))) == 1:  # a majority already
-                    known[first] = classes.pop()
-                else:
-                    known[first] = vote(*map(class_at, _extended(links, nearest, k, origin)))
-            yield known[first]
+    def _search(self, queries: Points) -> Search:
+        return best_search(self._points, queries, self.p, self._k, self.draws_)
 
     def _drawn(self) -> list[Draw]:
         dimension = len(self._points[0])
@@ -213,7 +150,8 @@ class ExNRuleClassifier(Classifier):
         else:
             features = as_integer(self.max_features, "max_features", 1, dimension)
         count = as_integer(self.n_estimators, "n_estimators", 1)
-        return draw_members(count, len(self._points), dimension, features, self.random_state)
+        draws, rows = Draws(self.random_state), list(range(len(self._points)))
+        return [draw_member(draws, rows, dimension, features) for _ in range(count)]
 
     def _given(self, draws: Any) -> list[Draw]:
         members = []

@@ -71,13 +71,13 @@ class Model:
         self._was_given_array = is_array_like(X)
         self._column_names = list(getattr(X, "columns", ()))
 
-    def queries(self, X: Any, name: str = "X") -> Points:
+    def queries(self, X: Any) -> Points:
         """Legal queries, scaled as the training points were."""
         self._check_fitted()
         names = list(getattr(X, "columns", ()))
         if names and self._column_names and names != self._column_names:
             raise ValueError(f"X has the columns {names}; `fit` was given {self._column_names}")
-        return self._scaler(as_points(X, name, len(self._points[0])))
+        return self._scaler(as_points(X, "X", len(self._points[0])))
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -111,11 +111,12 @@ class Classifier(Model, ABC):
         """For each row, each class's share of the vote, in the order of `classes_`."""
         tallies = self._tallies(self.queries(X))
         rows = [probabilities(totals, len(self._classes)) for totals in tallies]
-        return as_output(rows, is_array_like(X))
+        return as_output(rows, is_array_like(X), len(self._classes))
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy."""
-        return scores.accuracy(y, self.predict(X))
+        predictions = self.predict(X)
+        return scores.accuracy(as_labels(y, "y", len(predictions)), predictions)
 
     def _learn_labels(self, y: Any) -> None:
         as_choice(self.vote_tie, "vote_tie", "first", "lowest")
@@ -127,9 +128,9 @@ class Classifier(Model, ABC):
         self.classes_ = _label_array(self._classes) if is_array else list(self._classes)
 
 
-def as_output(values: list[Any], array: bool) -> Any:
-    """The values as an array, or as they are."""
-    return sys.modules["numpy"].array(values) if array else values
+def as_output(values: list[Any], array: bool, *width: int) -> Any:
+    """The values as they are, or as an array, which has its width even if it has no rows."""
+    return sys.modules["numpy"].array(values).reshape(len(values), *width) if array else values
 
 
 def is_array_like(X: Any) -> bool:

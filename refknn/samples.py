@@ -2,14 +2,25 @@
 
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
+from operator import invert
+from typing import Any, NamedTuple
 
 from refknn.batches import best_index
+from refknn.filters.boxes import Boxes
 from refknn.points import Points, as_points
 
 # (origin, visited positions) -> position in the sample. An origin from 0 up is a position in the
 # sample, and the origin ~i is query i.
 NearestUnvisited = Callable[[int, Sequence[int]], int]
+Search = Callable[[Sequence[int], Sequence[int]], NearestUnvisited]  # of (rows, features)
+query_origin: Callable[[int], int] = invert
+
+
+class Draw(NamedTuple):
+    """A member's sample: these training rows, in this order, seen through these features."""
+
+    rows: list[int]
+    features: list[int]
 
 
 class Samples:
@@ -30,3 +41,10 @@ class Samples:
             return next(position for position in in_order if position not in passed)
 
         return nearest
+
+
+def best_search(points: Points, queries: Points, p: Any, k: int, members: list[Draw]) -> Search:
+    """The search that should find these members' chains soonest. All find the same ones."""
+    if Boxes.suit(points, queries, max(len(member.features) for member in members)):
+        return Boxes(points, queries, p).search
+    return Samples(points, queries, p, k).search

@@ -6,7 +6,7 @@ from typing import Any
 
 from refknn.exact.denominators import scaled
 from refknn.exact.roots import nearest_float, nearest_root
-from refknn.points import Coordinate, Points, as_choice, as_points
+from refknn.points import Coordinate, Points, as_choice
 
 
 def centre_and_spread(column: Sequence[Coordinate], scale: str) -> tuple[float, float]:
@@ -42,11 +42,16 @@ class Scaler:
     def __call__(self, points: Points) -> Points:
         if not self._columns:
             return points
-        try:
-            columns = [
-                [(x - centre) / spread for x in column]
-                for column, (centre, spread) in zip(zip(*points), self._columns)
-            ]
-        except OverflowError:
-            raise ValueError("X has a value past the float range; it cannot be scaled") from None
-        return as_points(zip(*columns), "scaled X", len(self._columns))
+        columns = [
+            [(_as_float(x) - centre) / spread for x in column]
+            for column, (centre, spread) in zip(zip(*points), self._columns)
+        ]
+        for axis, column in enumerate(columns):
+            if not all(finite := list(map(math.isfinite, column))):
+                row = finite.index(False)
+                raise ValueError(f"X[{row}][{axis}] is past the float range once scaled")
+        return Points(zip(*columns))
+
+
+def _as_float(x: Coordinate) -> float:
+    return x if isinstance(x, (float, int)) else _over(x, 1)

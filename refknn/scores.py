@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from operator import ne
 from typing import Any
 
 from refknn.exact.roots import nearest_float
@@ -16,14 +17,17 @@ def accuracy(truth: Any, predictions: Any) -> float:
     >>> accuracy(["a", "b", "b", "b"], ["a", "b", "b", "a"])
     0.75
     """
-    pairs = _pairs(truth, predictions)
-    return sum(bool(true == predicted) for true, predicted in pairs) / len(pairs)
+    return rounded(1 - exact_zero_one_loss(*_checked(truth, predictions)))
 
 
 def zero_one_loss(truth: Any, predictions: Any) -> float:
     """The share of predictions that are wrong."""
-    pairs = _pairs(truth, predictions)
-    return sum(bool(true != predicted) for true, predicted in pairs) / len(pairs)
+    return rounded(exact_zero_one_loss(*_checked(truth, predictions)))
+
+
+def exact_zero_one_loss(truth: Sequence[Any], predictions: Sequence[Any]) -> Fraction:
+    """That share before rounding, for labels that are already checked."""
+    return Fraction(sum(map(bool, map(ne, truth, predictions))), len(truth))
 
 
 def confusion_matrix(truth: Any, predictions: Any) -> dict[Any, dict[Any, int]]:
@@ -32,18 +36,18 @@ def confusion_matrix(truth: Any, predictions: Any) -> dict[Any, dict[Any, int]]:
     >>> confusion_matrix(["a", "b", "b"], ["a", "b", "a"])
     {'a': {'a': 1, 'b': 0}, 'b': {'a': 1, 'b': 1}}
     """
-    counts = Counter(_pairs(truth, predictions))
-    classes = classes_of([label for labels in zip(*counts) for label in labels])
+    truth, predictions = _checked(truth, predictions)
+    counts, classes = Counter(zip(truth, predictions)), classes_of(truth + predictions)
     return {true: {other: counts[true, other] for other in classes} for true in classes}
 
 
 def cohen_kappa(truth: Any, predictions: Any) -> float:
     """Agreement beyond chance, as a share of the most possible; 1 if there is only one label."""
-    pairs = _pairs(truth, predictions)
-    true_counts, predicted_counts = map(Counter, zip(*pairs))
-    n, agreed = len(pairs), sum(bool(true == predicted) for true, predicted in pairs)
-    by_chance = sum(count * predicted_counts[label] for label, count in true_counts.items())
-    return (n * agreed - by_chance) / (n * n - by_chance) if by_chance < n * n else 1.0
+    truth, predictions = _checked(truth, predictions)
+    matches = sum(map(Counter(predictions).__getitem__, truth))  # of any truth and any prediction
+    loss_by_chance = 1 - Fraction(matches, len(truth) ** 2)
+    loss = exact_zero_one_loss(truth, predictions)
+    return rounded(1 - loss / loss_by_chance) if loss_by_chance else 1.0
 
 
 def brier_score(truth: Any, probabilities: Any, classes: Any) -> float:
@@ -57,7 +61,7 @@ def brier_score(truth: Any, probabilities: Any, classes: Any) -> float:
         raise ValueError(f"classes is {shown(classes)}; it must name each column once")
     rows = as_points(probabilities, "probabilities", len(classes))
     total = Fraction(0)
-    for i, (true, row) in enumerate(_pairs(truth, rows, "probabilities")):
+    for i, (true, row) in enumerate(zip(*_checked(truth, rows, "probabilities"))):
         if min(row) < 0 or max(row) > 1:
             raise ValueError(f"probabilities[{i}] is {shown(row)}; each must be from 0 to 1")
         shares = dict(zip(classes, map(Fraction, row)))
@@ -72,8 +76,8 @@ def squared_error(truth: Any, predictions: Any) -> float:
 
 def exact_squared_error(truth: Any, predictions: Any) -> Fraction:
     """The mean squared error before rounding."""
-    pairs = _pairs(as_targets(truth, "truth"), as_targets(predictions, "predictions"))
-    return Fraction(sum((true - predicted) ** 2 for true, predicted in pairs), len(pairs))
+    true, said = _checked(as_targets(truth, "truth"), as_targets(predictions, "predictions"))
+    return Fraction(sum((a - b) ** 2 for a, b in zip(true, said)), len(true))
 
 
 def r_squared(truth: Any, predictions: Any) -> float:
@@ -85,11 +89,11 @@ def r_squared(truth: Any, predictions: Any) -> float:
     return rounded(1 - error / variance) if variance else float(error == 0)
 
 
-def _pairs(truth: Any, predictions: Any, name: str = "predictions") -> Sequence[tuple[Any, Any]]:
+def _checked(truth: Any, predictions: Any, name: str = "predictions") -> tuple[list[Any], ...]:
     true = as_labels(truth, "truth")
     if not true:
         raise ValueError("truth is empty; a score needs at least one row")
-    return list(zip(true, as_labels(predictions, name, len(true))))
+    return true, as_labels(predictions, name, len(true))
 
 
 def rounded(value: Fraction) -> float:

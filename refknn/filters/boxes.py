@@ -19,6 +19,7 @@ from refknn.filters.estimates import HUGE, Shadow, estimator, margins, shadows
 from refknn.points import Points
 
 _MAX_FEATURES = 8  # with more, a box holds most of the points
+_MAX_DIMENSION = 72  # each feature's windows take megabytes; the root of 72 still rounds to 8
 _MAX_RUNGS = 64
 _FEW = 4  # places in a first box
 Ladder = list[int]  # a window for each radius
@@ -61,8 +62,8 @@ class Boxes:
     @staticmethod
     def suit(points: Points, queries: Points, features: int) -> bool:
         """Whether boxes are right for this work, and likely to be quicker."""
-        is_small = features <= _MAX_FEATURES and len(points) <= 100_000
-        return is_small and points.all_floats and queries.all_floats
+        is_small = len(points) <= 100_000 and len(points[0]) <= _MAX_DIMENSION
+        return is_small and features <= _MAX_FEATURES and points.all_floats and queries.all_floats
 
     def __init__(self, points: Points, queries: Points, p: Any) -> None:
         self._metric, self._count = Lp(p), len(points)

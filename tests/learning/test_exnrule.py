@@ -198,6 +198,12 @@ def test_a_box_spares_most_of_the_sample():
     assert 50 <= measured.call_count < 50 * 20
 
 
+@pytest.mark.parametrize(("dimension", "expected"), [(72, True), (300, False)])
+def test_boxes_decline_a_table_so_wide_that_its_windows_would_fill_the_memory(dimension, expected):
+    points = as_points([[0.5] * dimension])
+    assert Boxes.suit(points, points, features=3) == expected
+
+
 @pytest.mark.parametrize("place", [0.0, 10**30], ids=["boxes", "index"])
 def test_ties_go_to_the_lower_position_in_the_sample_and_copies_are_separate_points(place):
     X, y = [[place - 1], [place + 1], [place + 1]], list("abc")

@@ -1,0 +1,172 @@
+"""The learners inside scikit-learn's tools, and equal to its own where nothing ties."""
+
+import pytest
+
+pytest.importorskip("sklearn")
+
+import numpy as np
+from sklearn import metrics, neighbors
+from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.utils.validation import check_is_fitted
+
+import refknn
+from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor, scores
+
+_source = np.random.RandomState(0)
+X, QUERIES = np.split(_source.normal(size=(80, 3)) * [1, 3, 0.5], [60])
+TARGETS = X.sum(axis=1) + _source.normal(size=60)
+BINARY, NAMES = (TARGETS > 0).astype(int), np.array(list("cab"))[np.digitize(TARGETS, [-1, 1])]
+MODELS = [
+    KNeighborsClassifier(3, p=1.5, weights="distance"),
+    KNeighborsRegressor(3, scale="minmax"),
+    ExNRuleClassifier(n_estimators=5, random_state=1),
+]
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+
+
+def close(expected):
+    return pytest.approx(expected, rel=1e-11, abs=1e-13)
+
+
+@every_model
+def test_clone_keeps_the_parameters_and_drops_the_fit(model):
+    fitted = clone(model).fit(X, BINARY)
+    check_is_fitted(fitted)
+    assert clone(fitted).get_params() == model.get_params()
+    with pytest.raises(ValueError, match="not fitted"):
+        check_is_fitted(clone(fitted))
+    assert is_regressor(model) == (type(model) is KNeighborsRegressor) != is_classifier(model)
+
+
+@every_model
+def test_the_output_is_an_array_when_the_queries_are_and_a_list_otherwise(model):
+    for training in (X, BINARY), (X.tolist(), BINARY.tolist()):
+        fitted = clone(model).fit(*training)
+        for ask in [fitted.predict] + ([fitted.predict_proba] if is_classifier(model) else []):
+            array, plain = ask(QUERIES), ask(QUERIES.tolist())
+            assert (type(array), type(plain)) == (np.ndarray, list)
+            assert repr(array.tolist()) == repr(plain)
+            assert ask(QUERIES[:0]).shape == (0, *array.shape[1:])
+
+
+@pytest.mark.parametrize("labels", [[(0, 1), (2, 3)], ["a", 1], [None, 0.5], [2**64 + 1, 0.5]])
+def test_labels_come_back_from_an_array_unchanged(labels):
+    model = KNeighborsClassifier(1).fit(X[:2], labels)
+    assert model.predict(X[:2]).tolist() == labels
+
+
+@every_model
+def test_a_data_frame_is_read_by_row_and_its_columns_must_match(model):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(X, columns=list("abc"), index=range(60, 0, -1))
+    y = pd.Series(BINARY, index=frame.index)
+    fitted = clone(model).fit(frame, y)
+    assert fitted.predict(frame).tolist() == clone(model).fit(X, BINARY).predict(X).tolist()
+    expected = refknn.cross_validate(model, X, BINARY).predictions
+    assert refknn.cross_validate(model, frame, y).predictions == expected
+    assert refknn.cross_validate(make_pipeline(model), frame, y).predictions == expected
+    with pytest.raises(ValueError, match=r"X has the columns \['c', 'b', 'a'\]"):
+        fitted.predict(frame[list("cba")])
+
+
+def test_missing_labels_are_refused():
+    pd = pytest.importorskip("pandas")
+    for y in pd.Series([1, None], dtype="Int64"), np.ma.array([1, 2], mask=[False, True]):
+        with pytest.raises(ValueError, match=r"y\[1\] is .*not missing"):
+            KNeighborsClassifier(1).fit(X[:2], y)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance", lambda d: 1 / (1 + d)])
+@pytest.mark.parametrize("p", [1, 2, 2.5, np.inf])
+def test_without_tied_distances_the_answers_are_scikit_learns(p, weights):
+    options = {"n_neighbors": 4, "p": p, "weights": weights}
+    ours = KNeighborsClassifier(vote_tie="lowest", **options).fit(X, NAMES)
+    theirs = neighbors.KNeighborsClassifier(**options).fit(X, NAMES)
+    assert ours.classes_.tolist() == theirs.classes_.tolist()
+    assert ours.predict(QUERIES).tolist() == theirs.predict(QUERIES).tolist()
+    assert ours.predict_proba(QUERIES) == close(theirs.predict_proba(QUERIES))
+    assert ours.score(QUERIES, NAMES[:20]) == theirs.score(QUERIES, NAMES[:20])
+    for asked in QUERIES, None:
+        assert np.array(ours.kneighbors(asked)) == close(np.array(theirs.kneighbors(asked)))
+    ours = KNeighborsRegressor(**options).fit(X, TARGETS)
+    theirs = neighbors.KNeighborsRegressor(**options).fit(X, TARGETS)
+    assert ours.predict(QUERIES) == close(theirs.predict(QUERIES))
+    assert ours.score(QUERIES, TARGETS[:20]) == close(theirs.score(QUERIES, TARGETS[:20]))
+
+
+@pytest.mark.parametrize(
+    ("scale", "scaler"), [("standard", StandardScaler()), ("minmax", MinMaxScaler())]
+)
+def test_scale_equals_a_scaler_in_a_pipeline(scale, scaler):
+    table = np.column_stack([X, np.full(60, 7.0)])
+    theirs = make_pipeline(scaler, neighbors.KNeighborsRegressor(weights="distance"))
+    expected = cross_val_predict(theirs, table, TARGETS)
+    for ours in (
+        KNeighborsRegressor(weights="distance", scale=scale),
+        make_pipeline(scaler, KNeighborsRegressor(weights="distance")),
+    ):
+        assert cross_val_predict(ours, table, TARGETS) == close(expected)
+
+
+@pytest.mark.parametrize("scoring", [None, "f1", "roc_auc", "neg_log_loss", "neg_brier_score"])
+def test_cross_val_score_gives_scikit_learns_scores(scoring):
+    def run(model):
+        return cross_val_score(model, X, BINARY, cv=3, scoring=scoring, error_score="raise")
+
+    assert run(KNeighborsClassifier()) == close(run(neighbors.KNeighborsClassifier()))
+    assert np.isfinite(run(ExNRuleClassifier(n_estimators=5))).all()
+
+
+@pytest.mark.parametrize("method", ["predict", "predict_proba"])
+def test_cross_val_predict_gives_scikit_learns_predictions(method):
+    ours = cross_val_predict(KNeighborsClassifier(vote_tie="lowest"), X, NAMES, method=method)
+    theirs = cross_val_predict(neighbors.KNeighborsClassifier(), X, NAMES, method=method)
+    assert ours.tolist() == theirs.tolist()
+
+
+@every_model
+def test_grid_search_and_select_k_find_the_same_errors(model):
+    ks, cv = [1, 3, 8], KFold(3)  # equal folds, so that their mean is the pooled error
+    scoring = "accuracy" if is_classifier(model) else "neg_mean_squared_error"
+    search = GridSearchCV(model, {"n_neighbors": ks}, cv=cv, scoring=scoring, error_score="raise")
+    errors = is_classifier(model) - search.fit(X, BINARY).cv_results_["mean_test_score"]
+    selection = refknn.select_k(model, X, BINARY, ks, cv=cv)
+    assert selection.validation_errors == close(errors)
+    assert search.best_estimator_.n_neighbors == selection.best_k
+    assert search.predict(QUERIES).shape == (20,)
+
+
+@every_model
+def test_a_fitted_pipeline_shows_in_a_notebook(model):
+    pipeline = make_pipeline(StandardScaler(), clone(model)).fit(X, BINARY)
+    assert type(model).__name__ in pipeline._repr_html_()
+
+
+def test_scikit_learns_models_are_validated_on_our_folds():
+    for ours, theirs in [
+        (KNeighborsClassifier(), neighbors.KNeighborsClassifier()),
+        (KNeighborsRegressor(), neighbors.KNeighborsRegressor()),
+    ]:
+        expected = refknn.select_k(ours, X, BINARY, [1, 5]).validation_errors
+        assert refknn.select_k(theirs, X, BINARY, [1, 5]).validation_errors == close(expected)
+    cv = refknn.folds(60, 4)
+    expected = refknn.cross_validate(KNeighborsClassifier(), X, NAMES, cv=cv).fold_accuracies
+    assert cross_val_score(KNeighborsClassifier(), X, NAMES, cv=cv).tolist() == expected
+
+
+def test_the_scores_are_scikit_learns():
+    model = KNeighborsClassifier().fit(X[:30], NAMES[:30])
+    said, shares, guesses = model.predict(X), model.predict_proba(X), X.sum(axis=1)
+    assert scores.accuracy(NAMES, said) == metrics.accuracy_score(NAMES, said)
+    assert scores.zero_one_loss(NAMES, said) == close(metrics.zero_one_loss(NAMES, said))
+    assert scores.cohen_kappa(NAMES, said) == close(metrics.cohen_kappa_score(NAMES, said))
+    matrix = [list(row.values()) for row in scores.confusion_matrix(NAMES, said).values()]
+    assert matrix == metrics.confusion_matrix(NAMES, said).tolist()
+    brier = metrics.brier_score_loss(NAMES, shares)
+    assert scores.brier_score(NAMES, shares, model.classes_) == close(brier)
+    squared = metrics.mean_squared_error(TARGETS, guesses)
+    assert scores.squared_error(TARGETS, guesses) == close(squared)
+    assert scores.r_squared(TARGETS, guesses) == close(metrics.r2_score(TARGETS, guesses))
