@@ -1,19 +1,24 @@
 """Many queries at once: pick an index, share out the work, and take large files in blocks."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from refknn import neighbors
 from refknn.distances import Lp
 from refknn.files import VectorFile
+from refknn.filters.copies import first_copies, has_many_copies
 from refknn.filters.estimates import shadow
 from refknn.index import Index
 from refknn.kdtree import KDTree
 from refknn.linear_scan import LinearScan
 from refknn.neighbors import Neighbor
 from refknn.points import Point, Points, as_count, as_points
-from refknn.work import Executor, Progress, results, shares
+from refknn.work import Executor, Once, Progress, results, shares
+
+Pairs = list[tuple[int, float]]  # Neighbors as plain tuples, far quicker to pickle and to keep
 
 _BLOCK_COORDINATES = 1 << 20  # read from a file at a time: about 100 MB while it is searched
 _MAX_BLOCK_POINTS = 1 << 17
@@ -35,8 +40,11 @@ def knn(
     >>> knn([[0, 0], [3, 4], [1, 0]], [[0, 0]], k=2)
     ([[0.0, 1.0]], [[0, 2]])
     """
-    rows = Batch(points, queries, p, executor, progress).nearest(k)
-    return [[n.distance for n in row] for row in rows], [[n.index for n in row] for row in rows]
+    batch = Batch(points, queries, p, executor, progress)
+    rows = batch.pairs(batch.questions(k))
+    return [[distance for _, distance in row] for row in rows], [
+        [i for i, _ in row] for row in rows
+    ]
 
 
 def best_index(points: Points, p: Any, queries: int) -> Index:
@@ -103,12 +111,14 @@ class Batch:
         """k, if there are that many points for each query."""
         return as_count(k, self.count - self.is_self)
 
+    def questions(self, k: int, ties: bool = False) -> list[Question]:
+        """The question of each query's k nearest points."""
+        k = self.legal_k(k)
+        return [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
+
     def nearest(self, k: int, ties: bool = False) -> list[list[Neighbor]]:
         """Each query's k nearest points."""
-        k = self.legal_k(k)
-        return self.answers(
-            [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
-        )
+        return self.answers(self.questions(k, ties))
 
     def within(self, radii: dict[int, float]) -> dict[int, list[Neighbor]]:
         """The points within a radius of some of the queries, by query number."""
@@ -117,61 +127,81 @@ class Batch:
 
     def answers(self, questions: Sequence[Question]) -> list[list[Neighbor]]:
         """The answer to each question."""
+        return [list(starmap(Neighbor, pairs)) for pairs in self.pairs(questions)]
+
+    def pairs(self, questions: Sequence[Question]) -> list[Pairs]:
+        """The answer to each question, as (index, distance) pairs."""
         if not questions:
             return []
         if isinstance(self._source, VectorFile):
-            return self._answers_by_block(self._source, questions)
-        if self._executor:
-            parts = self._run(partial(_answers, self._source, self.p), shares(questions))
-            return [answer for part in parts for answer in part]
-        index = best_index(self._source, self.p, len(questions))
-        return list(self._run(partial(_answer, index), questions))
+            return self._pairs_by_block(self._source, questions)
+        search = Once(partial(_Search, self._source, self.p, len(questions), _copies(questions)))
+        parts = shares(questions) if self._executor else [[question] for question in questions]
+        return [pairs for part in self._run(partial(_answers, search), parts) for pairs in part]
 
     def _run(self, function: Callable[[Any], Any], tasks: Sequence[Any]) -> Any:
         return results(function, tasks, self._executor, self._progress)
 
-    def _answers_by_block(
-        self, file: VectorFile, questions: Sequence[Question]
-    ) -> list[list[Neighbor]]:
+    def _pairs_by_block(self, file: VectorFile, questions: Sequence[Question]) -> list[Pairs]:
         # A point of the whole answer is in its own block's answer too. Rounding never reverses
         # an order, so reported distances rule out most of those, and the definition ranks the rest.
-        found: list[list[Neighbor]] = [[] for _ in questions]
+        found: list[Pairs] = [[] for _ in questions]
         size = _block_size(file)
         spans = [slice(start, start + size) for start in range(0, len(file), size)]
         for answers in self._run(partial(_block_answers, file, self.p, questions), spans):
             for kept, answer, question in zip(found, answers, questions):
                 kept += answer
                 if question.k and len(kept) > question.k:
-                    kth = sorted(n.distance for n in kept)[question.k - 1]
-                    kept[:] = [n for n in kept if n.distance <= kth]
+                    kth = sorted(distance for _, distance in kept)[question.k - 1]
+                    kept[:] = [(index, distance) for index, distance in kept if distance <= kth]
         return [self._ranked(kept, question) for kept, question in zip(found, questions)]
 
-    def _ranked(self, found: list[Neighbor], question: Question) -> list[Neighbor]:
-        points = {n.index: self.point(n.index) for n in found}
-        k = question.k or len(found)
-        return neighbors.nearest(
-            self.metric, points, question.query, list(points), k, question.ties
-        )
+    def _ranked(self, found: Pairs, question: Question) -> Pairs:
+        points = {index: self.point(index) for index, _ in found}
+        query, k, ties = question.query, question.k or len(found), question.ties
+        return [*neighbors.nearest(self.metric, points, query, list(points), k, ties)]
 
 
-def _answer(index: Index, question: Question) -> list[Neighbor]:
-    query, exclude, k, ties, radius = question
-    if k is None:
-        return index.within(query, radius, exclude=exclude)
-    return index.nearest(query, min(k, len(index)), exclude=exclude, ties=ties)
+class _Search:
+    """The best index for some questions, without the copies that can be in no answer."""
+
+    def __init__(self, points: Points, p: Any, questions: int, copies: int | None) -> None:
+        self._rows: Sequence[int] = range(len(points))
+        if copies and questions > 5 and has_many_copies(points, copies):
+            self._rows = first_copies(points, self._rows, copies)
+            points = as_points([points[row] for row in self._rows])
+        self._index = best_index(points, p, questions)
+
+    def answer(self, question: Question) -> Pairs:
+        index, rows = self._index, self._rows
+        query, exclude, k, ties, radius = question
+        if exclude is not None:
+            position = bisect_left(rows, exclude)
+            exclude = position if exclude in rows[position : position + 1] else None
+        if k is None:
+            found = index.within(query, radius, exclude=exclude)
+        else:
+            found = index.nearest(query, min(k, len(index)), exclude=exclude, ties=ties)
+        return [(rows[position], distance) for position, distance in found]
 
 
-def _answers(points: Points, p: Any, questions: Sequence[Question]) -> list[list[Neighbor]]:
-    index = best_index(points, p, len(questions))
-    return [_answer(index, question) for question in questions]
+def _copies(questions: Sequence[Question]) -> int | None:
+    """How many copies of one point can matter to these questions; None if all can."""
+    ks = [question.k for question in questions if question.k and not question.ties]
+    return max(ks) + 1 if len(ks) == len(questions) else None
+
+
+def _answers(search: Once[_Search], questions: Sequence[Question]) -> list[Pairs]:
+    return list(map(search().answer, questions))
 
 
 def _block_answers(
     file: VectorFile, p: Any, questions: Sequence[Question], span: slice
-) -> list[list[Neighbor]]:
+) -> list[Pairs]:
+    search = _Search(_block(file, span.start, span.stop), p, len(questions), _copies(questions))
     return [
-        [Neighbor(span.start + index, distance) for index, distance in answer]
-        for answer in _answers(_block(file, span.start, span.stop), p, questions)
+        [(span.start + index, distance) for index, distance in search.answer(question)]
+        for question in questions
     ]
 
 

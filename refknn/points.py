@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from itertools import chain, starmap
+from itertools import chain, groupby, islice, starmap
 from operator import index
 from typing import Any, TypeVar
 
@@ -102,9 +102,11 @@ def as_points(
 
 def _are_plain(rows: Sequence[tuple[Any, ...]]) -> bool:
     """Whether a quick look shows that every value is a finite float or a small int."""
-    types = set(map(type, chain.from_iterable(rows)))
+    types = {kind for kind, _ in islice(groupby(chain.from_iterable(rows), type), 2)}
     if types == {float}:
         return math.isfinite(sum(chain.from_iterable(rows)))
+    if len(types) > 1:  # only the first two runs of one type have been seen
+        types = set(map(type, chain.from_iterable(rows)))
     with suppress(OverflowError):
         return types <= {float, int} and all(n < 2**52 for n in starmap(math.hypot, rows))
     return False
@@ -131,6 +133,8 @@ def rows_in(table: Any, name: str) -> Iterable[Any]:
 
 def as_sequence(values: Any, place: str, of: str) -> tuple[Any, ...]:
     """The items of a one-dimensional, ordered collection, as Python's own objects."""
+    if type(values) in (tuple, list):
+        return tuple(values)
     if getattr(values, "ndim", 1) > 1:
         raise ValueError(f"{place} has shape {values.shape}; it must be a flat sequence of {of}")
     return tuple(_ordered(values.tolist() if hasattr(values, "tolist") else values, place, of))

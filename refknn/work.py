@@ -1,20 +1,48 @@
 """Long work: run it here or on an executor, and report progress."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from functools import lru_cache
+from threading import Lock
+from typing import Any, Generic, Protocol, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 Progress = Callable[[int, int], object]  # called with (steps done, steps in all)
 
-_SHARES = 16  # each one sends the points to a worker and indexes them there, so there are few
+_SHARES = 16  # each one carries the points to a worker, so there are few
 
 
 class Executor(Protocol):
     """What we use of a `concurrent.futures.Executor`, which is slow to import."""
 
     def submit(self, function: Any, /, *args: Any) -> Any: ...
+
+
+class Once(Generic[T]):
+    """A function whose result is made once in a process, however many tasks carry it there.
+
+    A worker process keeps the last one that it was sent.
+    """
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make, self._pickled, self._lock = make, b"", Lock()
+        self._made: list[T] = []
+
+    def __call__(self) -> T:
+        with self._lock:
+            self._made = self._made or [self._make()]
+        return self._made[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._pickled = self._pickled or pickle.dumps(self._make)
+        return _received, (self._pickled,)
+
+
+@lru_cache(maxsize=1)
+def _received(pickled: bytes) -> Once[Any]:
+    return Once(pickle.loads(pickled))
 
 
 def results(

@@ -1,6 +1,7 @@
 """`knn` gives one answer: alone or on an executor, from memory or from a file in blocks."""
 
 import math
+import operator
 import random
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
@@ -10,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan, batches, knn, open_vectors, write_vectors
-from refknn.batches import Batch, best_index
+from refknn.batches import Batch, Question, best_index
 from refknn.points import as_points
-from refknn.work import results, shares
+from refknn.work import Once, results, shares
 from tests import oracle
 from tests.generators import problems
 
@@ -192,3 +193,43 @@ def test_a_nan_in_a_late_block_is_named_by_its_row_in_the_file(tmp_path, blocks_
     points[45][2] = math.nan
     with pytest.raises(ValueError, match=r"points\[45\]\[2\] is nan"):
         knn(in_file(tmp_path, points), [[0, 0, 0]], 1)
+
+
+class Counted:
+    """A function whose result is the number of times that its process has called one like it."""
+
+    calls = 0
+
+    def __call__(self):
+        Counted.calls += 1
+        return Counted.calls
+
+
+def test_tasks_that_carry_one_function_make_its_result_once_in_each_worker(executor):
+    assert set(results(operator.call, [Once(Counted())] * 20, executor, None)) == {1}
+
+
+def test_a_worker_does_not_answer_from_earlier_points(executor):
+    for points in [[0], [5]], [[5], [0]], [[0], [5]]:
+        assert knn(points, [[1]] * 8, 1, executor=executor)[1] == [[points.index([0])]] * 8
+
+
+@given(st.data(), st.integers(1, 4), st.booleans(), st.sampled_from([1, 2, math.inf]))
+def test_dropping_surplus_copies_changes_no_answer(data, k, ties, p):
+    values = st.sampled_from([0, 1, 1.0, -0.0, 2**60, 2**60 + 1])
+    places = data.draw(st.lists(st.tuples(values, values), min_size=1, max_size=3))
+    points = data.draw(st.lists(st.sampled_from(places), min_size=40, max_size=50))
+    scan, batch = LinearScan(points, p), Batch(points, None, p)
+    expected = [scan.nearest(x, k, exclude=i, ties=ties) for i, x in enumerate(points)]
+    assert batch.nearest(k, ties) == expected
+    # Questions of other kinds need more copies.
+    other = data.draw(st.sampled_from([(20,), (1, True), (None, False, 1.0)]))
+    asked = [*batch.questions(k), Question(batch.queries[0], None, *other)]
+    assert batch.answers(asked)[-1] == batch.answers(asked[-1:])[0]
+
+
+def test_surplus_copies_are_not_indexed(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(batches, "best_index", lambda x, *_: sizes.append(len(x)) or LinearScan(x))
+    knn(grid_points(1000, 1), grid_points(10, 1), 3)
+    assert sizes == [5 * (3 + 1)]

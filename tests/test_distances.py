@@ -111,3 +111,9 @@ def test_unrelated_denominators_are_not_multiplied_together():
     points = [[Fraction(1, 10**6 + i), 1] for i in range(600)]
     assert scaled([point[0] for point in points])[1] == 1
     assert LinearScan(points).within([0, 0], 2) == oracle.within(points, [0, 0], 2)
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False).map(math.floor).map(float)))
+def test_whole_floats_need_no_scale(values):
+    numbers, scale = scaled([0.0, *values])
+    assert (numbers, scale, set(map(type, numbers))) == ([0, *values], 1, {int})

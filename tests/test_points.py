@@ -95,3 +95,7 @@ def test_no_queries_have_no_answers():
 def test_bad_input_is_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def test_an_exact_type_is_noticed_after_floats_and_ints():
+    assert LinearScan([[0.5, 1], [0.5, Fraction(1, 3)]]).nearest([0.5, 1 / 3])[0].distance > 0

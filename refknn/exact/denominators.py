@@ -19,6 +19,8 @@ def scaled(values: Sequence[float | Fraction]) -> tuple[Sequence[Rational], int]
     types = set(map(type, values))
     if types == {int}:
         return cast(Sequence[int], values), 1
+    if types == {float} and all(map(float.is_integer, cast(Sequence[float], values))):
+        return list(map(floor, values)), 1
     if Fraction not in types:
         # Each float is a multiple of the last place of any smaller one, and multiplying by a
         # power of two is exact unless it overflows, which floor reports.

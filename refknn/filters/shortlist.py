@@ -1,11 +1,11 @@
 """The points that may be in one query's answer, judged by float estimates."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import inf
 
 from refknn.distances import Lp
+from refknn.filters.copies import first_copies
 from refknn.filters.estimates import HUGE, Shadow, estimator, margins, shadow
 from refknn.points import Point, Points
 
@@ -33,8 +33,7 @@ class Shortlist:
         self.estimate = estimator(metric)
         self.k = k or len(points)
         self.exclude = exclude
-        # Of identical points, only the first k (and one for `exclude`) can be in the answer.
-        self.copies = len(points) if ties else self.k + 1
+        self.copies = len(points) if ties else self.k + 1  # of one point, that can matter
         self._points = points
         self.all_floats = points.all_floats and self.query == query
         self._growth, self._slack = margins(metric, self.query, self.all_floats)
@@ -69,7 +68,7 @@ class Shortlist:
         self._tighten()
         indices = [index for _, index in self._kept]
         if len(indices) > 2 * self.copies:
-            return _first_copies(self._points, sorted(indices), self.copies)
+            return first_copies(self._points, sorted(indices), self.copies)
         return indices
 
     def runs(self) -> list[list[int]]:
@@ -95,15 +94,3 @@ class RecordingShortlist(Shortlist):
         shadows = list(shadows)
         self.offered += tuple(indices[: len(shadows)])
         super().offer(indices, shadows)
-
-
-def _first_copies(points: Sequence[Point], indices: list[int], most: int) -> list[int]:
-    """The indices, without those whose point has already come up `most` times."""
-    seen: Counter[Point] = Counter()
-    first = []
-    for index in indices:
-        point = points[index]
-        seen[point] = count = seen.get(point, 0) + 1
-        if count <= most:
-            first.append(index)
-    return first

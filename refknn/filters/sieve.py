@@ -5,7 +5,7 @@ apart round that circle hold values at least c - 1 cells apart, wherever they li
 outliers need no care. For a radius R, a table turns c into the *share* ((c - 1) / R)**p, rounded
 down. A point within R has shares that add up to at most 1 (for p = inf a share is 0 or over 1).
 
-`bytes.translate` looks up a whole column's shares, and one addition of big integers adds them
+`translate` looks up a whole column's shares, and one addition of big integers adds them
 to every point's total: about a nanosecond a coordinate.
 """
 
@@ -26,6 +26,8 @@ _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a float's lo
 # Queries are at most this many cells from 0. Points up to twice as far out are placed to within
 # 2**-11 of a cell. Points beyond are farther from the query than any bound given here.
 _MAX_CELL = 2.0**40
+# For cells 0 to 128 apart. The extra 0.01 outweighs every float error in `_shares` and `_sift`.
+_LEAST_GAPS = [max(0.0, apart - 1.01) for apart in range(129)]
 _NONZERO = bytes([0] + [255] * 255)
 
 
@@ -37,7 +39,8 @@ class Sieve:
         count, dimension = len(shadows), len(shadows[0])
         self._cells_per_unit = _cells_per_unit(shadows)
         cells = b"".join(self._cells(shadows[i : i + 512]) for i in range(0, count, 512))
-        self._columns = [cells[axis::dimension] for axis in range(dimension)]
+        # A bytearray translates nearly twice as fast as bytes do.
+        self._columns = [bytearray(cells[axis::dimension]) for axis in range(dimension)]
         self._even_bytes = int.from_bytes(b"\xff\0" * (count // 2 + 1), "little")
         # Shares are counted in units of 2**-bits; rounding down loses about half a unit an axis.
         self._bits = max(7, min(13, round(math.log2(1 + 16 * dimension / self._p))))
@@ -124,13 +127,9 @@ class Sieve:
 @lru_cache(maxsize=1024)
 def _shares(p: float, cells: int, unit: int, cap: int) -> bytes:
     """The share for each difference of cell numbers, twice round the circle."""
-
-    def share(apart: int) -> int:
-        # The extra 0.01 of a cell outweighs every float error, here and in `_sift`.
-        fraction = max(0.0, apart - 1.01) / cells
-        return cap if fraction > 2 ** (8 / p) else min(cap, int(unit * fraction**p))
-
-    half = bytes(map(share, range(129)))
+    capped = cells * (cap / unit) ** (1 / p)  # the gap whose share reaches the cap
+    rising = [int(unit * (gap / cells) ** p) for gap in _LEAST_GAPS if gap < capped]
+    half = bytes(rising).ljust(len(_LEAST_GAPS), bytes([cap]))
     return (half + half[-2:0:-1]) * 2
 
 
