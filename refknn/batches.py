@@ -56,11 +56,13 @@ def best_index(points: Points, p: Any, queries: int) -> Index:
 
 def _wide_axes(points: Points) -> int:
     """About how many axes a kd-tree would have to cut: those of a width near the widest's."""
-    sample = map(shadow, points[:: len(points) // 32 + 1])
+    sample = map(shadow, points[:: len(points) // 128 + 1])
     columns = list(map(sorted, zip(*sample)))
+    # Leave out each axis's outliers, unless it is sparse and they are all that it has.
     widths = [column[-1 - len(column) // 8] - column[len(column) // 8] for column in columns]
     widest = max(widths)
-    return sum(8 * width >= widest for width in widths)
+    widths = [width or column[-1] - column[0] for width, column in zip(widths, columns)]
+    return sum(8 * width >= widest for width in widths if width)
 
 
 class Question(NamedTuple):

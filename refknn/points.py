@@ -18,12 +18,17 @@ Point = tuple[Coordinate, ...]
 
 MAX_DIGITS = 5000  # of a numerator or a denominator; every 80-bit long double fits
 _TOO_LONG = 10**MAX_DIGITS
+_CHUNK = 128  # rows are checked this many at a time, so that one odd value slows few
 
 
 class Points(list[Point]):
     """Legal points, all of one dimension. They are never changed once made."""
 
-    all_floats = True
+    rows_with_fractions: Sequence[int] = ()
+
+    @property
+    def all_floats(self) -> bool:
+        return not self.rows_with_fractions
 
 
 def as_coordinate(value: Any, place: str) -> Coordinate:
@@ -91,12 +96,15 @@ def as_points(
         if not rows:
             raise ValueError(f"{name} is empty; at least one point is needed")
         dimension = len(rows[0])
-    if dimension and set(map(len, rows)) == {dimension} and _are_plain(rows):
-        return Points(rows)
-    points = Points(
-        as_point(row, f"{name}[{i}]", dimension) for i, row in enumerate(rows, first_row)
-    )
-    points.all_floats = Fraction not in set(map(type, chain.from_iterable(points)))
+    points, with_fractions = Points(rows), []
+    for start in range(0, len(rows), _CHUNK):
+        chunk = rows[start : start + _CHUNK]
+        if not (dimension and set(map(len, chunk)) == {dimension} and _are_plain(chunk)):
+            for i, row in enumerate(chunk, start):
+                points[i] = as_point(row, f"{name}[{first_row + i}]", dimension)
+                if Fraction in map(type, points[i]):
+                    with_fractions.append(i)
+    points.rows_with_fractions = with_fractions
     return points
 
 

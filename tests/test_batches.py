@@ -80,6 +80,14 @@ def test_a_tree_is_built_only_when_it_repays(dimension, queries, kind):
     assert type(best_index(as_points(grid_points(2000, dimension)), 2, queries)) is kind
 
 
+def test_sparse_axes_count_against_a_tree_and_constant_ones_do_not():
+    source = random.Random(0)
+    sparse = [[int(source.random() < 0.03) for _ in range(24)] for _ in range(2000)]
+    assert type(best_index(as_points(sparse), 2, 500)) is LinearScan
+    padded = [[*point, *[0] * 22] for point in grid_points(2000, 2)]
+    assert type(best_index(as_points(padded), 2, 500)) is KDTree
+
+
 @pytest.mark.parametrize("p", [2, 1.5, math.inf])
 @pytest.mark.parametrize("queries", [None, grid_points(37, seed=1)], ids=["self", "others"])
 def test_an_executor_changes_nothing(executor, queries, p):

@@ -95,3 +95,25 @@ def test_binary_data_gets_its_shortcut_only_when_all_of_it_is_binary(last):
     assert LinearScan(points, math.inf).nearest([1 - last, 0])[0].index == MIN_POINTS
     points[:-1], points[-1] = [[1, 0]] * MIN_POINTS, [0, 0]
     assert LinearScan(points, math.inf).nearest([last / 2, 0])[0].index == MIN_POINTS
+
+
+@given(
+    st.lists(st.sampled_from([0, -1e-20, 1e-20, 0.1, 0.2, 0.3, 1, 1.9, 5.9, 1e300]), min_size=2),
+    st.integers(1, 8),
+    st.sampled_from([1, 2, 10]),
+    st.randoms(use_true_random=True),
+)
+def test_few_values_lose_no_chebyshev_neighbour(values, dimension, k, source):
+    """The points come farthest first, and some gaps differ by less than floats can show."""
+    query, *points = as_points([source.choices(values, k=dimension) for _ in range(300)])
+    sizes = dict(zip(points, Lp(math.inf).sizes(query, points)[0]))
+    points.sort(key=sizes.get, reverse=True)
+    del points[: source.randrange(40)]
+    expected = neighbors.nearest(Lp(math.inf), points, query, range(len(points)), k, False)
+    assert LinearScan(points, math.inf).nearest(query, k) == expected
+
+
+def test_few_values_tie_few_chebyshev_points():
+    source = random.Random(0)
+    query, *points = [[source.randrange(3) / 10 for _ in range(40)] for _ in range(4001)]
+    assert len(LinearScan(points, math.inf).visited(query, 10)) < 100

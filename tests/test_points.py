@@ -99,3 +99,13 @@ def test_bad_input_is_named(call, message):
 
 def test_an_exact_type_is_noticed_after_floats_and_ints():
     assert LinearScan([[0.5, 1], [0.5, Fraction(1, 3)]]).nearest([0.5, 1 / 3])[0].distance > 0
+
+
+@pytest.mark.parametrize("row", [0, 127, 128, 299])
+def test_one_odd_row_among_many_is_found(row):
+    points = [[1.0, 1.0] for _ in range(300)]
+    points[row] = [1, 1 - Fraction(1, 10**30)]
+    assert KDTree(points).nearest([0, 0])[0].index == row
+    points[row] = [1.0, math.nan]
+    with pytest.raises(ValueError, match=rf"points\[{row}\]\[1\] is nan"):
+        KDTree(points)

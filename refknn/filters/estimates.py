@@ -76,7 +76,10 @@ def _clamped(x: Fraction) -> float:
 
 def shadows(points: Points) -> Sequence[Shadow]:
     """The shadow of each point."""
-    return cast(Sequence[Shadow], points) if points.all_floats else list(map(shadow, points))
+    rounded = points if points.all_floats else list(points)
+    for row in points.rows_with_fractions:
+        rounded[row] = shadow(points[row])
+    return cast(Sequence[Shadow], rounded)
 
 
 def margins(metric: Lp, query: Shadow, all_floats: bool) -> tuple[float, float]:

@@ -13,14 +13,17 @@ import math
 import struct
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, product, starmap
+from operator import sub
 
 from refknn.distances import Lp
+from refknn.exact.denominators import scaled
 from refknn.filters.estimates import HUGE, Shadow, chebyshev
 from refknn.filters.shortlist import Shortlist
 
 MIN_POINTS = 256  # below this, measuring every point is quicker
 MAX_DIMENSION = 8192  # a point's total must fit in 16 bits
+_FEW_VALUES = 32  # with more, neighbouring values are too few cells apart for `_ceiling` to help
 _LEVELS = 32  # a point at level n has shares that add up to at least n / _LEVELS
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a float's lowest bits
 # Queries are at most this many cells from 0. Points up to twice as far out are placed to within
@@ -45,7 +48,7 @@ class Sieve:
         # Shares are counted in units of 2**-bits; rounding down loses about half a unit an axis.
         self._bits = max(7, min(13, round(math.log2(1 + 16 * dimension / self._p))))
         self._cap = min(255, 0xFFFF // dimension)
-        self._is_integer_chebyshev = self._p == math.inf and _are_integers(shadows)
+        self._values = _few_values(shadows) if self._p == math.inf else set()
 
     def offer(self, shortlist: Shortlist) -> None:
         """Offer every point that may be in the answer."""
@@ -66,13 +69,16 @@ class Sieve:
     def _ceiling(self, shortlist: Shortlist) -> float:
         """A radius for the points after the head, which lose all ties with it by index.
 
-        Chebyshev distances between integers are integers, so strictly nearer means nearer by 1.
-        Without this, binary data ties every point with every other.
+        A Chebyshev distance is a gap between a value of the query and one of the data. The head's
+        k-th is at most the largest such gap within reach, so a strictly nearer point is at most
+        the next largest. Without this, data with few values ties nearly every point.
         """
-        applies = self._is_integer_chebyshev and shortlist.all_floats and not shortlist.ties
-        if applies and _are_integers([shortlist.query]) and shortlist.reach < 2**20:
-            return max(0.0, shortlist.reach - 0.5)
-        return math.inf
+        if not self._values or shortlist.ties or not shortlist.all_floats or shortlist.reach > HUGE:
+            return math.inf
+        (reach, *numbers), scale = scaled([shortlist.reach, *self._values, *set(shortlist.query)])
+        pairs = product(numbers[: len(self._values)], numbers[len(self._values) :])
+        gaps = sorted({gap for gap in map(abs, starmap(sub, pairs)) if gap <= reach})
+        return float(gaps[-2] / scale) if len(gaps) > 1 else 0.0
 
     def _is_usable(self, shortlist: Shortlist, radius: float) -> bool:
         return max(radius, *map(abs, shortlist.query)) * self._cells_per_unit < _MAX_CELL
@@ -140,8 +146,14 @@ def _cells_per_unit(shadows: Sequence[Shadow]) -> float:
     return 120 / min(HUGE, max(1 / HUGE, gaps[len(gaps) // 2])) if gaps else 120
 
 
-def _are_integers(shadows: Sequence[Shadow]) -> bool:
-    return not any(x % 1 for x in chain.from_iterable(shadows))
+def _few_values(shadows: Sequence[Shadow]) -> set[float]:
+    """Every coordinate's value, or nothing if there are many."""
+    values: set[float] = set()
+    for shadow in shadows:
+        values.update(shadow)
+        if len(values) > _FEW_VALUES:
+            return set()
+    return values
 
 
 def _positions(levels: bytes, level: int) -> Iterator[int]:
