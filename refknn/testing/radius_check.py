@@ -1,0 +1,131 @@
+"""Judging a radius search: every point surely inside the ball, and none that is surely outside."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from refknn.batches import Batch
+from refknn.neighbors import Neighbor
+from refknn.points import as_fraction, as_radius, is_infinity
+from refknn.testing import diagnoses
+from refknn.testing.answers import Row, Wrong, as_rows, legal_indices
+from refknn.testing.claims import Claim
+from refknn.testing.judges import TOO_COARSE, Judge, Truth
+from refknn.testing.reports import Finding, Report
+from refknn.testing.tolerances import ORIGIN, Tolerance
+from refknn.work import Executor, Progress
+
+
+def check_radius(
+    points: Any,
+    queries: Any,
+    radius: Any,
+    indices: Any,
+    distances: Any = None,
+    *,
+    p: Any = 2,
+    dtype: str = "float64",
+    formula: str = "direct",
+    squared: bool = False,
+    closed: bool | None = None,
+    index_base: int = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Whether these are the points within the radius of each query, in any order.
+
+    The radius is never squared. `closed=True` or `False` holds the answer to that ball wherever
+    the arithmetic cannot round. Otherwise exact arithmetic is held to the closed ball, and floats
+    may take a point on the boundary either way.
+
+    >>> check_radius([[3, 4], [0, 1]], [[0, 0]], 5, [[1]], closed=True).diagnosis
+    'passes as an open ball (closed=False)'
+    """
+    claim = Claim(dtype, formula, squared, index_base, closed=closed)
+    batch, reported = Batch(points, queries, p, executor, progress), as_radius(radius)
+    try:
+        rows = as_rows(len(batch.queries), indices, distances)
+    except Wrong as wrong:
+        return Report([wrong.finding], len(batch.queries), f"{batch.metric}, {claim}")
+    truth = batch.within(dict.fromkeys(range(len(rows)), reported))
+    other_ball = (
+        "closed",
+        closed is False,
+        "as a closed ball" if closed is False else "as an open ball",
+    )
+    return diagnoses.report(
+        partial(_findings, batch, radius, truth, rows),
+        claim,
+        batch.metric,
+        len(rows),
+        [other_ball, *diagnoses.row_conventions(claim, distances is not None)],
+    )
+
+
+def _findings(
+    batch: Batch, radius: Any, truth: Truth, rows: Sequence[Row], claim: Claim
+) -> Iterator[Finding]:
+    ball = _Ball(Judge(batch, claim), radius)
+    for number, row in enumerate(rows):
+        right = [n for n in truth[number] if claim.closed is not False or n.distance < ball.radius]
+        try:
+            ball.judge_row(number, row, truth[number], {index for index, _ in right})
+        except Wrong as wrong:
+            yield ball.judge.finding(wrong, number, row.parts(), right)
+
+
+class _Ball:
+    """A radius, and the span of values that the implementation may compare distances with."""
+
+    def __init__(self, judge: Judge, radius: Any) -> None:
+        self.judge, self.radius = judge, as_radius(radius)
+        self._exact = None if is_infinity(radius) else as_fraction(radius, "radius")
+        # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
+        line = Tolerance(Claim(judge.claim.dtype), judge.batch.metric, 1)
+        profile = line.profile((self._exact,)) if self._exact else ORIGIN
+        self._low, self._high = line.span(self.radius, ORIGIN, profile)
+
+    def judge_row(self, number: int, row: Row, near: list[Neighbor], right: set[int]) -> None:
+        """Raise what is wrong with a row."""
+        judge, batch = self.judge, self.judge.batch
+        indices = legal_indices(row, batch.count, judge.claim.index_base, batch.excluded(number))
+        true = judge.distances(number, indices, near)
+        judge.check_distances(number, row, indices, true)
+        faults = (self._fault(number, i, true[i], i in right) for i in sorted(right ^ set(indices)))
+        if found := list(filter(None, faults)):
+            raise max(found, key=lambda wrong: wrong.finding.is_failure)
+
+    def _fault(self, number: int, index: int, distance: float, is_missed: bool) -> Wrong | None:
+        """What is wrong with leaving out a point of the ball, or with returning one outside it."""
+        _, _, low, high, _ = self.judge.measure(number, index, distance)
+        kind, headline = ("missed", "missed a neighbour") if is_missed else ("extra", "too far")
+        place = f"point {self.judge.name(index)} is at {distance!r}; the radius is {self.radius!r}"
+        if distance == self.radius:
+            is_sure = self._is_held_to_boundary(number, index, is_missed, is_certain=low == high)
+            return Wrong(kind, f"{headline}: {place}", gap=0.0, allowed=0.0) if is_sure else None
+        gap = abs(distance - self.radius)
+        if is_missed:
+            is_sure, allowed = high < self._low, high - distance + self.radius - self._low
+        else:
+            is_sure, allowed = low > self._high, distance - low + self._high - self.radius
+        if not is_sure:
+            if max(distance, self.radius) <= float(TOO_COARSE) * min(distance, self.radius):
+                return None
+            kind, headline = "coarse", f"{headline} by over 1%, which rounding could explain"
+        return Wrong(kind, f"{headline}: {place}", gap=gap, allowed=allowed)
+
+    def _is_held_to_boundary(
+        self, number: int, index: int, is_missed: bool, is_certain: bool
+    ) -> bool:
+        """Whether no rounding is allowed here, and the true distance agrees with the reported."""
+        judge, claim = self.judge, self.judge.claim
+        if self._exact is None:
+            return is_missed  # every true distance is less than infinity
+        query, point = judge.batch.queries[number], judge.batch.point(index)
+        if claim.closed is None and not claim.is_exact:
+            return False
+        if not (is_certain or judge.tolerance.never_rounds(*query, *point, self._exact)):
+            return False
+        side = judge.compare(number, point, (Fraction(query[0]) + self._exact, *query[1:]))
+        return side <= 0 if is_missed else side >= 0

@@ -1,0 +1,193 @@
+"""One-line mistakes, and harmless changes, in the implementations of `subjects`.
+
+`python -m tests.judge.mutants` runs the default conformance suite on each, and prints the table.
+"""
+
+import statistics
+from pathlib import Path
+from typing import NamedTuple
+
+from refknn import testing
+
+
+class Subject(NamedTuple):
+    module: str
+    function: str
+    options: dict
+    setting: tuple = ()
+
+
+class Variant(NamedTuple):
+    subject: Subject
+    name: str
+    old: str
+    new: str
+    options: tuple = ()
+
+    def function(self):
+        path = Path(__file__).with_name("subjects") / f"{self.subject.module}.py"
+        source = path.read_text()
+        for old, new in filter(None, [self.subject.setting, (self.old, self.new)]):
+            assert source.count(old) == 1, old
+            source = source.replace(old, new)
+        namespace = {}
+        exec(compile(source, path.name, "exec"), namespace)
+        return namespace[self.subject.function]
+
+    def stated(self):
+        return self.subject.options | dict(self.options)
+
+    def report(self, **options):
+        return testing.conformance(self.function(), **self.stated() | options)
+
+    def __str__(self):
+        return f"{self.subject.module}: {self.name}"
+
+
+TREE = Subject("kdtree", "knn", {})
+BLOCKED = Subject("blocked", "knn", {"dtype": "float32"})
+BALL = Subject("ball", "within", {"task": "radius"})
+VOTE = Subject("classifier", "predict", {"task": "labels"})
+WEIGHTED = Subject(
+    "classifier", "predict", {"task": "labels", "weights": "distance"}, ("= False", "= True")
+)
+
+PRUNE, CUT = "power(gap, p) < -heap[0][0]", "cut = points[indices[middle]][axis]"
+FLOAT32 = "__import__('array').array('f', [{}])[0]"
+GAPS = "narrow([abs(a - b) for a, b in zip(x, y)])"
+EXPANSION = (
+    "    if p == 2:\n"
+    "        pairs = zip(x, x), zip(y, y), zip(x, y)\n"
+    "        xx, yy, xy = (total(narrow([a * b for a, b in pair])) for pair in pairs)\n"
+    "        return max(0.0, *narrow([narrow([xx + yy])[0] - 2 * xy]))\n"
+    "    gaps = "
+)
+
+# fmt: off
+MUTANTS = [Variant(*row) for row in [
+    (TREE, "prunes a gap against a power", PRUNE, "abs(gap) < -heap[0][0]"),
+    (TREE, "prunes with a square for every p", PRUNE, "gap * gap < -heap[0][0]"),
+    (TREE, "prunes before the heap is full", "len(heap) < k or power", "power"),
+    (TREE, "prunes against the best, not the k-th", PRUNE, "power(gap, p) < -max(heap)[0]"),
+    (TREE, "prunes with a relative slack", PRUNE, "power(gap, p) * (1 + 1e-12) < -heap[0][0]"),
+    (TREE, "prunes with an absolute slack", PRUNE, "power(gap, p) + 1e-30 < -heap[0][0]"),
+    (TREE, "prunes on the wrong axis", PRUNE, "power(query[0] - cut, p) < -heap[0][0]"),
+    (TREE, "never goes back", f"len(heap) < k or {PRUNE}", "len(heap) < k"),
+    (TREE, "swaps near and far", "if gap < 0 else", "if gap > 0 else"),
+    (TREE, "drops the median", "indices[middle:]", "indices[middle + 1 :]"),
+    (TREE, "keeps the median on both sides", "= indices[:middle],",
+     "= indices[: middle + (middle > 1)],"),
+    (TREE, "loses points equal to the cut", "= indices[:middle],",
+     "= [i for i in indices if points[i][axis] < cut],"),
+    (TREE, "splits copies for ever", "= indices[:middle], indices[middle:]",
+     "= ([i for i in indices if (points[i][axis] >= cut) == s] for s in (0, 1))"),
+    (TREE, "keeps cuts in float32", CUT, "cut = " + FLOAT32.format(CUT[6:])),
+    (TREE, "sorts by the first axis", "key=lambda i: points[i][axis]", "key=lambda i: points[i]"),
+    (TREE, "sorts by whole numbers", "i: points[i][axis])", "i: int(points[i][axis]))"),
+    (TREE, "cuts a deep node short", "    axis = depth",
+     "    if depth > 11:\n        return indices[:LEAF_SIZE]\n    axis = depth"),
+    (TREE, "merges copies", "list(range(len(points)))",
+     "list({tuple(x): i for i, x in enumerate(points)}.values())"),
+    (TREE, "skips a distance of zero", "            if len(heap) < k:",
+     "            if entry[0] == 0:\n                continue\n            if len(heap) < k:"),
+    (TREE, "needs a gain above epsilon", "entry > heap[0]:", "entry[0] > heap[0][0] + 1e-15:"),
+    (TREE, "compares rounded distances", "entry > heap[0]:",
+     "f'{entry[0]:.11e}' != f'{heap[0][0]:.11e}' and entry > heap[0]:"),
+    (TREE, "takes 1e30 for infinity", "        heap = []", "        heap = [(-1e30, -1)] * k"),
+    (TREE, "keeps the heap between queries", "        heap = []\n", ""),
+    (TREE, "leaves the heap unsorted", "sorted(heap, reverse=True)", "heap[::-1]"),
+    (TREE, "merges tied distances", "sorted(heap, reverse=True)",
+     "sorted(dict(heap).items(), reverse=True)"),
+    (TREE, "forgets abs for the largest gap", "return abs(gap) if", "return gap if"),
+    (TREE, "truncates p", "abs(gap) ** p", "abs(gap) ** int(p)"),
+    (TREE, "takes a square root for every p", "(-s) ** (1 / p)", "math.sqrt(-s)"),
+    (TREE, "rounds distances to 12 places", "(-s) ** (1 / p)", "round((-s) ** (1 / p), 12)"),
+    (TREE, "stores indices in 16 bits", "[i for _, i in found]", "[i & 0xFFFF for _, i in found]"),
+    (TREE, "sorts the caller's points", "    root = ", "    points.sort()\n    root = "),
+    (BLOCKED, "drops the last part block", "range(0, len(points), BLOCK)",
+     "range(0, max(1, len(points) - BLOCK + 1), BLOCK)"),
+    (BLOCKED, "skips each block's last point", "start + BLOCK]", "start + BLOCK - 1]"),
+    (BLOCKED, "forgets the block's offset", "start + i)", "i)"),
+    (BLOCKED, "pads a block with zeros", "start + BLOCK]",
+     "start + BLOCK] + [[0.0] * len(query)] * (start + BLOCK - len(points))"),
+    (BLOCKED, "keeps 8 from each block", "best + scored)", "best + sorted(scored)[:8])"),
+    (BLOCKED, "caps k at 1024", "[:k]", "[: min(k, 1024)]"),
+    (BLOCKED, "drops the last part lane", "terms = [*terms, *[0.0] * (-len(terms) % LANES)]",
+     "terms = [*terms, *[0.0] * (LANES - len(terms))]"),
+    (BLOCKED, "reads 512 coordinates", "zip(x, y)", "zip(x[:512], y)"),
+    (BLOCKED, "forgets abs", "abs(a - b)", "a - b"),
+    (BLOCKED, "uses the expansion", "    gaps = ", EXPANSION),
+    (BLOCKED, "adds epsilon under the root", "else s **", "else (s + 1e-12) **"),
+    (BLOCKED, "drops the last part batch", "range(0, len(queries), BATCH)",
+     "range(0, max(1, len(queries) - BATCH + 1), BATCH)"),
+    (BLOCKED, "repeats the first batch", "batch = queries[first : first + BATCH]",
+     "batch = queries[: min(BATCH, len(queries) - first)]"),
+    (BLOCKED, "stores indices in a byte", "[i for _, i in best]", "[i % 256 for _, i in best]"),
+    (BLOCKED, "sorts by 16 bits of the distance", "sorted(best + scored)",
+     "sorted(best + scored, key=lambda s: struct.pack('>f', s[0])[:3])"),
+    (BALL, "opens the ball", "away <= radius", "away < radius"),
+    (BALL, "prunes a point on the boundary", "if gap <= radius", "if gap < radius"),
+    (BALL, "prunes with a squared radius", "if -gap <= radius", "if -gap <= radius * radius"),
+    (BALL, "returns the box", "if away <= radius",
+     "if distance(query, points[i], math.inf) <= radius"),
+    (BALL, "allows a fixed epsilon", "away <= radius", "away <= radius + 1e-12"),
+    (BALL, "allows a relative epsilon", "away <= radius", "away <= radius * (1 + 1e-9)"),
+    (BALL, "skips a distance of zero", "if away <= radius", "if 0 < away <= radius"),
+    (BALL, "searches one side only", "    if -gap", "    elif -gap"),
+    (BALL, "caps the results at 256", "    return found", "    return found[:256]"),
+    (VOTE, "seats k - 1", "ranked[:k]", "ranked[: max(1, k - 1)]"),
+    (VOTE, "seats k + 1", "ranked[:k]", "ranked[: k + 1]"),
+    (VOTE, "skips the nearest", "ranked[:k]", "ranked[1 : k + 1] or ranked"),
+    (VOTE, "keeps votes between queries", "        votes = Counter()\n", ""),
+    (VOTE, "takes the largest label", "max(votes, key=votes.get)", "max(votes)"),
+    (VOTE, "wants an absolute majority", "max(votes, key=votes.get)",
+     "next((c for c in votes if 2 * votes[c] >= k), labels[voters[0][1]])"),
+    (VOTE, "counts votes in a byte", "key=votes.get", "key=lambda c: votes[c] % 256"),
+    (VOTE, "ignores p", "point, p)", "point, 2)"),
+    (VOTE, "weighs by distance", "= False", "= True"),
+    (WEIGHTED, "weighs by the inverse square", "[1 / away", "[(distances[0] / away) ** 2"),
+    (WEIGHTED, "adds epsilon to the distance", "[1 / away", "[1 / (away + 1e-12)"),
+    (WEIGHTED, "gives zero distance a weight of 1", "float(away == 0)", "1 / (away or 1)"),
+    (WEIGHTED, "keeps a label's last weight", "+= weight", "= weight"),
+]]
+
+CORRECT = [Variant(*row) for row in [
+    (TREE, "as written", "LEAF_SIZE = 2", "LEAF_SIZE = 2"),
+    (TREE, "leaves of 30", "LEAF_SIZE = 2", "LEAF_SIZE = 30"),
+    (TREE, "first come, first kept", "entry > heap[0]:", "entry[0] > heap[0][0]:"),
+    (TREE, "summed backwards", "sum(terms)", "sum(reversed(terms))"),
+    (TREE, "summed exactly", "sum(terms)", "math.fsum(terms)"),
+    (TREE, "indices only", "return distances, indices", "return None, indices"),
+    (TREE, "squared", "-s if p == math.inf else (-s) ** (1 / p)", "-s",
+     (("squared", True), ("p", 2))),
+    (TREE, "counted from 1", "[i for _, i in found]", "[i + 1 for _, i in found]",
+     (("index_base", 1),)),
+    (BLOCKED, "as written", "LANES = 4", "LANES = 4"),
+    (BLOCKED, "one lane", "LANES = 4", "LANES = 1"),
+    (BLOCKED, "higher index first", "sorted(best + scored)",
+     "sorted(best + scored, key=lambda s: (s[0], -s[1]))"),
+    (BLOCKED, "expansion", "    gaps = ", EXPANSION, (("formula", "expansion"),)),
+    (BLOCKED, "float64", "FORMAT = \"f\"\nBLOCK", "FORMAT = \"d\"\nBLOCK", (("dtype", "float64"),)),
+    (BLOCKED, "float16", 'FORMAT = "f"', 'FORMAT = "e"', (("dtype", "float16"),)),
+    (BLOCKED, "bfloat16", "    return struct.unpack(layout, struct.pack(layout, *values))",
+     "    return [x - math.remainder(x, max(2**-133, math.ulp(x) * 2**45)) for x in values]",
+     (("dtype", "bfloat16"),)),
+    (BALL, "as written", "if node is None", "if node is None"),
+    (BALL, "open", "away <= radius", "away < radius", (("closed", False),)),
+    (VOTE, "as written", "= False", "= False"),
+    (VOTE, "lowest label wins", "max(votes, key", "max(sorted(votes), key"),
+    (VOTE, "higher index first", "in enumerate(points))", "in enumerate(points))\n"
+     "        ranked.sort(key=lambda pair: (pair[0], -pair[1]))"),
+    (WEIGHTED, "weighted", "[1 / away", "[1 / away"),
+]]
+# fmt: on
+
+
+if __name__ == "__main__":
+    sizes = []
+    for variant in MUTANTS + CORRECT:
+        report = variant.report()
+        smallest = [len(failure.case.points) for failure in report.failures[:1]]
+        sizes += smallest * (variant in MUTANTS)
+        print(f"{report.verdict:4} {''.join(map(str, smallest)):>5}  {variant}", flush=True)
+    print(f"{len(sizes)} of {len(MUTANTS)} caught; median {statistics.median(sizes)} points")

@@ -1,0 +1,1 @@
+"""Correct implementations, written as users write them. `mutants.py` breaks them."""
