@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from refknn.points import as_fraction, as_sequence, is_infinity, rows_in, shown
+from refknn.exact.roots import nearest_float
+from refknn.points import as_fraction, as_sequence, is_infinity, rows_in
 from refknn.scores import rounded
-from refknn.testing.reports import Finding, counted
+from refknn.testing.reports import Finding, counted, quoted
 
 
 class Wrong(Exception):
     """Ends the judging of one query."""
 
     def __init__(self, kind: str, message: str, **details: Any) -> None:
+        super().__init__(message)
         self.finding = Finding(kind, message, **details)
 
 
@@ -22,12 +24,23 @@ class Row(NamedTuple):
 
     indices: Sequence[Any]
     distances: Sequence[Any] | None = None
-    errors: Sequence[float] | None = None  # how far storing may have moved each distance
+    errors: Sequence[Any] | None = None
 
     def parts(self) -> dict[str, Sequence[Any]]:
-        """The row, for a finding."""
-        given = {} if self.distances is None else {"distances": self.distances}
-        return {"indices": self.indices, **given}
+        """A copy of the row, for a finding."""
+        if self.distances is None:
+            return {"indices": list(self.indices)}
+        return {"indices": list(self.indices), "distances": list(self.distances)}
+
+    def error(self, rank: int) -> float:
+        """How far storing may have moved this distance."""
+        if self.errors is None:
+            return 0.0
+        error = _as_float(self.errors[rank]) if rank < len(self.errors) else math.nan
+        if not error >= 0:
+            message = f"distance_errors has no number of at least 0 for rank {rank}"
+            raise Wrong("shape", message, rank=rank)
+        return error
 
 
 def as_rows(count: int, indices: Any, distances: Any = None, errors: Any = None) -> list[Row]:
@@ -67,12 +80,17 @@ def whole_number(value: Any) -> int | None:
 
 def legal_indices(row: Row, points: int, base: int, excluded: int | None) -> list[int]:
     """The row's indices, counted from 0: each that of a point, and none repeated."""
+    if set(map(type, row.indices)) == {int}:  # the usual case, checked a row at a time
+        indices = [number - base for number in row.indices]
+        distinct = set(indices) - {excluded}
+        if len(distinct) == len(indices) and min(indices) >= 0 and max(indices) < points:
+            return indices
     found: dict[int, None] = {}
     for rank, value in enumerate(row.indices):
         number = whole_number(value)
         if number is None or not 0 <= (index := number - base) < points:
             legal = f"an index from {base} to {points - 1 + base}"
-            raise Wrong("index", f"{shown(value)} is not {legal}", rank=rank)
+            raise Wrong("index", f"{quoted(value)} is not {legal}", rank=rank)
         if index in found:
             raise Wrong("repeated", f"index {number} is repeated", rank=rank)
         if index == excluded:
@@ -91,13 +109,17 @@ def legal_distances(row: Row) -> list[float]:
     values = [value if type(value) is float else _as_float(value) for value in row.distances]
     for rank, value in enumerate(values):
         if value != value:
-            raise Wrong(
-                "nan", f"the distance {shown(row.distances[rank])} is not a number", rank=rank
-            )
+            message = f"the distance {quoted(row.distances[rank])} is not a number"
+            raise Wrong("nan", message, rank=rank)
     return values
 
 
 def _as_float(value: Any) -> float:
+    """The nearest float, or NaN for what is no number."""
+    if isinstance(value, float):
+        return float(value)
     with suppress(TypeError, ValueError):
+        if type(value) is int:
+            return nearest_float(value, 1)
         return math.inf if is_infinity(value) else rounded(as_fraction(value, "distance"))
     return math.nan

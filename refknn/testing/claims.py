@@ -2,7 +2,9 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from refknn.points import as_choice, as_integer
@@ -21,13 +23,27 @@ class FloatType(NamedTuple):
         """The most by which one rounding changes a normal number, as a share of it."""
         return 2.0**-self.bits
 
+    @property
+    def least_normal(self) -> float:
+        """Below this, a rounding is off by up to half the tiniest number, whatever the size."""
+        return self.tiniest * 2.0 ** (self.bits - 1)
+
     def rounded(self, x: float) -> float:
         """The nearest value of this type, as if its range had no top.
 
         >>> FLOAT_TYPES["float16"].rounded(0.1)
         0.0999755859375
         """
-        return x - math.remainder(x, max(self.tiniest, math.ulp(x) * (1 << 53 - self.bits)))
+        return x - self.errors([x])[0]
+
+    def errors(self, values: Sequence[float]) -> tuple[float, ...]:
+        """x - rounded(x) for each value."""
+        if self.bits == 53:
+            return (0.0,) * len(values)
+        scale, tiniest = 2.0 ** (53 - self.bits), self.tiniest
+        least = tiniest / scale
+        steps = [ulp * scale if ulp > least else tiniest for ulp in map(math.ulp, values)]
+        return tuple(map(math.remainder, values, steps))
 
 
 FLOAT_TYPES = {
@@ -54,12 +70,15 @@ class Claim:
 
     def __post_init__(self) -> None:
         name = getattr(self.dtype, "__name__", str(self.dtype))  # NumPy's types have these names
-        object.__setattr__(self, "dtype", as_choice(name, "dtype", *DTYPES))
+        # The fields are frozen, and are replaced here by Python's own values.
+        keep = partial(object.__setattr__, self)
+        keep("dtype", as_choice(name, "dtype", *DTYPES))
+        keep("index_base", as_integer(self.index_base, "index_base", 0, 1))
+        if self.closed is not None:
+            keep("closed", bool(as_choice(self.closed, "closed", None, False, True)))
         as_choice(self.formula, "formula", *FORMULAS)
         as_choice(self.squared, "squared", False, True)
-        as_integer(self.index_base, "index_base", 0, 1)
         as_choice(self.canonical, "canonical", False, True)
-        as_choice(self.closed, "closed", None, False, True)
         if not callable(self.weights):
             as_choice(self.weights, "weights, unless it is a function,", "uniform", "distance")
 
@@ -74,9 +93,8 @@ class Claim:
         return FLOAT_TYPES["float64" if self.is_exact else self.dtype]
 
     def __str__(self) -> str:
-        arithmetic = (
-            "exact arithmetic" if self.is_exact else f"{self.dtype}, {self.formula} formula"
-        )
+        rounding = f"{self.dtype}, {self.formula} formula"
+        arithmetic = "exact arithmetic" if self.is_exact else rounding
         conventions = {
             "squared distances": self.squared,
             "indices from 1": self.index_base,

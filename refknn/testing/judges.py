@@ -5,7 +5,6 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from refknn import neighbors
@@ -21,6 +20,7 @@ from refknn.testing.tolerances import Profile, Tolerance
 Truth = dict[int, list[Neighbor]]  # by query number
 
 TOO_COARSE = Fraction(101, 100)  # an excused error past this ratio is inconclusive
+_SURELY_CLOSE = 1.009  # normal floats within this ratio are within that one before rounding
 
 
 class Measure(NamedTuple):
@@ -49,7 +49,8 @@ def chosen_queries(batch: Batch, sample: int | None, seed: int) -> Sequence[int]
     numbers = range(len(batch.queries))
     if sample is None:
         return numbers
-    return sorted(Draws(seed, "seed").shuffled(numbers)[: as_integer(sample, "sample", 1)])
+    count = as_integer(sample, "sample", 1)
+    return sorted(Draws(seed, "seed").shuffled(numbers)[:count])
 
 
 def true_nearest(batch: Batch, k: int, numbers: Sequence[int]) -> Truth:
@@ -61,106 +62,130 @@ def true_nearest(batch: Batch, k: int, numbers: Sequence[int]) -> Truth:
 def tier_of(batch: Batch, number: int, indices: Iterable[int]) -> dict[int, int]:
     """For each point, a number that rises with its true distance from the query."""
     points = {index: batch.point(index) for index in indices}
-    tiers = neighbors.tiers(batch.metric, points, batch.queries[number], list(points))
-    return {index: rank for rank, tier in enumerate(tiers) for index in tier}
+    places = list(set(points.values()))  # copies are measured once
+    tiers = neighbors.tiers(batch.metric, places, batch.queries[number], range(len(places)))
+    rank_of = {places[place]: rank for rank, tier in enumerate(tiers) for place in tier}
+    return {index: rank_of[point] for index, point in points.items()}
 
 
 class Judge:
-    """Measures points for one claim."""
+    """Measures points for one claim. A query goes by its number, and a point by its index."""
 
     def __init__(self, batch: Batch, claim: Claim) -> None:
         self.batch, self.claim = batch, claim
-        self.tolerance = tolerance = Tolerance(claim, batch.metric, batch.dimension)
-        self._of_point = cache(lambda index: tolerance.profile(batch.point(index)))
-        self._of_query = cache(lambda number: tolerance.profile(batch.queries[number]))
+        self.tolerance = Tolerance(claim, batch.metric, batch.dimension)
+        self._profiles: dict[Point, Profile] = {}
+
+    def _profile(self, point: Point) -> Profile:
+        if (profile := self._profiles.get(point)) is None:
+            profile = self._profiles[point] = self.tolerance.profile(point)
+        return profile
 
     def distances(self, number: int, indices: list[int], known: list[Neighbor]) -> dict[int, float]:
         """The reported distance of each known neighbour, and of each of these points."""
         found = dict(known)
-        if others := [index for index in indices if index not in found]:
-            points = map(self.batch.point, others)
-            found.update(
-                zip(others, self.batch.metric.distances(self.batch.queries[number], points))
-            )
+        if others := {index: self.batch.point(index) for index in indices if index not in found}:
+            places = list(set(others.values()))  # copies are measured once
+            of = dict(zip(places, self.batch.metric.distances(self.batch.queries[number], places)))
+            found.update((index, of[point]) for index, point in others.items())
         return found
+
+    def are_tied(self, number: int, first: list[int], second: list[int]) -> bool:
+        """Whether the two rows are exactly as far as each other at every rank."""
+        point = self.batch.point
+        pairs = {(point(i), point(j)) for i, j in zip(first, second) if i != j}
+        places = list({place for a, b in pairs if a != b for place in (a, b)})
+        sizes, _ = self.batch.metric.sizes(self.batch.queries[number], places)
+        size_of = dict(zip(places, sizes))
+        return all(a == b or size_of[a] == size_of[b] for a, b in pairs)
 
     def measure(self, number: int, index: int, distance: float, tier: int = 0) -> Measure:
         """One point's measure."""
-        span = self.tolerance.span(distance, self._of_query(number), self._of_point(index))
-        return Measure(index, distance, *span, tier)
+        if self.claim.is_exact:
+            return Measure(index, distance, distance, distance, tier)
+        query, point = self.batch.queries[number], self.batch.point(index)
+        low, high = self.tolerance.span(distance, self._profile(query), self._profile(point))
+        return Measure(index, distance, low, high)
 
     def measures(self, number: int, distances: dict[int, float]) -> dict[int, Measure]:
         """Measures that can be compared with each other."""
         tiers = tier_of(self.batch, number, distances) if self.claim.is_exact else {}
         return {i: self.measure(number, i, d, tiers.get(i, 0)) for i, d in distances.items()}
 
+    def surely_spans(self, number: int, value: float, distance: float) -> bool:
+        """A quick test that any point at this distance may be computed at this value."""
+        if value == distance:
+            return True
+        query = self._profile(self.batch.queries[number])
+        return self.tolerance.surely_spans(value, distance, query)
+
     def contenders(self, truth: Truth) -> dict[int, list[Measure]]:
         """For each query, every point that may be computed to be among its nearest, in order."""
         highs = {n: max(self.measure(n, *pair).high for pair in row) for n, row in truth.items()}
-        radii = {n: self.tolerance.reach(highs[n], self._of_query(n), self._worst) for n in truth}
+        radii = {n: self.tolerance.reach(highs[n], self.batch.queries[n]) for n in truth}
         return {
             n: [m for m in self.measures(n, dict(row)).values() if m.low <= highs[n]]
             for n, row in self.batch.within(radii).items()
         }
 
-    @cached_property
-    def _worst(self) -> Profile:
-        points = map(self.batch.point, range(self.batch.count))
-        return Profile(*map(max, zip(*map(self.tolerance.profile, points))))
-
     def check_distances(
         self, number: int, row: Row, indices: list[int], true: dict[int, float]
     ) -> list[float]:
         """The row's distances, if each may have been computed for its point."""
-        values, share, squared = (
-            legal_distances(row),
-            self.tolerance.least_share,
-            self.claim.squared,
-        )
-        for rank, (index, value) in enumerate(zip(indices, values)):
+        values = legal_distances(row)
+        plain = map(_root, values) if self.claim.squared else values
+        share = self.tolerance.least_share
+        for rank, (index, value) in enumerate(zip(indices, plain)):
             distance = true[index]
-            if abs((_root(value) if squared else value) - distance) <= share * distance < math.inf:
+            if abs(value - distance) <= share * distance < math.inf:
                 continue
-            error = row.errors[rank] if row.errors else 0.0
-            least, most = self._meant_by(value, error)
-            _, _, low, high, _ = self.measure(number, index, distance)
-            if least > high or most < (low if squared else max(low, 0.0)):
-                edge = high if least > high else low
-                right, edge = self.as_reported(distance), self.as_reported(edge)
-                raise Wrong(
-                    "distance",
-                    f"wrong distance: point {self.name(index)} is at {right!r}, not {value!r}",
-                    rank=rank,
-                    gap=abs(value - right),
-                    allowed=abs(edge - right) + error if edge != right else error,
-                )
+            if not self.surely_spans(number, value, distance):
+                measure = self.measure(number, index, distance)
+                self._check_distance(measure, values[rank], row.error(rank), rank)
         return values
+
+    def _check_distance(self, measure: Measure, value: float, error: float, rank: int) -> None:
+        low = measure.low if self.claim.squared else max(measure.low, 0.0)
+        least, most = self._meant_by(value, error)
+        if least <= measure.high and low <= most:
+            return
+        right = self.as_reported(measure.distance)
+        edge = self.as_reported(measure.high if value > right else low)
+        raise Wrong(
+            "distance",
+            f"wrong distance: point {self.name(measure.index)} is at {right!r}, not {value!r}",
+            rank=rank,
+            gap=abs(value - right),
+            allowed=leeway(right, edge) + error,
+        )
 
     def _meant_by(self, value: float, error: float) -> tuple[float, float]:
         """The least and the greatest distance that may be reported as this value."""
-        floats = self.claim.floats
+        floats, squared = self.claim.floats, self.claim.squared
+        if value == -math.inf:
+            return value, value
         if value == math.inf:
-            if self.claim.is_exact and not self.claim.squared:
-                return value, value
-            value, error = floats.largest, 0.0
-            return _root(value) if self.claim.squared else value, math.inf
-        if not self.claim.squared:
+            if squared:
+                return _root(floats.largest), value
+            return value if self.claim.is_exact else floats.largest, value
+        if not squared:
             return value - error, value + error
-        error += 2 * floats.unit * abs(value) + floats.tiniest  # squaring rounds, and so does _root
+        error += 2 * floats.unit * abs(value) + floats.tiniest  # squaring rounds, and so does this
         return _root(value - error), _root(value + error)
 
     def compare(self, number: int, a: Point, b: Point, ratio: Fraction = Fraction(1)) -> int:
         """The sign of a's true distance from the query less `ratio` times b's."""
-        query = [Fraction(x) for x in self.batch.queries[number]]
-        stretched = tuple(q + ratio * (Fraction(x) - q) for q, x in zip(query, b))
-        (first, second), _ = self.batch.metric.sizes(self.batch.queries[number], [a, stretched])
+        query = self.batch.queries[number]
+        centre = [Fraction(x) for x in query]
+        stretched = tuple(q + ratio * (Fraction(x) - q) for q, x in zip(centre, b))
+        (first, second), _ = self.batch.metric.sizes(query, [a, stretched])
         return int(second < first) - int(first < second)
 
-    def is_much_farther(self, number: int, a: Neighbor, b: Neighbor) -> bool:
-        """Whether a is truly more than 1% farther from the query than b."""
-        if sys.float_info.min < a.distance < 1.009 * b.distance < math.inf:
+    def is_much_farther(self, number: int, index: int, distance: float, best: Neighbor) -> bool:
+        """Whether this point is truly more than 1% farther from the query than the best."""
+        if sys.float_info.min < distance < _SURELY_CLOSE * best.distance < math.inf:
             return False
-        first, second = self.batch.point(a.index), self.batch.point(b.index)
+        first, second = self.batch.point(index), self.batch.point(best.index)
         return first != second and self.compare(number, first, second, TOO_COARSE) > 0
 
     def name(self, index: int) -> int:
@@ -169,7 +194,11 @@ class Judge:
 
     def as_reported(self, distance: float) -> float:
         """The distance as the implementation reports it."""
-        return distance * abs(distance) if self.claim.squared else distance
+        if not self.claim.squared:
+            return distance
+        square = distance * abs(distance)
+        short = float(f"{square:.15g}")  # so that the root of 2 gives back 2.0
+        return short if _root(short) == distance else square
 
     def finding(self, wrong: Wrong, number: int, returned: Any, right: list[Neighbor]) -> Finding:
         """The finding, with the query, what came back and what is right."""
@@ -181,6 +210,11 @@ class Judge:
         return replace(
             wrong.finding, query=number, point=point, returned=returned, expected=expected
         )
+
+
+def leeway(value: float, edge: float) -> float:
+    """How far it is from a value to an edge of its span. Infinity is not moved by rounding."""
+    return abs(edge - value) if value < math.inf else 0.0
 
 
 def _root(square: float) -> float:

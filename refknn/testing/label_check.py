@@ -10,7 +10,7 @@ heaviest first, and then the lightest of each other label for as long as that la
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -20,14 +20,19 @@ from typing import Any
 from refknn.batches import Batch
 from refknn.exact.denominators import Rational
 from refknn.labels import as_labels
-from refknn.points import as_sequence, shown
+from refknn.points import as_fraction, as_sequence
+from refknn.scores import rounded
 from refknn.testing import diagnoses
 from refknn.testing.answers import Wrong
 from refknn.testing.claims import Claim
+from refknn.testing.diagnoses import Change
 from refknn.testing.judges import TOO_COARSE, Judge, Measure, Truth, tier_of, true_nearest
-from refknn.testing.reports import Finding, Report, counted
+from refknn.testing.reports import Finding, Report, counted, quoted
 from refknn.voting import Totals, Weights, seats, tally, weights_of
 from refknn.work import Executor, Progress
+
+_SHOWN_VOTES = 5
+_UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
 
 
 def check_labels(
@@ -52,15 +57,11 @@ def check_labels(
     >>> [check_labels(points, labels, [[1]], 1, [label]).verdict for label in labels]
     ['pass', 'pass', 'fail']
     """
-    claim, batch = (
-        Claim(dtype, formula, weights=weights),
-        Batch(points, queries, p, executor, progress),
-    )
-    labels, k, count = (
-        as_labels(labels, "labels", batch.count),
-        batch.legal_k(k),
-        len(batch.queries),
-    )
+    claim = Claim(dtype, formula, weights=weights)
+    batch = Batch(points, queries, p, executor, progress)
+    labels = as_labels(labels, "labels", batch.count)
+    k = batch.legal_k(k)
+    count = len(batch.queries)
     try:
         predictions = as_sequence(predictions, "predictions", "labels")
         if len(predictions) != count:
@@ -68,50 +69,73 @@ def check_labels(
             raise ValueError(f"{counted(len(predictions), 'prediction')} came for {asked}")
     except (TypeError, ValueError) as error:
         return Report([Finding("shape", str(error))], count, f"{batch.metric}, {claim}")
-    other = "distance" if weights == "uniform" else "uniform"
-    check = partial(_findings, batch, labels, true_nearest(batch, k, range(count)), predictions)
-    return diagnoses.report(
-        check, claim, batch.metric, count, [("weights", other, f"with {other} weights")]
-    )
+    truth = true_nearest(batch, k, range(count))
+    check = partial(_findings, batch, labels, truth, predictions)
+    others = [other for other in ("uniform", "distance") if other != weights]
+    conventions = [Change("weights", other, f"with {other} weights") for other in others]
+    return diagnoses.report(check, claim, batch.metric, range(count), lambda: conventions)
 
 
 def _findings(
-    batch: Batch, labels: list[Any], truth: Truth, predictions: Sequence[Any], claim: Claim
+    batch: Batch,
+    labels: list[Any],
+    truth: Truth,
+    predictions: Sequence[Any],
+    claim: Claim,
+    numbers: Sequence[int],
 ) -> Iterator[Finding]:
-    judge, names = Judge(batch, claim), list(dict.fromkeys(labels))
-    numbers = {label: number for number, label in enumerate(names)}
-    class_of = [numbers[label] for label in labels]
-
-    def class_named(prediction: Any) -> int:
-        try:
-            return numbers[prediction]
-        except (KeyError, TypeError):
-            return -1
+    judge = Judge(batch, claim)
+    names = list(dict.fromkeys(labels))
+    classes = {label: number for number, label in enumerate(names)}
+    class_of = list(map(classes.__getitem__, labels))
 
     def totals(number: int) -> Totals:
         indices, distances = zip(*truth[number])
         return tally(map(class_of.__getitem__, indices), _weights(distances, claim))
 
-    predicted = list(map(class_named, predictions))
-    doubts = {n: row for n, row in truth.items() if not _wins(predicted[n], totals(n))}
-    for number, contenders in judge.contenders(doubts).items():
-        vote = _Vote(claim, class_of, predicted[number], len(truth[number]))
-        if vote.can_win(list(map(_clipped, contenders))):
-            continue
-        if vote.wins_shared_seats(
-            contenders, tier_of(batch, number, (m.index for m in contenders))
-        ):
-            continue
-        votes = {names[voted]: float(total) for voted, total in totals(number).items()}
-        excused = vote.can_win(contenders)
-        reason = "needs an error over 1%, which rounding could explain" if excused else "cannot win"
-        wrong = Wrong(
-            "coarse" if excused else "vote",
-            f"{shown(predictions[number])} {reason}; the votes are {shown(votes)}",
-        )
+    def finding(number: int, kind: str, reason: str) -> Finding:
+        votes = _votes_in_words(totals(number), names)
+        wrong = Wrong(kind, f"{quoted(predictions[number])} {reason}; the votes are {votes}")
         found = judge.finding(wrong, number, {"label": [predictions[number]]}, truth[number])
         voters = [labels[index] for index, _ in truth[number]]
-        yield replace(found, expected={"labels": voters, **found.expected})
+        return replace(found, expected={"labels": voters, **found.expected})
+
+    doubts: Truth = {}
+    for number in numbers:
+        if not _is_among(predictions[number], classes):
+            yield finding(number, "vote", "is not among the labels")
+        elif not _wins(classes[predictions[number]], totals(number)):
+            doubts[number] = truth[number]
+    for number, contenders in judge.contenders(doubts).items():
+        vote = _Vote(claim, class_of, classes[predictions[number]], len(truth[number]))
+        if vote.can_win(list(map(_clipped, contenders)), min(vote.benefit, TOO_COARSE)):
+            continue
+        tiers = tier_of(batch, number, (measure.index for measure in contenders))
+        if vote.wins_shared_seats(contenders, tiers):
+            continue
+        if vote.can_win(contenders, vote.benefit):
+            yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
+        else:
+            yield finding(number, "vote", "cannot win")
+
+
+def _is_among(prediction: Any, classes: dict[Any, int]) -> bool:
+    try:
+        return prediction in classes
+    except TypeError:  # it cannot be hashed
+        return False
+
+
+def _votes_in_words(totals: Totals, names: list[Any]) -> str:
+    """The greatest totals, in order."""
+    leaders = sorted(totals, key=totals.__getitem__, reverse=True)
+    parts = [f"{quoted(names[voted])}: {_in_digits(totals[voted])}" for voted in leaders]
+    parts[_SHOWN_VOTES:] = ["..."] if len(parts) > _SHOWN_VOTES else []
+    return f"{{{', '.join(parts)}}}"
+
+
+def _in_digits(total: Rational) -> str:
+    return repr(rounded(Fraction(total))).removesuffix(".0")
 
 
 class _Vote:
@@ -119,39 +143,45 @@ class _Vote:
 
     def __init__(self, claim: Claim, class_of: list[int], predicted: int, k: int) -> None:
         self._claim, self._class_of, self._predicted, self._k = claim, class_of, predicted, k
-        # Taking a reciprocal, adding k weights and dividing by the whole round k + 1 times on
-        # each side. Two more cover the error of exp.
+        # The ratio by which rounding may favour one total over another. Each takes k - 1 sums, a
+        # division, and reciprocals that cost 4 roundings if subnormal. One more covers exp.
         is_exact = claim.is_exact or claim.weights == "uniform"
         unit = 0 if is_exact else claim.floats.unit
-        self._benefit = Fraction(math.exp(min(700, 2 * (k + 3) * unit / (1 - unit))))
+        self.benefit = Fraction(math.exp(min(700, 2 * (k + 5) * unit)))
 
-    def can_win(self, contenders: list[Measure]) -> bool:
+    def can_win(self, contenders: list[Measure], benefit: Fraction) -> bool:
         """Whether some legal choice of k contenders lets the class win or tie."""
-        class_of, predicted = self._class_of, self._predicted
-        kindest = sorted(
-            (max(m.low, 0.0) if class_of[m.index] == predicted else m.high, m) for m in contenders
-        )
-        weighed = list(zip(kindest, _weights([value for value, _ in kindest], self._claim)))
+        weighed = list(zip(contenders, self._kindest_weights(contenders)))
         lows = sorted(map(Measure.earliest, contenders))
         for threshold in set(sorted(map(Measure.latest, contenders))[: self._k]):
             if threshold < lows[self._k - 1]:
                 continue
             forced: dict[int, list[Rational]] = defaultdict(list)
             free: dict[int, list[Rational]] = defaultdict(list)
-            for (_, measure), weight in weighed:
+            for measure, weight in weighed:
                 if measure.earliest() <= threshold:
                     side = forced if measure.latest() < threshold else free
-                    side[class_of[measure.index]].append(weight)
-            if self._best_choice_wins(forced, free):
+                    side[self._class_of[measure.index]].append(weight)
+            if self._best_choice_wins(forced, free, benefit):
                 return True
         return False
 
+    def _kindest_weights(self, contenders: list[Measure]) -> Sequence[Rational]:
+        """The weights with the class's own points at their nearest, and the others farthest."""
+        ends = [
+            max(m.low, 0.0) if self._class_of[m.index] == self._predicted else m.high
+            for m in contenders
+        ]
+        if callable(rule := self._claim.weights):
+            return [_callers_weight(rule, end, m.distance) for end, m in zip(ends, contenders)]
+        return _weights(ends, self._claim)
+
     def _best_choice_wins(
-        self, forced: dict[int, list[Rational]], free: dict[int, list[Rational]]
+        self, forced: dict[int, list[Rational]], free: dict[int, list[Rational]], benefit: Fraction
     ) -> bool:
         vacant = self._k - sum(map(len, forced.values()))
         taken = sorted(free.pop(self._predicted, []), reverse=True)[:vacant]
-        total = sum(forced.pop(self._predicted, []) + taken) * self._benefit
+        total = sum(forced.pop(self._predicted, []) + taken) * benefit
         if not total or any(sum(weights) > total for weights in forced.values()):
             return False
         room = sum(
@@ -174,6 +204,14 @@ class _Vote:
 def _weights(distances: Sequence[float], claim: Claim) -> Sequence[Rational]:
     is_uniform = claim.weights == "uniform"
     return [1] * len(distances) if is_uniform else weights_of(distances, claim.weights)
+
+
+def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -> Rational:
+    """The weight at one end of a span, which may lie where the caller's function breaks down."""
+    try:
+        return max(as_fraction(rule(end), "weight"), Fraction(0))
+    except (ArithmeticError, TypeError, ValueError):  # as 1 / d**2 does at 0
+        return _UNBOUNDED if end < distance else 0
 
 
 def _wins(predicted: int, totals: Totals) -> bool:

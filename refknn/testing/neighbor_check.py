@@ -5,11 +5,10 @@ point left out is lower. That is so unless some point is *surely nearer* than on
 whole span lies below the other's.
 """
 
-import copy
 import math
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate
 from typing import Any
 
 from refknn.batches import Batch
@@ -17,9 +16,24 @@ from refknn.neighbors import Neighbor
 from refknn.testing import diagnoses
 from refknn.testing.answers import Row, Wrong, as_rows, legal_indices, whole_number
 from refknn.testing.claims import Claim
-from refknn.testing.judges import Judge, Measure, Truth, chosen_queries, tier_of, true_nearest
+from refknn.testing.diagnoses import Change
+from refknn.testing.judges import (
+    Judge,
+    Measure,
+    Truth,
+    chosen_queries,
+    leeway,
+    tier_of,
+    true_nearest,
+)
 from refknn.testing.reports import Finding, Report, counted
 from refknn.work import Executor, Progress
+
+_HEADLINES = {
+    "missed": "missed a neighbour",
+    "unsorted": "unsorted row",
+    "coarse": "over 1% too far, which rounding could explain",
+}
 
 
 def check_neighbors(
@@ -52,20 +66,17 @@ def check_neighbors(
     """
     claim = Claim(dtype, formula, squared, index_base, canonical)
     batch = Batch(points, queries, p, executor, progress)
-    k, numbers = batch.legal_k(k), chosen_queries(batch, sample, seed)
+    k = batch.legal_k(k)
+    numbers = chosen_queries(batch, sample, seed)
     try:
         rows = as_rows(len(batch.queries), indices, distances, distance_errors)
     except Wrong as wrong:
         return Report([wrong.finding], len(numbers), f"{batch.metric}, {claim}")
     truth = true_nearest(batch, k, numbers)
-    return diagnoses.report(
-        partial(_findings, batch, truth, rows),
-        claim,
-        batch.metric,
-        len(numbers),
-        diagnoses.row_conventions(claim, distances is not None),
-        lambda: _self_diagnosis(batch, truth, rows, claim) or _overflow(batch, truth, claim),
-    )
+    check = partial(_findings, batch, truth, rows)
+    conventions = partial(_conventions, batch, k, truth, rows, claim)
+    hint = partial(_overflow, batch, truth, claim)
+    return diagnoses.report(check, claim, batch.metric, numbers, conventions, hint)
 
 
 def assert_neighbors(*arguments: Any, **options: Any) -> None:
@@ -75,31 +86,26 @@ def assert_neighbors(*arguments: Any, **options: Any) -> None:
         raise AssertionError(str(report))
 
 
-def _findings(batch: Batch, truth: Truth, rows: Sequence[Row], claim: Claim) -> Iterator[Finding]:
+def _findings(
+    batch: Batch, truth: Truth, rows: Sequence[Row], claim: Claim, numbers: Sequence[int]
+) -> Iterator[Finding]:
     judge = Judge(batch, claim)
     doubts: dict[int, float] = {}
-
-    def judged(rivals: Truth, are_all: bool) -> Iterator[Finding]:
-        for number, others in rivals.items():
-            try:
-                reach = _judge_row(judge, number, rows[number], truth[number], others, are_all)
-            except Wrong as wrong:
-                yield judge.finding(wrong, number, rows[number].parts(), truth[number])
-            else:
-                if reach is not None:
-                    doubts[number] = reach
-
-    yield from judged(truth, False)
-    yield from judged(batch.within(doubts), True)
+    for number in numbers:
+        try:
+            if (reach := _judge_row(judge, number, rows[number], truth[number])) is not None:
+                doubts[number] = reach
+        except Wrong as wrong:
+            yield judge.finding(wrong, number, rows[number].parts(), truth[number])
+    for number, rivals in batch.within(doubts).items():
+        try:
+            _judge_row(judge, number, rows[number], truth[number], rivals)
+        except Wrong as wrong:
+            yield judge.finding(wrong, number, rows[number].parts(), truth[number])
 
 
 def _judge_row(
-    judge: Judge,
-    number: int,
-    row: Row,
-    right: list[Neighbor],
-    rivals: list[Neighbor],
-    are_all: bool,
+    judge: Judge, number: int, row: Row, right: list[Neighbor], rivals: list[Neighbor] | None = None
 ) -> float | None:
     """Raise what is wrong with a row, or give the radius of the rivals needed to be sure."""
     batch, claim = judge.batch, judge.claim
@@ -107,53 +113,88 @@ def _judge_row(
         found = counted(len(row.indices), "index", "indices")
         raise Wrong("shape", f"the row has {found}, and k is {len(right)}")
     indices = legal_indices(row, batch.count, claim.index_base, batch.excluded(number))
-    true = judge.distances(number, indices, rivals)
-    values = judge.check_distances(number, row, indices, true)
-    if indices == [index for index, _ in right]:
+    best, least = map(list, zip(*right))
+    may_differ = claim.is_exact and not claim.canonical
+    if indices == best or (may_differ and judge.are_tied(number, indices, best)):
+        judge.check_distances(number, row, indices, dict(zip(indices, least)))
         return None
-    # Rounding never reverses an order, so a float claim can explain any that keeps these.
-    if claim.is_exact or claim.canonical or [true[i] for i in indices] != [d for _, d in right]:
-        measures = judge.measures(number, true)
-        returned = [measures.pop(index) for index in indices]
-        _check_order(judge, returned, list(measures.values()), values)
-        if claim.canonical:
-            _check_ties(judge, number, indices, list(measures))
+
+    true = judge.distances(number, indices, rivals or right)
+    values = judge.check_distances(number, row, indices, true)
+    taken = set(indices)
+    left_out = [index for index in true if index not in taken]
+    low = _check_order(judge, number, indices, left_out, true)
+    _check_sorted(values, [true[index] for index in indices])
+    if claim.canonical:
+        _check_ties(judge, number, indices, left_out)
+    if rivals is None:
+        if claim.canonical:  # any point left out may tie with one that came back
+            return max(map(true.__getitem__, indices))
         # A point that is surely nearer than another is truly nearer than that one's low.
-        reach = max(m.distance if claim.canonical else m.low for m in returned)
-        if not are_all and (claim.canonical or reach > right[-1].distance):
-            return reach
-    _check_coarseness(judge, number, [Neighbor(i, true[i]) for i in indices], right)
+        if low > least[-1] and not judge.surely_spans(number, low, least[-1]):
+            return low
+    for rank, (index, ideal) in enumerate(zip(indices, right)):
+        if index != ideal.index and judge.is_much_farther(number, index, true[index], ideal):
+            near, far = judge.measure(number, *ideal), judge.measure(number, index, true[index])
+            raise _nearer(judge, "coarse", near, far, rank)
     return None
 
 
 def _check_order(
-    judge: Judge, returned: list[Measure], left_out: list[Measure], values: list[float]
-) -> None:
+    judge: Judge, number: int, indices: list[int], left_out: list[int], true: dict[int, float]
+) -> float:
+    """Raise if a point is surely nearer than one ahead of it. Give the greatest low at issue."""
+    row = indices if judge.claim.is_exact else _out_of_order(indices, left_out, true)
+    if not row:
+        return 0.0
+    measures = judge.measures(number, {index: true[index] for index in row + left_out})
+    returned = [measures.pop(index) for index in row]
     farthest = max(returned, key=Measure.earliest)
-    missed = min(left_out, key=Measure.latest, default=None)
+    missed = min(measures.values(), key=Measure.latest, default=None)
     if missed and missed.latest() < farthest.earliest():
-        raise _nearer(judge, "missed", "missed a neighbour", missed, farthest, returned)
-    farthest = returned[0]
-    for rank, (before, measure) in enumerate(pairwise(returned), 1):
-        farthest = max(farthest, before, key=Measure.earliest)
-        if measure.latest() < farthest.earliest():
-            raise _nearer(judge, "unsorted", "unsorted row", measure, farthest, returned)
-        if values and values[rank] < values[rank - 1] and measure.distance < before.distance:
+        raise _nearer(judge, "missed", missed, farthest, indices.index(farthest.index))
+    ahead = returned[0]
+    for measure in returned:
+        if measure.latest() < ahead.earliest():
+            raise _nearer(judge, "unsorted", measure, ahead, indices.index(ahead.index))
+        if ahead.earliest() < measure.earliest():
+            ahead = measure
+    return farthest.low
+
+
+def _out_of_order(indices: list[int], left_out: list[int], true: dict[int, float]) -> list[int]:
+    """The returned points that follow a farther one or precede a nearer one.
+
+    A span holds its own distance, so under a float claim no other can be at fault.
+    """
+    distances = [true[index] for index in indices]
+    rest = min(map(true.__getitem__, left_out), default=math.inf)
+    if distances[-1] <= rest and distances == sorted(distances):
+        return []
+    most_so_far = accumulate(distances, max)
+    least_from_here = reversed(list(accumulate(reversed(distances), min, initial=rest)))
+    return [i for i, most, least in zip(indices, most_so_far, least_from_here) if least < most]
+
+
+def _check_sorted(values: list[float], true: list[float]) -> None:
+    """Rounding does not explain an order that the row's own distances and the truth both deny."""
+    for rank in range(1, len(values)):
+        if values[rank] < values[rank - 1] and true[rank] < true[rank - 1]:
             message = f"unsorted row: the distance {values[rank]!r} follows {values[rank - 1]!r}"
             raise Wrong("unsorted", message, rank=rank)
 
 
-def _nearer(
-    judge: Judge, kind: str, headline: str, near: Measure, far: Measure, returned: list[Measure]
-) -> Wrong:
+def _nearer(judge: Judge, kind: str, near: Measure, far: Measure, rank: int) -> Wrong:
+    nearer, farther = judge.as_reported(near.distance), judge.as_reported(far.distance)
     message = (
-        f"{headline}: point {judge.name(near.index)}, at {near.distance!r}, is nearer than "
-        f"point {judge.name(far.index)}, at {far.distance!r}"
+        f"{_HEADLINES[kind]}: point {judge.name(near.index)}, at {nearer!r}, is nearer than "
+        f"point {judge.name(far.index)}, at {farther!r}"
     )
-    if near.distance == far.distance:
-        return Wrong(kind, f"{message}, by less than a float shows", rank=returned.index(far))
-    gap, allowed = far.distance - near.distance, near.high - near.distance + far.distance - far.low
-    return Wrong(kind, message, rank=returned.index(far), gap=gap, allowed=allowed)
+    if nearer == farther:
+        return Wrong(kind, f"{message}, by less than a float shows", rank=rank)
+    up, down = judge.as_reported(near.high), judge.as_reported(far.low)
+    allowed = leeway(nearer, up) + leeway(farther, down)
+    return Wrong(kind, message, rank=rank, gap=farther - nearer, allowed=allowed)
 
 
 def _check_ties(judge: Judge, number: int, indices: list[int], left_out: list[int]) -> None:
@@ -170,44 +211,58 @@ def _check_ties(judge: Judge, number: int, indices: list[int], left_out: list[in
             latest[tiers[index]] = index
 
 
-def _check_coarseness(
-    judge: Judge, number: int, returned: list[Neighbor], right: list[Neighbor]
-) -> None:
-    for rank, (got, best) in enumerate(zip(returned, right)):
-        if got.index != best.index and judge.is_much_farther(number, got, best):
-            near, far = judge.measure(number, *best), judge.measure(number, *got)
-            headline = "over 1% too far, which rounding could explain"
-            raise _nearer(judge, "coarse", headline, near, far, [near] * rank + [far])
+def _conventions(
+    batch: Batch, k: int, truth: Truth, rows: list[Row], claim: Claim
+) -> Iterator[Change]:
+    """What else the answer might mean."""
+    has_distances = rows[0].distances is not None
+    yield from diagnoses.row_conventions(claim, has_distances)
+    if claim.canonical:
+        yield Change("canonical", False, "with ties in any order")
+
+    def leaving_out(itself: Callable[[int, int], int | None]) -> diagnoses.Check:
+        @cache
+        def searched(base: int, *numbers: int) -> tuple[Batch, Truth]:
+            other = _Excluding(batch, {number: itself(number, base) for number in numbers})
+            return other, true_nearest(other, k, numbers)
+
+        return lambda c, numbers: _findings(*searched(c.index_base, *numbers), rows, c, numbers)
+
+    def absent_copy(number: int, base: int) -> int | None:
+        taken = set(map(whole_number, rows[number].indices))
+        return next((i for i, d in truth[number] if d == 0 and i + base not in taken), None)
+
+    if batch.is_self:
+        words = "if each point counts as its own neighbour"
+        yield Change("check", leaving_out(lambda *_: None), words, "queries=points")
+    elif k < batch.count and all(row[0].distance == 0 for row in truth.values()):
+        words = "if the query itself is left out"
+        if len(rows) == batch.count and all(batch.point(n) == batch.queries[n] for n in truth):
+            yield Change("check", leaving_out(lambda number, _: number), words, "queries=None")
+        yield Change("check", leaving_out(absent_copy), words, "one point at distance 0")
+    if has_distances:  # knn and scikit-learn return them the other way round
+        swapped = [Row(row.distances or (), row.indices) for row in rows]
+        check = partial(_findings, batch, truth, swapped)
+        yield Change("check", check, "with the two tables swapped", "indices come first")
 
 
-def _self_diagnosis(batch: Batch, truth: Truth, rows: list[Row], claim: Claim) -> str | None:
-    """Whether the rows are right but for the queries themselves being in or out."""
-    k, base, numbers = len(next(iter(truth.values()))), claim.index_base, list(truth)
-    taken = {number: set(map(whole_number, rows[number].indices)) for number in numbers}
-    if batch.is_self and any(number + base in taken[number] for number in numbers):
-        batch = copy.copy(batch)
-        batch.is_self = False
-        findings = _findings(batch, true_nearest(batch, k, numbers), rows, claim)
-        if diagnoses.verdict_of(findings) == "pass":
-            return "passes if each point counts as its own neighbour (queries=points)"
-    elif not batch.is_self and k < batch.count and all(r[0].distance == 0 for r in truth.values()):
-        truth, rows = true_nearest(batch, k + 1, numbers), list(rows)
-        for number, (indices, distances, errors) in ((n, rows[n]) for n in numbers):
-            itself = next(
-                i + base for i, _ in [*truth[number], (-2, 0)] if i + base not in taken[number]
-            )
-            distances = None if distances is None else [0.0, *distances]
-            rows[number] = Row([itself, *indices], distances, errors and [0.0, *errors])
-        if diagnoses.verdict_of(_findings(batch, truth, rows, claim)) == "pass":
-            return "passes if the query itself is left out (queries=None)"
-    return None
+class _Excluding(Batch):
+    """A batch whose queries leave out other points than they did."""
+
+    def __init__(self, batch: Batch, excluded: dict[int, int | None]) -> None:
+        vars(self).update(vars(batch))
+        self._excluded = excluded
+
+    def excluded(self, number: int) -> int | None:
+        return self._excluded[number]
 
 
-def _overflow(batch: Batch, truth: Truth, claim: Claim) -> str | None:
-    """Whether plain powers overflow on the way to a right distance."""
-    distance, p = max(row[-1].distance for row in truth.values()), float(batch.metric)
-    if 1 < p < math.inf and distance > claim.floats.largest ** (1 / p) and not claim.is_exact:
-        return (
-            f"{distance:.6g}**{p:g} overflows {claim.dtype}; divide the gaps by the largest first"
-        )
-    return None
+def _overflow(batch: Batch, truth: Truth, claim: Claim, first: Finding) -> str | None:
+    """Whether plain powers overflow on this query, with a fault that overflow would cause."""
+    if first.kind not in ("index", "nan", "missed", "unsorted") and first.gap != math.inf:
+        return None
+    distance = truth[first.query or 0][-1].distance
+    p, largest = float(batch.metric), claim.floats.largest
+    if claim.is_exact or p == math.inf or not largest ** (1 / max(p, 1)) < distance <= largest:
+        return None
+    return f"{distance:.6g}**{p:g} overflows {claim.dtype}; divide the gaps by the largest first"

@@ -1,5 +1,6 @@
 """Judging a radius search: every point surely inside the ball, and none that is surely outside."""
 
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
@@ -11,7 +12,8 @@ from refknn.points import as_fraction, as_radius, is_infinity
 from refknn.testing import diagnoses
 from refknn.testing.answers import Row, Wrong, as_rows, legal_indices
 from refknn.testing.claims import Claim
-from refknn.testing.judges import TOO_COARSE, Judge, Truth
+from refknn.testing.diagnoses import Change
+from refknn.testing.judges import TOO_COARSE, Judge, Truth, leeway
 from refknn.testing.reports import Finding, Report
 from refknn.testing.tolerances import ORIGIN, Tolerance
 from refknn.work import Executor, Progress
@@ -43,36 +45,42 @@ def check_radius(
     'passes as an open ball (closed=False)'
     """
     claim = Claim(dtype, formula, squared, index_base, closed=closed)
-    batch, reported = Batch(points, queries, p, executor, progress), as_radius(radius)
+    batch = Batch(points, queries, p, executor, progress)
+    reported = as_radius(radius)
+    numbers = range(len(batch.queries))
     try:
-        rows = as_rows(len(batch.queries), indices, distances)
+        rows = as_rows(len(numbers), indices, distances)
     except Wrong as wrong:
-        return Report([wrong.finding], len(batch.queries), f"{batch.metric}, {claim}")
-    truth = batch.within(dict.fromkeys(range(len(rows)), reported))
-    other_ball = (
-        "closed",
-        closed is False,
-        "as a closed ball" if closed is False else "as an open ball",
-    )
-    return diagnoses.report(
-        partial(_findings, batch, radius, truth, rows),
-        claim,
-        batch.metric,
-        len(rows),
-        [other_ball, *diagnoses.row_conventions(claim, distances is not None)],
-    )
+        return Report([wrong.finding], len(numbers), f"{batch.metric}, {claim}")
+    truth = batch.within(dict.fromkeys(numbers, reported))
+    check = partial(_findings, batch, radius, truth, rows)
+    conventions = partial(_conventions, claim, distances is not None)
+    return diagnoses.report(check, claim, batch.metric, numbers, conventions)
+
+
+def _conventions(claim: Claim, has_distances: bool) -> Iterator[Change]:
+    if claim.closed is False:
+        yield Change("closed", True, "as a closed ball")
+    else:
+        yield Change("closed", False, "as an open ball")
+    yield from diagnoses.row_conventions(claim, has_distances)
 
 
 def _findings(
-    batch: Batch, radius: Any, truth: Truth, rows: Sequence[Row], claim: Claim
+    batch: Batch,
+    radius: Any,
+    truth: Truth,
+    rows: Sequence[Row],
+    claim: Claim,
+    numbers: Sequence[int],
 ) -> Iterator[Finding]:
     ball = _Ball(Judge(batch, claim), radius)
-    for number, row in enumerate(rows):
+    for number in numbers:
         right = [n for n in truth[number] if claim.closed is not False or n.distance < ball.radius]
         try:
-            ball.judge_row(number, row, truth[number], {index for index, _ in right})
+            ball.judge_row(number, rows[number], truth[number], [index for index, _ in right])
         except Wrong as wrong:
-            yield ball.judge.finding(wrong, number, row.parts(), right)
+            yield ball.judge.finding(wrong, number, rows[number].parts(), right)
 
 
 class _Ball:
@@ -86,34 +94,54 @@ class _Ball:
         profile = line.profile((self._exact,)) if self._exact else ORIGIN
         self._low, self._high = line.span(self.radius, ORIGIN, profile)
 
-    def judge_row(self, number: int, row: Row, near: list[Neighbor], right: set[int]) -> None:
+    def judge_row(self, number: int, row: Row, near: list[Neighbor], right: list[int]) -> None:
         """Raise what is wrong with a row."""
         judge, batch = self.judge, self.judge.batch
         indices = legal_indices(row, batch.count, judge.claim.index_base, batch.excluded(number))
         true = judge.distances(number, indices, near)
         judge.check_distances(number, row, indices, true)
-        faults = (self._fault(number, i, true[i], i in right) for i in sorted(right ^ set(indices)))
-        if found := list(filter(None, faults)):
-            raise max(found, key=lambda wrong: wrong.finding.is_failure)
+        excused = None
+        for fault in self._faults(number, indices, right, true):
+            if fault.finding.is_failure:
+                raise fault
+            excused = excused or fault
+        if excused:
+            raise excused
 
-    def _fault(self, number: int, index: int, distance: float, is_missed: bool) -> Wrong | None:
+    def _faults(
+        self, number: int, indices: list[int], right: list[int], true: dict[int, float]
+    ) -> Iterator[Wrong]:
+        """The points that were missed, nearest first, and then those that are too far."""
+        for is_missed, these, others in (True, right, set(indices)), (False, indices, set(right)):
+            for rank, index in enumerate(these):
+                if index not in others and (
+                    fault := self._fault(number, index, true[index], is_missed, rank)
+                ):
+                    yield fault
+
+    def _fault(
+        self, number: int, index: int, distance: float, is_missed: bool, rank: int
+    ) -> Wrong | None:
         """What is wrong with leaving out a point of the ball, or with returning one outside it."""
         _, _, low, high, _ = self.judge.measure(number, index, distance)
         kind, headline = ("missed", "missed a neighbour") if is_missed else ("extra", "too far")
         place = f"point {self.judge.name(index)} is at {distance!r}; the radius is {self.radius!r}"
         if distance == self.radius:
-            is_sure = self._is_held_to_boundary(number, index, is_missed, is_certain=low == high)
-            return Wrong(kind, f"{headline}: {place}", gap=0.0, allowed=0.0) if is_sure else None
-        gap = abs(distance - self.radius)
+            if self._is_held_to_boundary(number, index, is_missed, is_certain=low == high):
+                return Wrong(kind, f"{headline}: {place}", rank=rank, gap=0.0, allowed=0.0)
+            return None
         if is_missed:
-            is_sure, allowed = high < self._low, high - distance + self.radius - self._low
+            is_sure = high < self._low or self.radius == math.inf
+            allowed = leeway(distance, high) + leeway(self.radius, self._low)
         else:
-            is_sure, allowed = low > self._high, distance - low + self._high - self.radius
+            is_sure = low > self._high
+            allowed = leeway(distance, low) + leeway(self.radius, self._high)
         if not is_sure:
-            if max(distance, self.radius) <= float(TOO_COARSE) * min(distance, self.radius):
+            if min(distance, self.radius) / max(distance, self.radius) >= 1 / TOO_COARSE:
                 return None
             kind, headline = "coarse", f"{headline} by over 1%, which rounding could explain"
-        return Wrong(kind, f"{headline}: {place}", gap=gap, allowed=allowed)
+        gap = abs(distance - self.radius)
+        return Wrong(kind, f"{headline}: {place}", rank=rank, gap=gap, allowed=allowed)
 
     def _is_held_to_boundary(
         self, number: int, index: int, is_missed: bool, is_certain: bool

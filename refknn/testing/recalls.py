@@ -1,4 +1,4 @@
-"""Recall, for approximate indexes: the share of the k seats that went to a point with a right."""
+"""Recall, for approximate indexes: the share of an exact answer that came back."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,7 +29,8 @@ class Recall:
     def __repr__(self) -> str:
         worst = ", ".join(f"query {number} ({share:.3g})" for number, share in self.worst)
         queries = counted(len(self.queries), "query", "queries")
-        return f"recall {self.mean:.6g} over {queries}" + f"; worst: {worst}" * bool(worst)
+        summary = f"recall {self.mean:.6g} over {queries}"
+        return f"{summary}; worst: {worst}" if worst else summary
 
 
 def recall(
@@ -52,11 +53,10 @@ def recall(
     >>> recall([[0], [1], [-1], [7]], [[0], [7]], 2, [[0, 2], [3, -1]])
     recall 0.75 over 2 queries; worst: query 1 (0.5)
     """
-    batch, base = (
-        Batch(points, queries, p, executor, progress),
-        as_integer(index_base, "index_base", 0, 1),
-    )
-    k, numbers = batch.legal_k(k), chosen_queries(batch, sample, seed)
+    base = as_integer(index_base, "index_base", 0, 1)
+    batch = Batch(points, queries, p, executor, progress)
+    k = batch.legal_k(k)
+    numbers = chosen_queries(batch, sample, seed)
     if not numbers:
         raise ValueError("queries is empty; recall needs at least one")
     try:
@@ -74,9 +74,9 @@ def recall(
 def _hits(batch: Batch, number: int, returned: set[int], right: list[Neighbor]) -> int:
     """Points that tie with the k-th may stand in for each other, but not for a nearer point."""
     best = {index for index, _ in right}
-    last = [index for index, distance in right if distance == right[-1].distance]
     if returned <= best:
         return len(returned)
+    last = [index for index, distance in right if distance == right[-1].distance]
     tier = tier_of(batch, number, [*last, *(returned - best)])
     tied = {index for index in tier if tier[index] == tier[last[-1]]}
-    return len(returned & best - tied) + min(len(returned & tied), len(best & tied))
+    return len(returned & (best - tied)) + min(len(returned & tied), len(best & tied))

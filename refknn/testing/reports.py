@@ -14,7 +14,11 @@ _SHOWN_VALUES = 8
 
 @dataclass(frozen=True)
 class Finding:
-    """One query's first fault. The kind "coarse" is an error that the arithmetic excuses."""
+    """One query's first fault.
+
+    The kinds are "shape", "index", "repeated", "self", "nan", "distance", "missed", "extra",
+    "unsorted", "tie order", "vote", and "coarse": an error over 1% that the arithmetic excuses.
+    """
 
     kind: str
     message: str
@@ -37,7 +41,7 @@ class Finding:
         lines = [f"query {self.query} = {_excerpt(self.point, 0)}: {self.message}"]
         for name, row in ("returned", self.returned), ("right", self.expected):
             parts = [f"{part} {_excerpt(values, self.rank)}" for part, values in row.items()]
-            lines += [f"  {name:9} {', '.join(parts)}"] * bool(parts)
+            lines.append(f"  {name:9} {', '.join(parts)}")
         if self.gap is not None:
             lines.append(f"  gap       {self.gap:.3g}; rounding could explain {self.allowed:.3g}")
         return "\n".join(lines)
@@ -54,7 +58,7 @@ class Report:
 
     @property
     def verdict(self) -> Verdict:
-        """ "pass", "fail" or "inconclusive"."""
+        """One of "pass", "fail" and "inconclusive"."""
         if any(finding.is_failure for finding in self.findings):
             return "fail"
         return "inconclusive" if self.findings or not self.checked else "pass"
@@ -91,8 +95,18 @@ def counted(count: int, one: str, many: str = "") -> str:
     return f"{count} {one if count == 1 else many or one + 's'}"
 
 
+def quoted(value: Any) -> str:
+    """A short form of a value. A NumPy scalar is shown bare, since its type would cut it short."""
+    return shown(value.tolist() if getattr(value, "ndim", None) == 0 else value)
+
+
 def _excerpt(values: Sequence[Any], around: int) -> str:
+    """A few values around this place, and a count of those left out on each side."""
     start = max(0, min(around - _SHOWN_VALUES // 2, len(values) - _SHOWN_VALUES))
     stop = start + _SHOWN_VALUES
-    parts = [f"... {start} more"] * (start > 0) + list(map(shown, values[start:stop]))
-    return f"[{', '.join(parts + [f'... {len(values) - stop} more'] * (stop < len(values)))}]"
+    parts = list(map(quoted, values[start:stop]))
+    if start:
+        parts.insert(0, f"... {start} more")
+    if stop < len(values):
+        parts.append(f"... {len(values) - stop} more")
+    return f"[{', '.join(parts)}]"
