@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from decimal import Decimal
+from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
@@ -71,33 +73,37 @@ class Case:
         __tracebackhide__ = True  # tells pytest to leave this frame out
         report = self.judge(*answer, **named)
         if report.verdict == "fail":
-            raise AssertionError(f"{self.name} catches {self.catches}\n{report}")
+            raise AssertionError(f"{report}\nThe case {self.name} is aimed at {self.catches}.")
         return report
 
-    def as_code(self, function: str) -> str:
-        """A test of that function on this case, to paste beside `from refknn import testing`."""
+    def answer_names(self) -> tuple[str, str]:
+        """The parts of an answer, as a function returns them and as a check takes them."""
+        if self.task == "labels":
+            return "predictions", "predictions"
+        return "distances, indices", "indices, distances"
+
+    def as_code(self, function: str, *, guarded: Sequence[str] = ()) -> str:
+        """A test of that function on this case. It holds the `guarded` arguments unchanged."""
         check, names, claimed = TASKS[self.task]
-        given = ", ".join(names)
+        given, values = ", ".join(names), self.arguments()
         defaults = {field.name: field.default for field in fields(Claim)}
         options = "".join(
             f", {name}={literal(value)}"
             for name in claimed
             if (value := getattr(self.claim, name)) != defaults[name]
         )
-        returned, answer = "distances, indices", "indices, distances"
-        if self.task == "labels":
-            returned = answer = "predictions"
-        call = f"({given}, {answer}, p=p{options})"
-        return "\n".join(
-            [
-                *(f"{name} = {literal(value)}" for name, value in self.arguments().items()),
-                f"p = {literal(self.p)}",
-                f"{returned} = {function}({given}, p)",
-                f"testing.assert_neighbors{call}"
-                if self.task == "neighbors"
-                else f"assert testing.{check.__name__}{call}",
-            ]
-        )
+        returned, answer = self.answer_names()
+        call = f"{check.__name__}({given}, {answer}, p=p{options})"
+        lines = [
+            *imports([self.p]),
+            *(f"{name} = {literal(value)}" for name, value in values.items()),
+            f"p = {literal(self.p)}",
+            f"{returned} = {function}({given}, p)",
+            *(f"assert {name} == {literal(values[name])}" for name in guarded),
+        ]
+        if self.task == "neighbors":
+            return "\n".join([*lines, f"testing.{call.replace('check', 'assert', 1)}"])
+        return "\n".join([*lines, f"report = testing.{call}", "assert report, report"])
 
     @property
     def __name__(self) -> str:  # pytest takes a parameter's id from here
@@ -105,6 +111,13 @@ class Case:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def imports(ps: Sequence[Any]) -> list[str]:
+    """The lines that pasted code needs for the checks, and for these values of p."""
+    kinds = [kind for kind in (Decimal, Fraction) if any(isinstance(p, kind) for p in ps)]
+    lines = [f"from {kind.__module__} import {kind.__name__}" for kind in kinds]
+    return [*lines, "from refknn import testing"]
 
 
 def literal(value: Any) -> str:
@@ -115,6 +128,10 @@ def literal(value: Any) -> str:
     """
     if callable(value):
         return name_of(value, "weights")
+    if hasattr(value, "tolist"):  # NumPy
+        value = value.tolist()
+    if isinstance(value, str):
+        return f'"{value}"'
     if not isinstance(value, list):
         return 'float("inf")' if value == math.inf else repr(value)
     runs = [(text, len(list(run))) for text, run in groupby(map(literal, value))]

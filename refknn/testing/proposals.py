@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations, product
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from refknn.draws import Draws
 from refknn.testing.case import Case, Rows, frozen
@@ -41,6 +41,12 @@ def with_axes(case: Case, kept: list[int]) -> Iterator[Case]:
     points = frozen([_picked(row, kept) for row in case.point_rows])
     queries = frozen([_picked(row, kept) for row in case.query_rows])
     yield replace(case, point_rows=points, query_rows=queries)
+
+
+def with_p(case: Case, p: Any) -> Iterator[Case]:
+    """The case with this p, unless that overflows. So an odd p in a report matters."""
+    if headroom(_rows(case), p, case.claim) >= 0:
+        yield replace(case, p=p)
 
 
 def _picked(items: Sequence[T], kept: list[int]) -> tuple[T, ...]:
@@ -110,13 +116,15 @@ def _with_values(case: Case, rows: Table, radius: float) -> Iterator[Case]:
             case, point_rows=held[:count], query_rows=held[count:], radius=floats.rounded(radius)
         )
         if weight(new) < weight(case):
-            room, was = (headroom(_rows(c), c.p, c.claim) for c in (new, case))
-            yield from [new] * (room >= min(0, was))
+            room, was = (headroom(_rows(each), case.p, case.claim) for each in (new, case))
+            if room >= min(0, was):
+                yield new
 
 
 def _shorter(x: float) -> list[float]:
     """Nearby numbers with fewer digits, in base ten or two, and then some plain ones."""
     decimal = [float(f"{x:.{digits}g}") for digits in (1, 2, 3, 5, 8, 12)]
+    decimal.append(float("1e" + f"{x:e}".partition("e")[2]))
     units = [max(math.ulp(x) * 2 ** (52 - bits), 5e-324) for bits in (0, 2, 4, 8)]
     binary = [x - math.remainder(x, unit) for unit in units]
     options = {0.0, 1.0, 2.0, float(abs(x)), x // 1.0, -(-x // 1.0), *decimal, *binary}

@@ -13,7 +13,7 @@ from dataclasses import replace
 from refknn.draws import Draws
 from refknn.testing import proposals
 from refknn.testing.case import Case
-from refknn.testing.suite import Options
+from refknn.testing.suite import DEFAULT_P, Options, as_ps
 
 # Shrinking ends by work done, which is the same on every run. The clock is for slow functions.
 _WORK = 3_000_000  # about a microsecond each
@@ -41,6 +41,7 @@ class _Shrinker:
         self._work, self._deadline = _WORK, time.monotonic() + _SECONDS
         self._tried = {hash(case)}
         self._draws = Draws(0)
+        self._plainest_p = as_ps(limits.get("p", DEFAULT_P))[0]
 
     def _take(self, simpler: Iterable[Case]) -> bool:
         """Make the first of these that fails the current case."""
@@ -93,6 +94,7 @@ class _Shrinker:
                     kept = fewer
 
     def _simplify(self) -> None:
+        self._take(proposals.with_p(self.case, self._plainest_p))
         while self._take(proposals.with_plainer_values(self.case)):
             pass
         values = len(self.case.point_rows + self.case.query_rows) * self.case.dimension

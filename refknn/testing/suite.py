@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import Any, TypedDict, Unpack
 from zlib import crc32
 
@@ -12,13 +12,15 @@ from refknn.linear_scan import LinearScan
 from refknn.points import as_choice, as_integer, as_sequence
 from refknn.testing.case import TASKS, Case, Rows, frozen
 from refknn.testing.claims import Claim
-from refknn.testing.recipes import RECIPES, Kitchen, Recipe, Shape, degree
+from refknn.testing.recipes import RECIPES, Recipe
+from refknn.testing.samplers import Sampler, Shape, degree
 from refknn.voting import Weights
 
 Table = Sequence[Sequence[float]]
 
 DEFAULT_P = (1, 1.5, 2, 3, math.inf)
 LARGE_P = 10  # whoever claims more must not overflow on values from 0 to 255
+_MOST_VALUES = 140_000  # in the points or the queries, however high a stated dimension is
 
 
 class Options(TypedDict, total=False):
@@ -49,6 +51,9 @@ def cases(**options: Unpack[Options]) -> list[Case]:
     >>> case, len(case.points), case.k
     (few-points-n1-d1-q1-k1-p2, 1, 1)
     """
+    if unknown := options.keys() - Options.__annotations__:
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"{min(unknown)!r} is not an option; the options are {known}")
     return sorted(_Suite(**options).cases(), key=size_of)
 
 
@@ -104,11 +109,12 @@ class _Suite:
         **claim: Any,
     ) -> None:
         self._task: str = as_choice(task, "task", *TASKS)
-        for name in claim:
-            as_choice(name, f"for the task {task!r}, a claim's name", *TASKS[task][2])
+        if idle := claim.keys() - TASKS[task][2]:
+            raise ValueError(f"{min(idle)} does not apply to the task {task!r}")
         self._claim = Claim(**{"closed": True} | claim if task == "radius" else claim)
         self._ps = as_ps(p)
         self._seed, self._extreme = as_integer(seed, "seed", 0), extreme
+        as_choice(extreme, "extreme", False, True)
         self._dimension = _limit(dimension, "dimension", 0)
         self._most = Shape(
             _limit(max_points, "max_points"),
@@ -118,32 +124,33 @@ class _Suite:
         )
 
     def cases(self) -> Iterator[Case]:
-        for recipe in RECIPES:
-            for p in self._ps:
-                claimed = {
-                    None,
-                    self._claim.dtype,
-                    "extreme" * self._extreme,
-                    "large p" * (LARGE_P < p < math.inf),
-                }
-                if recipe.needs in claimed:
-                    written = [w for w in recipe.shapes.split() if "*" not in w or p == self._ps[0]]
-                    for shape in dict.fromkeys(map(self._shape, written)):
-                        yield self._case(recipe, shape, p)
+        for recipe, p in product(RECIPES, self._ps):
+            claimed = {
+                "exact": self._claim.is_exact,
+                "extreme": self._extreme,
+                "large p": LARGE_P < p < math.inf,
+            }
+            if recipe.needs is None or claimed[recipe.needs]:
+                written = [w for w in recipe.shapes.split() if "*" not in w or p == self._ps[0]]
+                for shape in dict.fromkeys(map(self._shape, written)):
+                    yield self._case(recipe, shape, p)
 
     def _shape(self, written: str) -> Shape:
         wanted = map(int, written.rstrip("*").split(","))
         points, dimension, queries, k = map(min, wanted, self._most)
         if self._task == "labels" and "*" not in written:  # one label shows less than one row
             queries = min(3 * queries, self._most.queries)
-        return Shape(points, self._dimension or dimension, queries, min(k, points))
+        if self._dimension:
+            dimension, rows = self._dimension, max(2, _MOST_VALUES // self._dimension)
+            points, queries = min(points, rows), min(queries, rows, rows * 30 // points)
+        return Shape(points, dimension, queries, min(k, points))
 
     def _case(self, recipe: Recipe, shape: Shape, p: Any) -> Case:
         name = "{}-n{}-d{}-q{}-k{}-p{:g}".format(recipe.name, *shape, float(p))
         # The smallest cases keep their data for every p, to catch a cache that forgets p.
         key = (recipe.name, *shape) if recipe is RECIPES[0] else name
         draws, claim = Draws(crc32(f"{self._seed} {key}".encode())), self._claim
-        points, queries = recipe.make(Kitchen(draws, shape, claim.floats, float(p)))
+        points, queries = recipe.make(Sampler(draws, shape, claim.floats, float(p)))
         if recipe.needs == "exact":
             point_rows, query_rows = frozen(points), frozen(queries)
         elif recipe.needs:
@@ -155,7 +162,7 @@ class _Suite:
             kth = LinearScan(point_rows, p, sieve=False).nearest(query_rows[0], shape.k)[-1]
             extra["radius"] = claim.floats.rounded(kth.distance)
         elif self._task == "labels":
-            classes = len(points) if shape.k < 3 else 2 + draws.below(3)
+            classes = len(points) if shape.k < 3 else (2, 2, 3, 3, 4, 12)[draws.below(6)]
             extra["label_row"] = tuple(draws.below(classes) for _ in points)
         return Case(
             name, recipe.catches, self._task, claim, p, point_rows, query_rows, shape.k, **extra

@@ -4,6 +4,7 @@
 """
 
 import statistics
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class Variant(NamedTuple):
             assert source.count(old) == 1, old
             source = source.replace(old, new)
         namespace = {}
-        exec(compile(source, path.name, "exec"), namespace)
+        exec(compile(source, f"<{self}>", "exec"), namespace)
         return namespace[self.subject.function]
 
     def stated(self):
@@ -45,6 +46,7 @@ class Variant(NamedTuple):
 
 
 TREE = Subject("kdtree", "knn", {})
+CELLS = Subject("cells", "knn", {})
 BLOCKED = Subject("blocked", "knn", {"dtype": "float32"})
 BALL = Subject("ball", "within", {"task": "radius"})
 VOTE = Subject("classifier", "predict", {"task": "labels"})
@@ -104,6 +106,21 @@ MUTANTS = [Variant(*row) for row in [
     (TREE, "rounds distances to 12 places", "(-s) ** (1 / p)", "round((-s) ** (1 / p), 12)"),
     (TREE, "stores indices in 16 bits", "[i for _, i in found]", "[i & 0xFFFF for _, i in found]"),
     (TREE, "sorts the caller's points", "    root = ", "    points.sort()\n    root = "),
+    (TREE, "stops at a distance near zero if k is 1", "    axis, cut, less, greater = node",
+     "    if k == 1 and heap and heap[0][0] > -1e-30:\n        return\n"
+     "    axis, cut, less, greater = node"),
+    (TREE, "transposes square queries", "for query in queries:",
+     "for query in zip(*queries) if len(queries) == len(queries[0]) > 4 else queries:"),
+    (CELLS, "never restores an offset", "        offsets[axis] = before\n", ""),
+    (CELLS, "adds to an axis's old offset", "offsets[axis] = power", "offsets[axis] += power"),
+    (CELLS, "sums the offsets for every p", "max(offsets) if", "sum(offsets) if"),
+    (CELLS, "prunes against the 64th", "best[-1][0]", "best[:64][-1][0]"),
+    (CELLS, "keeps 255 copies", "        return indices", "        return indices[:255]"),
+    (CELLS, "keeps an axis in three bits", "return axis,", "return axis & 7,"),
+    (BLOCKED, "drops a last block that is full", "range(0, len(points), BLOCK)",
+     "range(0, len(points) - BLOCK * (len(points) % 256 == 0), BLOCK)"),
+    (BLOCKED, "loses a coordinate if 6 of 8 remain", "zip(x, y)",
+     "zip(x[:-1] if len(x) % 8 == 6 else x, y)"),
     (BLOCKED, "drops the last part block", "range(0, len(points), BLOCK)",
      "range(0, max(1, len(points) - BLOCK + 1), BLOCK)"),
     (BLOCKED, "skips each block's last point", "start + BLOCK]", "start + BLOCK - 1]"),
@@ -162,12 +179,14 @@ CORRECT = [Variant(*row) for row in [
      (("squared", True), ("p", 2))),
     (TREE, "counted from 1", "[i for _, i in found]", "[i + 1 for _, i in found]",
      (("index_base", 1),)),
+    (CELLS, "as written", "LEAF_SIZE = 16", "LEAF_SIZE = 16"),
+    (CELLS, "leaves of 1", "LEAF_SIZE = 16", "LEAF_SIZE = 1"),
     (BLOCKED, "as written", "LANES = 4", "LANES = 4"),
     (BLOCKED, "one lane", "LANES = 4", "LANES = 1"),
     (BLOCKED, "higher index first", "sorted(best + scored)",
      "sorted(best + scored, key=lambda s: (s[0], -s[1]))"),
     (BLOCKED, "expansion", "    gaps = ", EXPANSION, (("formula", "expansion"),)),
-    (BLOCKED, "float64", "FORMAT = \"f\"\nBLOCK", "FORMAT = \"d\"\nBLOCK", (("dtype", "float64"),)),
+    (BLOCKED, "float64", 'FORMAT = "f"', 'FORMAT = "d"', (("dtype", "float64"),)),
     (BLOCKED, "float16", 'FORMAT = "f"', 'FORMAT = "e"', (("dtype", "float16"),)),
     (BLOCKED, "bfloat16", "    return struct.unpack(layout, struct.pack(layout, *values))",
      "    return [x - math.remainder(x, max(2**-133, math.ulp(x) * 2**45)) for x in values]",
@@ -183,11 +202,23 @@ CORRECT = [Variant(*row) for row in [
 # fmt: on
 
 
-if __name__ == "__main__":
-    sizes = []
+def main():
+    sizes, alarms = [], 0
+    print("verdict  points  CPU s")
     for variant in MUTANTS + CORRECT:
-        report = variant.report()
-        smallest = [len(failure.case.points) for failure in report.failures[:1]]
-        sizes += smallest * (variant in MUTANTS)
-        print(f"{report.verdict:4} {''.join(map(str, smallest)):>5}  {variant}", flush=True)
-    print(f"{len(sizes)} of {len(MUTANTS)} caught; median {statistics.median(sizes)} points")
+        start, report = time.process_time(), variant.report()
+        points = len(report.failures[0].case.points) if report.failures else ""
+        print(f"{report.verdict:7} {points:7} {time.process_time() - start:6.1f}  {variant}")
+        if variant in CORRECT:
+            alarms += not report
+        elif report.failures:
+            sizes.append(points)
+    print(f"{len(sizes)} of {len(MUTANTS)} mutants caught")
+    print(f"shrunk to a median of {statistics.median(sizes):g} points")
+    print(f"{sum(size <= 6 for size in sizes)} shrunk to at most 6 points")
+    print(f"{alarms} false alarms on {len(CORRECT)} correct variants")
+    return len(sizes) < len(MUTANTS) or alarms > 0
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
