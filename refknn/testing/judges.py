@@ -114,7 +114,8 @@ class Judge:
 
     def surely_spans(self, number: int, value: float, distance: float) -> bool:
         """A quick test that any point at this distance may be computed at this value."""
-        if value == distance:
+        share = self.tolerance.least_share
+        if value == distance or abs(value - distance) <= share * distance < math.inf:
             return True
         query = self._profile(self.batch.queries[number])
         return self.tolerance.surely_spans(value, distance, query)
@@ -134,13 +135,9 @@ class Judge:
         """The row's distances, if each may have been computed for its point."""
         values = legal_distances(row)
         plain = map(_root, values) if self.claim.squared else values
-        share = self.tolerance.least_share
         for rank, (index, value) in enumerate(zip(indices, plain)):
-            distance = true[index]
-            if abs(value - distance) <= share * distance < math.inf:
-                continue
-            if not self.surely_spans(number, value, distance):
-                measure = self.measure(number, index, distance)
+            if not self.surely_spans(number, value, true[index]):
+                measure = self.measure(number, index, true[index])
                 self._check_distance(measure, values[rank], row.error(rank), rank)
         return values
 

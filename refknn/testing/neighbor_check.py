@@ -123,15 +123,23 @@ def _judge_row(
     values = judge.check_distances(number, row, indices, true)
     taken = set(indices)
     left_out = [index for index in true if index not in taken]
-    low = _check_order(judge, number, indices, left_out, true)
-    _check_sorted(values, [true[index] for index in indices])
+    got = [true[index] for index in indices]
+    # Usually each point may be computed at the right distance for its rank, and that settles it.
+    spans = partial(judge.surely_spans, number)
+    is_settled = (
+        not claim.is_exact
+        and all(map(spans, least, got))
+        and all(true[index] > least[-1] or spans(least[-1], true[index]) for index in left_out)
+    )
+    low = 0.0 if is_settled else _check_order(judge, number, indices, left_out, true)
+    _check_sorted(values, got)
     if claim.canonical:
         _check_ties(judge, number, indices, left_out)
     if rivals is None:
         if claim.canonical:  # any point left out may tie with one that came back
-            return max(map(true.__getitem__, indices))
+            return max(got)
         # A point that is surely nearer than another is truly nearer than that one's low.
-        if low > least[-1] and not judge.surely_spans(number, low, least[-1]):
+        if low > least[-1] and not spans(low, least[-1]):
             return low
     for rank, (index, ideal) in enumerate(zip(indices, right)):
         if index != ideal.index and judge.is_much_farther(number, index, true[index], ideal):
@@ -145,8 +153,6 @@ def _check_order(
 ) -> float:
     """Raise if a point is surely nearer than one ahead of it. Give the greatest low at issue."""
     row = indices if judge.claim.is_exact else _out_of_order(indices, left_out, true)
-    if not row:
-        return 0.0
     measures = judge.measures(number, {index: true[index] for index in row + left_out})
     returned = [measures.pop(index) for index in row]
     farthest = max(returned, key=Measure.earliest)
@@ -169,8 +175,6 @@ def _out_of_order(indices: list[int], left_out: list[int], true: dict[int, float
     """
     distances = [true[index] for index in indices]
     rest = min(map(true.__getitem__, left_out), default=math.inf)
-    if distances[-1] <= rest and distances == sorted(distances):
-        return []
     most_so_far = accumulate(distances, max)
     least_from_here = reversed(list(accumulate(reversed(distances), min, initial=rest)))
     return [i for i, most, least in zip(indices, most_so_far, least_from_here) if least < most]

@@ -20,6 +20,7 @@ from refknn.testing.claims import Claim
 _OWN_ERROR = 1.01 * 2.0**-53
 _OUTWARD = 1 + 2.0**-30
 _TWICE_ROUNDED = 1 + 2.0**-11  # on its way to 16 bits, a number may be rounded to float32 first
+_MAX_NORM = sys.float_info.max / 2  # the expansion overflows far sooner, and inf would excuse all
 
 
 class Profile(NamedTuple):
@@ -72,7 +73,9 @@ class Tolerance:
         if floats != point:
             errors = tuple(map(_total_error, point, floats, errors))
         shift = self._length(errors, self._origin) * _TWICE_ROUNDED if any(errors) else 0.0
-        return Profile(shift, math.hypot(*floats) + shift if self._expands else 0.0)
+        if not self._expands:
+            return Profile(shift, 0.0)
+        return Profile(shift, min(math.hypot(*floats) + shift, _MAX_NORM))
 
     def span(self, distance: float, query: Profile, point: Profile) -> tuple[float, float]:
         """(low, high) around a reported distance. A negative low is the root of a negative."""

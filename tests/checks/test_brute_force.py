@@ -1,0 +1,199 @@
+"""Each check against an enumeration that shares nothing with it."""
+
+import math
+from collections import Counter
+from fractions import Fraction
+from itertools import combinations, permutations
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import refknn
+from refknn.batches import Batch
+from refknn.testing import check_labels, check_neighbors, check_radius, recall
+from refknn.testing.claims import Claim
+from refknn.testing.judges import Judge
+from tests import oracle
+from tests.generators import problems
+
+FEWER = settings(max_examples=settings.default.max_examples // 2)
+small = problems(st.sampled_from([1, 2, 2, 3, math.inf, 1.5]), max_points=4)
+
+
+@st.composite
+def grids(draw, values, count=6):
+    point = st.lists(values, min_size=2, max_size=2)
+    points = draw(st.lists(point, min_size=count - 2, max_size=count))
+    return points, draw(point), draw(st.sampled_from([1, 2, math.inf]))
+
+
+tied = grids(st.integers(-2, 2))
+blurred = grids(st.integers(0, 9).map(lambda n: 1 + n / 512))  # bfloat16 holds one in four
+
+
+def ranks(points, query, p, exclude=None):
+    return {i: r for r, tier in enumerate(oracle.tiers(points, query, p, exclude)) for i in tier}
+
+
+def legal_rows(rank, k):
+    best = sorted(rank.values())[:k]
+    return {row for row in permutations(rank, k) if [rank[i] for i in row] == best}
+
+
+def passing(answers, report):
+    """The answers, one for each query, with no finding."""
+    return set(answers) - {answers[finding.query] for finding in report.findings}
+
+
+def not_failing(answers, report):
+    return set(answers) - {answers[f.query] for f in report.findings if f.is_failure}
+
+
+def spans(points, query, p, dtype):
+    judge = Judge(Batch(points, [query], p), Claim(dtype))
+    return [judge.measure(0, i, oracle.distance(query, x, p)) for i, x in enumerate(points)]
+
+
+@FEWER
+@given(small | tied, st.integers(1, 2), st.booleans())
+def test_exact_arithmetic_passes_the_legal_rows_and_no_other(problem, k, canonical):
+    points, query, p = problem
+    k = min(k, len(points))
+    rows = list(permutations(range(len(points)), k))
+    options = {"p": p, "dtype": "exact", "canonical": canonical}
+    report = check_neighbors(points, [query] * len(rows), k, rows, **options)
+    legal = legal_rows(ranks(points, query, p), k)
+    assert passing(rows, report) == not_failing(rows, report)
+    assert passing(rows, report) == ({min(legal)} if canonical else legal)
+
+
+@FEWER
+@given(tied, st.data())
+def test_self_queries_leave_out_an_index_and_not_its_copies(problem, data):
+    points, _, p = problem
+    rows = [tuple(data.draw(st.permutations(range(len(points))))[:2]) for _ in points]
+    report = check_neighbors(points, None, 2, rows, p=p)
+    assert [finding.query for finding in report.findings] == [
+        i for i, row in enumerate(rows) if row not in legal_rows(ranks(points, points[i], p, i), 2)
+    ]
+
+
+@FEWER
+@given(blurred | grids(st.integers(100, 110)), st.integers(1, 3), st.booleans())
+def test_floats_excuse_the_rows_that_values_in_the_spans_give(problem, k, canonical):
+    points, query, p = problem
+    points = [[x + 90, y] for x, y in points[:5]] if query[0] > 2 else points[:5]
+    measures, rank = spans(points, query, p, "bfloat16"), ranks(points, query, p)
+
+    def is_possible(row):
+        value = 0
+        for i in row:  # give each point the least value that keeps the row in order
+            value = max(value, measures[i].low)
+            if value > measures[i].high:
+                return False
+        rest = [i for i in rank if i not in row]
+        pairs = [(i, j) for n, i in enumerate(row) for j in [*row[n + 1 :], *rest]]
+        if canonical and any(rank[i] == rank[j] and i > j for i, j in pairs):
+            return False
+        return all(measures[i].high >= value for i in rest)
+
+    sizes = [oracle.size(query, point, p) for point in points]
+    limits = [size * Fraction(101, 100) ** (2 if p == 2 else 1) for size in sorted(sizes)]
+    rows = list(permutations(range(len(points)), k))
+    possible = set(filter(is_possible, rows))
+    options = {"p": p, "dtype": "bfloat16", "canonical": canonical}
+    report = check_neighbors(points, [query] * len(rows), k, rows, **options)
+    assert not_failing(rows, report) == possible
+    assert passing(rows, report) == {
+        row for row in possible if all(sizes[i] <= limit for i, limit in zip(row, limits))
+    }
+
+
+def winners(voters, labels, distances, weights, shares=None):
+    totals = Counter()
+    has_zero = any(distances[i] == 0 for i in voters)
+    for i in voters:
+        if weights == "distance":
+            weight = int(distances[i] == 0) if has_zero else 1 / Fraction(distances[i])
+        else:
+            weight = 1 if weights == "uniform" else Fraction(weights(distances[i]))
+        totals[labels[i]] += weight * (shares[i] if shares else 1)
+    return {label for label, total in totals.items() if total == max(totals.values())}
+
+
+any_labels = st.lists(st.sampled_from("abc"), min_size=8, max_size=8)
+any_weights = st.sampled_from(["uniform", "distance", lambda distance: 2**-distance])
+
+
+@given(grids(st.integers(-2, 2), 8), any_labels, st.integers(1, 6), any_weights)
+def test_a_label_passes_if_some_choice_of_neighbours_gives_it(problem, labels, k, weights):
+    points, query, p = problem
+    labels, rank = labels[: len(points)], ranks(points, query, p)
+    distances = [oracle.distance(query, point, p) for point in points]
+    best = sorted(rank.values())[:k]
+    choices = [c for c in combinations(rank, k) if sorted(map(rank.get, c)) == best]
+    legal = set().union(*(winners(choice, labels, distances, weights) for choice in choices))
+    shares = Counter(i for choice in choices for i in choice)  # refknn's own rule
+    legal |= winners(list(shares), labels, distances, weights, shares)
+    options = {"weights": weights, "p": p, "dtype": "exact"}
+    report = check_labels(points, labels, [query] * 4, k, list("abcz"), **options)
+    assert passing("abcz", report) == not_failing("abcz", report) == legal
+
+
+@given(grids(st.integers(0, 20).map(lambda n: 1 + n / 512), 8), any_labels, st.integers(1, 5))
+def test_floats_excuse_the_labels_that_values_in_the_spans_give(problem, labels, k):
+    points, query, p = problem
+    labels, measures = labels[: len(points)], spans(points, query, p, "bfloat16")
+    legal = set()
+    for choice in combinations(range(len(points)), k):
+        rest = [m.high for m in measures if m.index not in choice]
+        if max(measures[i].low for i in choice) <= min(rest):
+            legal |= winners(choice, labels, [1] * 8, "uniform")
+    report = check_labels(points, labels, [query] * 3, k, list("abc"), p=p, dtype="bfloat16")
+    assert not_failing("abc", report) == legal
+
+
+@FEWER
+@given(small | tied, st.sampled_from([None, True, False]), st.data())
+def test_a_ball_passes_if_it_is_right_by_true_or_by_reported_distances(problem, closed, data):
+    points, query, p = problem
+    points = points[:4]
+    distances = [oracle.distance(query, point, p) for point in points]
+    radius = data.draw(st.sampled_from([0, 1, *(d for d in distances if d < math.inf)]))
+    edge = oracle.size([radius], [0], p)
+
+    def may_be_inside(i):
+        side = oracle.compare(oracle.size(query, points[i], p), edge, p)
+        if closed is False:
+            return {distances[i] < radius, side < 0}
+        return {distances[i] <= radius, side <= 0}
+
+    allowed = list(map(may_be_inside, range(len(points))))
+    everyone = range(len(points) - 1, -1, -1)
+    rows = [row for n in range(len(points) + 1) for row in combinations(everyone, n)]
+    options = {"p": p, "dtype": "exact", "closed": closed}
+    report = check_radius(points, [query] * len(rows), radius, rows, **options)
+    legal = {row for row in rows if all((i in row) in allowed[i] for i in everyone)}
+    assert passing(rows, report) == not_failing(rows, report) == legal
+
+
+@given(small | tied, st.integers(1, 3), st.lists(st.integers(-1, 6), max_size=4))
+def test_recall_is_the_best_overlap_with_any_legal_row(problem, k, row):
+    points, query, p = problem
+    k = min(k, len(points))
+    legal = legal_rows(ranks(points, query, p), k)
+    best = max(len(set(row[:k]) & set(right)) for right in legal)
+    assert recall(points, [query], k, [row], p=p).mean == best / k
+
+
+@FEWER
+@given(problems(max_points=8), st.sampled_from(["exact", "float64", "float32", "bfloat16"]))
+def test_refknn_passes_on_any_terms_and_in_any_tie_order(problem, dtype):
+    points, query, p = problem
+    k = len(points) // 2 + 1
+    distances, (backwards,) = refknn.knn(points[::-1], [query], k, p)
+    row = [len(points) - 1 - index for index in backwards]
+    for formula in "direct", "expansion":
+        assert check_neighbors(
+            points, [query], k, [row], distances, p=p, dtype=dtype, formula=formula
+        )
