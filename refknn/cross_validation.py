@@ -165,7 +165,7 @@ class _Study:
         as_choice(regression, "regression", None, True, False)
         self._declared = _declares_regression(model) if regression is None else regression
         self.is_regression = (
-            _has_fractions(self.labels) if self._declared is None else self._declared
+            has_fractions(self.labels) if self._declared is None else self._declared
         )
         if self.is_regression:
             as_targets(self.labels, "y")
@@ -201,7 +201,7 @@ class _Study:
         found = results(partial(_task, self._X, self._y), tasks, self._executor, self._progress)
         by_task = list(found)
         if self._declared is None:  # whole targets look like classes until a mean is predicted
-            self.is_regression |= any(map(_has_fractions, by_task))
+            self.is_regression |= any(map(has_fractions, by_task))
         return [by_task[i : i + len(splits)] for i in range(0, len(tasks), len(splits))]
 
 
@@ -242,6 +242,7 @@ def _declares_regression(model: Any) -> bool | None:
     return {"regressor": True, "classifier": False}.get(kind)
 
 
-def _has_fractions(labels: Iterable[Any]) -> bool:
+def has_fractions(labels: Iterable[Any]) -> bool:
+    """Whether some label is a number that is not whole."""
     numbers: list[Any] = [label for label in labels if isinstance(label, Real | Decimal)]
     return any(abs(number) < inf and number != int(number) for number in numbers)

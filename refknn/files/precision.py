@@ -7,12 +7,11 @@ decimals (%f), of digits (%e), or at most so many digits with zeros stripped (%g
 import math
 import struct
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple, Unpack
 
 from .cells import is_non_finite, plain
 from .grid import AnyPath
-from .vectors import LAYOUT_READERS, TextOptions, text_columns, text_rows
+from .vectors import TextOptions, is_binary, text_columns, text_rows
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
 _FLOAT32_DIGITS = 9  # the most that the shortest form of a float32 has
@@ -44,7 +43,7 @@ class _Numeral(NamedTuple):
 
 def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[float]]:
     """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
-    if Path(path).suffix.lower() in LAYOUT_READERS:
+    if is_binary(path):
         raise ValueError(f"{path} is binary; only text drops digits")
     grid, columns, mark = text_columns(path, options)
     text_rows(grid, columns, mark)  # refuses whatever is not a number

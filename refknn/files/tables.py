@@ -71,7 +71,8 @@ def read_table(
     else:
         dropped = [j for j in offered if _is_dropped(grid.columns[j], missing, drop_text)]
         features = sorted(set(offered) - set(dropped))
-        refuse_identifiers(grid, (j for j in features if j not in kept))
+        if len(grid.columns) > 1:  # a lone column of 0, 1, 2, ... is points on a line
+            refuse_identifiers(grid, (j for j in features if j not in kept))
     if not features:
         raise ValueError(
             f"{grid.path} has {len(grid.columns)} column(s) and none is left as a feature; "

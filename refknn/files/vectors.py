@@ -43,6 +43,11 @@ class TextFile(VectorFile):
         return self._rows[start : start + count]
 
 
+def is_binary(path: AnyPath) -> bool:
+    """Whether the suffix names a binary format."""
+    return Path(path).suffix.lower() in LAYOUT_READERS
+
+
 def read_vectors(
     path: AnyPath, *, distances: bool = False, **options: Unpack[TextOptions]
 ) -> list[list[Number]]:

@@ -14,7 +14,8 @@ from .npy import npy_header
 from .output import whole_file
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # /dev/stdout has no suffix
-_SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *_DELIMITERS)
+TEXT_SUFFIXES = tuple(_DELIMITERS)
+_SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *TEXT_SUFFIXES)
 
 
 def write_vectors(
@@ -26,12 +27,19 @@ def write_vectors(
     hold, is refused. `dtype` is for .npy, which is otherwise int64 if all values are integers
     and float64 if not.
     """
+    chunks = vector_bytes(path, rows, dtype)
+    with whole_file(path) as file:
+        file.writelines(chunks)
+
+
+def vector_bytes(
+    path: AnyPath, rows: Iterable[Iterable[Any]], dtype: str | None = None
+) -> Iterator[bytes]:
+    """What `write_vectors` would write, piece by piece."""
     suffix = Path(path).suffix.lower()
     check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
     check_choice(f"dtype for {path}", dtype, (None, *CODES) if suffix == ".npy" else (None,))
-    matrix = _matrix(rows)
-    with whole_file(path) as file:
-        file.writelines(_chunks(matrix, suffix, dtype))
+    return _chunks(_matrix(rows), suffix, dtype)
 
 
 def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:

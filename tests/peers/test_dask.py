@@ -3,7 +3,7 @@
 import pytest
 
 import refknn
-from refknn import ExNRuleClassifier, KNeighborsClassifier, batches
+from refknn import ExNRuleClassifier, KNeighborsClassifier, batches, testing
 from tests.test_batches import grid_points, in_file
 
 distributed = pytest.importorskip("distributed")
@@ -35,6 +35,18 @@ def test_knn_on_a_file_in_blocks(executor, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "_MAX_BLOCK_POINTS", 64)
     found = refknn.knn(in_file(tmp_path, POINTS), POINTS[:9], 5, executor=executor)
     assert found == refknn.knn(POINTS, POINTS[:9], 5)
+
+
+def test_the_checks(executor):
+    distances, indices = refknn.knn(POINTS, None, 5)
+    indices[7][-1] = refknn.knn(POINTS, None, 200)[1][7][-1]
+    for check, *arguments in [
+        (testing.check_neighbors, POINTS, None, 5, indices, distances),
+        (testing.check_radius, POINTS, None, 0.1, indices),
+        (testing.check_labels, POINTS, LABELS, None, 5, LABELS[::-1]),
+        (testing.recall, POINTS, None, 5, indices),
+    ]:
+        assert check(*arguments, executor=executor) == check(*arguments)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,93 @@
+"""The command: a thin layer over the library."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
+
+from refknn.cli import cases, check, evaluate, program, search
+from refknn.cli.terminal import Outcome, as_flags, printable
+from refknn.testing.stored import as_json
+
+_COMMANDS = {
+    "search": search,
+    "check": check,
+    "test": program,
+    "cases": cases,
+    "evaluate": evaluate,
+}
+_EPILOG = """examples:
+  refknn search base.fvecs queries.fvecs -k 10 -o truth.ivecs
+  refknn check base.fvecs queries.fvecs found.ivecs
+  refknn test -- ./my-knn
+  refknn evaluate wine.csv -k 1-30 --scale standard
+
+Each command has its own --help.
+exit status: 0 pass, 1 fail, 2 bad input or usage, 3 inconclusive"""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit status."""
+    for name in "SIGTERM", "SIGHUP":  # as Ctrl-C does, these stop workers and remove drafts
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    try:
+        options = _parser().parse_args(arguments)
+        status, text, data = _outcome(options)
+        _print(as_json(data) if options.json else printable(text))
+        return status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    except OSError as error:  # stdout itself
+        return _complain(str(error)).status
+
+
+def _parser() -> argparse.ArgumentParser:
+    plain = argparse.RawDescriptionHelpFormatter
+    about = "Exact k-nearest neighbours, and a judge for your own."
+    parser = argparse.ArgumentParser("refknn", None, about, _EPILOG, formatter_class=plain)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, module in _COMMANDS.items():
+        summary = module.SUMMARY
+        command = commands.add_parser(
+            name, help=summary, description=summary, epilog=module.EXAMPLES, formatter_class=plain
+        )
+        module.add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def _outcome(options: argparse.Namespace) -> Outcome:
+    try:
+        outcome: Outcome = options.run(options)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (TypeError, ValueError) as error:
+        return _complain(as_flags(str(error)))
+    except (MemoryError, BrokenExecutor):
+        return _complain("memory ran out, or a worker was killed; try fewer --jobs")
+    return outcome
+
+
+def _complain(message: str) -> Outcome:
+    print(f"refknn: error: {printable(message)}", file=sys.stderr)
+    return Outcome(2, "", {"error": message})
+
+
+def _print(text: str) -> None:
+    """Print, if anyone is reading. A closed pipe does not change the verdict."""
+    encoding = sys.stdout.encoding if sys.stdout else "ascii"
+    try:
+        if text:
+            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would try again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise

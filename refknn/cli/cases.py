@@ -1,0 +1,33 @@
+"""`refknn cases`."""
+
+from argparse import ArgumentParser, Namespace
+
+from refknn.cli.options import add_suite, stated
+from refknn.cli.outputs import check_outputs, write_lines
+from refknn.cli.terminal import Outcome, progress_line
+from refknn.testing import cases, stored
+from refknn.work import results
+
+SUMMARY = "export the conformance cases, with their answers, as JSON Lines"
+EXAMPLES = """examples:
+  refknn cases -o cases.jsonl
+  refknn cases --dtype float32 --squared -p 2 --max-points 1000 -o cases.jsonl"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's options."""
+    parser.add_argument("-o", "--output", metavar="FILE", help="(default: print them)")
+    add_suite(parser)
+
+
+def run(options: Namespace) -> Outcome:
+    """Write the cases to a file, or print them."""
+    check_outputs([options.output])
+    with progress_line() as progress:
+        records = list(results(stored.record, cases(**stated(options)), None, progress))
+    summary = {"format": stored.FORMAT, "version": stored.VERSION, "count": len(records)}
+    if options.output:
+        write_lines(options.output, map(stored.as_json, records))
+        return Outcome(0, "", {**summary, "file": options.output})
+    text = "" if options.json else "\n".join(map(stored.as_json, records))
+    return Outcome(0, text, {**summary, "cases": records})

@@ -1,0 +1,87 @@
+"""The options that several commands share."""
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from refknn.cli.terminal import progress_line
+from refknn.testing.case import TASKS
+from refknn.testing.claims import DTYPES, FORMULAS
+from refknn.testing.suite import Options
+
+LIMITS = "dimension", "max_dimension", "max_points", "max_queries", "max_k"
+CLAIMS = {name for _, _, names in TASKS.values() for name in names}
+
+
+def number(text: str) -> float:
+    """An integer, a decimal or inf."""
+    value = float(text)
+    return int(value) if value.is_integer() else value
+
+
+def numbers(text: str) -> list[float]:
+    """Several, parted by commas."""
+    return list(map(number, text.split(",")))
+
+
+def count(text: str) -> int:
+    """An integer from 1."""
+    if int(text) < 1:
+        raise ArgumentTypeError(f"{text} is less than 1")
+    return int(text)
+
+
+def add_p(parser: ArgumentParser) -> None:
+    """The distance."""
+    about = "of the Lp distance: 0.1 to 1000, or inf (default: 2)"
+    parser.add_argument("-p", "--p", type=number, default=2, help=about)
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    """The number of processes."""
+    parser.add_argument("-j", "--jobs", type=count, default=1, metavar="N", help="processes to use")
+
+
+def add_claims(parser: ArgumentParser, dtype: str) -> Any:
+    """The group of options that describe an implementation. Those not given stay unset."""
+    group = parser.add_argument_group("the implementation", argument_default=SUPPRESS)
+    add = group.add_argument
+    add("--dtype", choices=DTYPES, help=f"the type that it computes in (default: {dtype})")
+    add("--formula", choices=FORMULAS, help="expansion is |x|^2 + |y|^2 - 2xy (default: direct)")
+    add("--squared", action=BooleanOptionalAction, help="it reports squared distances")
+    add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
+    add("--canonical", action="store_true", help="it must put ties in the order of their indices")
+    return group
+
+
+def add_suite(parser: ArgumentParser) -> None:
+    """The options of `testing.cases`."""
+    claim = add_claims(parser, "float64").add_argument
+    claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
+    claim("--weights", choices=("uniform", "distance"), help="of its votes (default: uniform)")
+    add = parser.add_argument_group("the cases", argument_default=SUPPRESS).add_argument
+    add("--task", choices=TASKS, help="(default: neighbors)")
+    add("-p", "--p", type=numbers, action="extend", help="(default: 1,1.5,2,3,inf)")
+    add("--seed", type=int, help="(default: 0)")
+    add("--extreme", action="store_true", help="add values at the ends of the type's range")
+    for name in LIMITS:
+        add(f"--{name.replace('_', '-')}", type=count, metavar="N")
+
+
+def stated(options: Namespace, names: Iterable[str] = Options.__annotations__) -> Any:
+    """Those of these options that were given."""
+    return {name: getattr(options, name) for name in names if name in options}
+
+
+@contextmanager
+def long_work(jobs: int) -> Iterator[dict[str, Any]]:
+    """The library's `executor` and `progress` options. No worker outlives the block."""
+    with progress_line() as progress:
+        if jobs == 1:
+            yield {"progress": progress}
+            return
+        from refknn.cli.workers import Workers  # slow to import
+
+        with Workers(jobs) as executor:
+            yield {"executor": executor, "progress": progress}

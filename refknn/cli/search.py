@@ -1,0 +1,59 @@
+"""`refknn search`."""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from refknn.batches import knn
+from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
+from refknn.cli.options import add_jobs, add_p, count, long_work
+from refknn.cli.outputs import check_outputs
+from refknn.cli.terminal import Outcome
+from refknn.files import whole_file
+from refknn.files.writers import TEXT_SUFFIXES, vector_bytes
+from refknn.points import as_choice
+
+SUMMARY = "write the exact neighbours of each query"
+EXAMPLES = """examples:
+  refknn search points.csv queries.csv -k 5
+  refknn search base.fbin queries.fbin -k 100 -o truth.ibin --distances truth.npy --jobs 2
+  refknn search wine.csv self -k 3 -p inf --ignore quality"""
+
+# The formats that can hold each kind of result.
+_SUFFIXES = {"indices": (".ivecs", ".ibin"), "distances": (".fvecs", ".fbin")}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's options."""
+    add_points_and_queries(parser)
+    add = parser.add_argument
+    add("-k", "--k", type=count, required=True, help="neighbours of each query")
+    add_p(parser)
+    add("-o", "--output", metavar="FILE", help="for the indices (default: print them)")
+    add("--distances", metavar="FILE", help="for the distances; .fvecs and .fbin round to float32")
+    add("--index-base", type=int, choices=(0, 1), default=0, help="the first index (default: 0)")
+    add_jobs(parser)
+    add_reading(parser, "POINTS")
+
+
+def run(options: Namespace) -> Outcome:
+    """Search, and write each result to its file or print it."""
+    inputs = Inputs(options, options.points, options.queries)
+    named = {"indices": options.output, "distances": options.distances}
+    paths = {name: path for name, path in named.items() if path}
+    for name, path in paths.items():
+        suffixes = ".npy", *_SUFFIXES[name], *TEXT_SUFFIXES
+        as_choice(Path(path).suffix.lower(), f"the suffix for the {name}", *suffixes)
+    check_outputs(paths.values(), inputs.paths)
+    points, queries = inputs.points_and_queries(options.points, options.queries)
+    with long_work(options.jobs) as work:
+        distances, indices = knn(points, queries, options.k, options.p, **work)
+    indices = [[index + options.index_base for index in row] for row in indices]
+    found: dict[str, Any] = {"indices": indices, "distances": distances}
+    with ExitStack() as drafts:  # if either cannot be written, neither appears
+        for name, path in paths.items():
+            drafts.enter_context(whole_file(path)).writelines(vector_bytes(path, found.pop(name)))
+    text = "" if options.output else "\n".join(" ".join(map(str, row)) for row in indices)
+    data = {"queries": len(indices), "k": options.k, "p": options.p, "files": paths, **found}
+    return Outcome(0, text, data)

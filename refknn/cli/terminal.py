@@ -1,0 +1,118 @@
+"""What the commands show: results, the library's advice in the command's words, and progress."""
+
+import re
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from refknn.testing import Report
+from refknn.work import Progress
+
+STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
+
+_OPTION = re.compile(
+    r"\b(ignore|keep|missing|drop_text|labels|header|delimiter|decimal|encoding|skip_lines"
+    r"|dtype|formula|squared|index_base|closed|weights)=('[^']*'|\w+)"
+)
+_PHRASES = {
+    "queries=None": "self as QUERIES",
+    "queries=points": "POINTS as QUERIES",
+    "pass label=None if it has no labels, or ": "",
+    "like names the column": "the first table has the column",
+    "n_neighbors": "k",
+    "n_estimators": "--members",
+    "random_state": "--seed",
+}
+
+
+class Outcome(NamedTuple):
+    """What a command did: its exit status, and what it prints without and with --json."""
+
+    status: int
+    text: str
+    data: dict[str, Any]
+
+
+def as_flags(message: str) -> str:
+    """The library's message, with its options spelled as the command's.
+
+    >>> as_flags("pass header=False, or skip_lines=2 and dtype='float32'")
+    'pass --no-header, or --skip-lines 2 and --dtype float32'
+    """
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match[1].replace("_", "-"), shlex.quote(match[2].strip("'"))
+        return {"True": f"--{name}", "False": f"--no-{name}"}.get(value, f"--{name} {value}")
+
+    for phrase, replacement in _PHRASES.items():
+        message = message.replace(phrase, replacement)
+    return _OPTION.sub(flag, message)
+
+
+def printable(text: str) -> str:
+    """The lines, with escapes for whatever a terminal might obey."""
+    return "\n".join(map(one_line, text.split("\n")))
+
+
+def one_line(value: object) -> str:
+    r"""A user's label or name, as text that stays on its line.
+
+    >>> print(one_line("\x1b[2Jred\nwine"))
+    \x1b[2Jred\nwine
+    """
+    text = str(value)
+    return text if text.isprintable() else "".join(map(_escaped, text))
+
+
+def _escaped(character: str) -> str:
+    return character if character.isprintable() else repr(character)[1:-1]
+
+
+def report_data(report: Report) -> dict[str, Any]:
+    """A report, for --json."""
+    return {
+        "verdict": report.verdict,
+        "checked": report.checked,
+        "terms": report.terms,
+        "diagnosis": report.diagnosis and as_flags(report.diagnosis),
+        "findings": [vars(finding) for finding in report.findings],
+    }
+
+
+@contextmanager
+def progress_line() -> Iterator[Progress | None]:
+    """A callback that shows the time left on a terminal. In a pipe there is none."""
+    if not (sys.stderr and sys.stderr.isatty()):
+        yield None
+        return
+    line = _ProgressLine()
+    try:
+        yield line
+    finally:
+        line.show("")
+
+
+class _ProgressLine:
+    def __init__(self) -> None:
+        self._started = self._shown_at = self._last_step = time.monotonic()
+        self._width = 0
+
+    def __call__(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        if done == 1:  # a check may search more than once
+            self._started = self._last_step
+        self._last_step = now
+        if done == total:
+            self.show("")
+        elif now - self._shown_at >= 0.25:
+            self._shown_at = now
+            minutes, seconds = divmod(round((now - self._started) * (total - done) / done), 60)
+            self.show(f"{100 * done // total}% done, {minutes}:{seconds:02} left")
+
+    def show(self, text: str) -> None:
+        if text or self._width:
+            padded, self._width = text.ljust(self._width), len(text)
+            print(f"\r{padded}\r", end="", file=sys.stderr, flush=True)

@@ -1,0 +1,86 @@
+"""A case's right answer, and every other that its claim allows, for suites that have no Python."""
+
+from dataclasses import replace
+from typing import Any
+
+from refknn.batches import Batch
+from refknn.estimators import KNeighborsClassifier
+from refknn.neighbors import Neighbor
+from refknn.testing.case import Case
+from refknn.testing.claims import Claim
+from refknn.testing.judges import Judge, Measure, Truth, true_nearest
+from refknn.testing.tolerances import ORIGIN, Tolerance
+
+Key = dict[str, list[Any]]  # each list has an item for each query
+
+
+def answer_key(case: Case) -> Key:
+    """The answer, in the claim's conventions."""
+    judge = Judge(Batch(case.point_rows, case.query_rows, case.p), case.claim)
+    if case.task == "radius":
+        return _radius_key(case, judge)
+    truth = true_nearest(judge.batch, case.k, range(len(case.query_rows)))
+    contenders = []
+    for measures in judge.contenders(truth).values():
+        threshold = sorted(map(Measure.latest, measures))[case.k - 1]
+        contenders.append([m for m in measures if m.earliest() <= threshold])
+    if case.task == "labels":
+        return _labels_key(case, contenders)
+    return _rows_key(judge, truth, contenders)
+
+
+def _rows_key(judge: Judge, truth: Truth, allowed: list[list[Measure]]) -> Key:
+    name, reported = judge.name, judge.as_reported
+    return {
+        "indices": [[name(index) for index, _ in row] for row in truth.values()],
+        "distances": [[reported(distance) for _, distance in row] for row in truth.values()],
+        "allowed": [
+            [[name(m.index), *_reported_span(judge, m)] for m in measures] for measures in allowed
+        ],
+    }
+
+
+def _reported_span(judge: Judge, measure: Measure) -> tuple[float, float]:
+    if not judge.claim.squared:
+        return max(measure.low, 0.0), measure.high
+    floats, low, high = judge.claim.floats, *map(judge.as_reported, (measure.low, measure.high))
+    share = 4 * floats.unit  # squaring rounds, both there and here
+    return low - abs(low) * share - floats.tiniest, high + high * share + floats.tiniest
+
+
+def _radius_key(case: Case, judge: Judge) -> Key:
+    numbers, line = range(len(case.query_rows)), Claim(case.claim.dtype)
+    low, high = Tolerance(line, judge.batch.metric, 1).span(case.radius, ORIGIN, ORIGIN)
+    truth = judge.batch.within(dict.fromkeys(numbers, case.radius))
+    if case.claim.closed is False:
+        truth = {n: [m for m in row if m.distance < case.radius] for n, row in truth.items()}
+    near = judge.contenders({n: [Neighbor(0, high)] for n in numbers})  # as if the k-th were there
+    right = [{judge.name(index) for index, _ in row} for row in truth.values()]
+    doubts = [(n, judge.name(m.index)) for n in numbers for m in near[n] if m.high >= low]
+    optional = _excused(case, doubts, [list(right[n] ^ {index}) for n, index in doubts])
+    allowed = [
+        [m for m in near[n] if judge.name(m.index) in right[n] | optional[n]] for n in numbers
+    ]
+    required = [sorted(right[n] - optional[n]) for n in numbers]
+    return {**_rows_key(judge, truth, allowed), "required": required}
+
+
+def _labels_key(case: Case, contenders: list[list[Measure]]) -> Key:
+    model = KNeighborsClassifier(case.k, p=case.p, weights=case.claim.weights)
+    voted = [{case.label_row[m.index] for m in measures} for measures in contenders]
+    doubts = [(n, label) for n, labels in enumerate(voted) for label in labels]
+    return {
+        "predictions": model.fit(case.point_rows, case.label_row).predict(case.query_rows),
+        "allowed": list(map(sorted, _excused(case, doubts, [label for _, label in doubts]))),
+    }
+
+
+def _excused(case: Case, doubts: list[tuple[int, int]], answers: list[Any]) -> list[set[int]]:
+    """For each query, the values of those (query, value) doubts whose answer does not fail."""
+    trial = replace(case, query_rows=tuple(case.query_rows[n] for n, _ in doubts))
+    failed = {finding.query for finding in trial.judge(answers).findings if finding.is_failure}
+    excused: list[set[int]] = [set() for _ in case.query_rows]
+    for place, (number, value) in enumerate(doubts):
+        if place not in failed:
+            excused[number].add(value)
+    return excused

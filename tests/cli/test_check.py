@@ -1,0 +1,106 @@
+import math
+import struct
+from pathlib import Path
+
+import pytest
+
+from refknn import knn, write_vectors
+from tests.cli.conftest import write
+from tests.test_batches import grid_points
+
+CHECK = "check points.csv queries.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(refknn):
+    write(points="1,1\n-1,1\n2,1\n9,9\n", queries="0,0\n", right="1,0,2\n")
+
+
+def test_a_pass_says_what_was_assumed(refknn):
+    status, out, _ = refknn(f"{CHECK} right.csv")
+    assert status == 0
+    assert out.startswith("pass") and "assumed --dtype float64 and --formula direct" in out
+    assert "assumed" not in refknn(f"{CHECK} right.csv --dtype exact --formula direct").out
+
+
+def test_a_failure_shows_the_fault(refknn):
+    write(wrong="0,1,3\n")
+    assert "missed a neighbour: point 2" in refknn(f"{CHECK} wrong.csv").out
+    run = refknn(f"{CHECK} wrong.csv --json")
+    (finding,) = run.json["findings"]
+    assert (run.status, run.json["verdict"], finding["kind"]) == (1, "fail", "missed")
+    assert finding["expected"]["indices"] == [0, 1, 2]
+    assert refknn(f"{CHECK} wrong.csv -k 2").status == 0
+
+
+def test_stated_conventions_are_held_and_diagnosed_as_flags(refknn):
+    write(one="2,1,3\n", squares="2,2,5\n")
+    assert refknn(f"{CHECK} right.csv --canonical").status == 1
+    out = refknn(f"{CHECK} one.csv --distances squares.csv").out
+    assert "--index-base 1" in out and "--squared" in out
+    assert refknn(f"{CHECK} one.csv --distances squares.csv --index-base 1 --squared").status == 0
+
+
+@pytest.mark.parametrize("form", ["%f", "%g", "%.3e", "%.2f", "%r"])
+def test_dropped_digits_are_allowed_for_and_no_more(refknn, form):
+    for scale, status in (1, 0), (1.01, 1):
+        write(distances=",".join(form % (math.sqrt(x) * scale) for x in (2, 2, 5)))
+        run = refknn(f"{CHECK} right.csv --distances distances.csv")
+        assert run.status == status
+        assert "allowed for what printing dropped" in run.out
+
+
+def test_our_own_float32_distances_pass_as_exact_and_a_wrong_one_does_not(refknn):
+    refknn("search points.csv queries.csv -k 3 -o i.ivecs --distances d.fvecs")
+    check = f"{CHECK} i.ivecs --distances d.fvecs --dtype exact --canonical"
+    assert refknn(check).status == 0
+    write_vectors("d.fvecs", [[math.sqrt(2), math.sqrt(2), math.sqrt(5) * (1 + 2**-22)]])
+    assert refknn(check).status == 1
+
+
+def test_distances_may_follow_the_indices(refknn):
+    for last, status in (5, 0), (6, 1):
+        Path("truth.ibin").write_bytes(struct.pack("<2I3i3f", 1, 3, 0, 1, 2, 2, 2, last))
+        assert refknn(f"{CHECK} truth.ibin --distances truth.ibin --squared").status == status
+
+
+def test_float32_is_assumed_for_float32_input_and_may_be_too_coarse(refknn):
+    write_vectors("base.fvecs", [[10_000], [10_001]])
+    write_vectors("query.fvecs", [[10_000.25]])
+    write(second="1\n")
+    run = refknn("check base.fvecs query.fvecs second.csv")
+    assert run.status == 1 and "assumed --dtype float32 (the input holds float32)" in run.out
+    assert refknn("check base.fvecs query.fvecs second.csv --formula expansion").status == 3
+
+
+@pytest.mark.parametrize("row", ["0,1,-1", "0,1,nan", "0,0,1", "0,1,2.5", "0,1,2\n0,1,2"])
+def test_a_malformed_answer_is_a_failure(refknn, row):
+    write(found=row)
+    run = refknn(f"{CHECK} found.csv --json")
+    assert (run.status, run.json["verdict"]) == (1, "fail")
+
+
+def test_a_sample_and_jobs(refknn):
+    points = grid_points(60)
+    write_vectors("base.npy", points)
+    write_vectors("found.npy", knn(points, None, 3)[1])
+    found = refknn("check base.npy self found.npy --sample 7 --jobs 2 --json").json
+    assert (found["verdict"], found["checked"]) == ("pass", 7)
+
+
+def test_least_recall(refknn):
+    write(found="1,-1,3,2\n")
+    assert refknn(f"{CHECK} found.csv --min-recall 0.75").status == 0
+    run = refknn(f"{CHECK} found.csv --min-recall 0.76 --json")
+    assert (run.status, run.json["worst"]) == (1, [{"query": 0, "recall": 0.75}])
+    assert (
+        refknn(f"{CHECK} found.csv --min-recall 0 --index-base 1 -k 2 --json").json["recall"] == 0.5
+    )
+    for misuse in "95", "nan", "0.5 --canonical", "0.5 --distances found.csv":
+        assert refknn(f"{CHECK} found.csv --min-recall {misuse}").status == 2
+
+
+def test_bigann_ground_truth_differs_only_in_four_ties(refknn, data):
+    files = [data / f"bigann10k_{n}" for n in ("base.bvecs", "query.bvecs", "groundtruth.ivecs")]
+    found = refknn("check --canonical --json", *files).json
+    assert [finding["kind"] for finding in found["findings"]] == ["tie order"] * 4

@@ -1,0 +1,154 @@
+import math
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from refknn.testing import protocol
+from refknn.testing.claims import FLOAT_TYPES
+from refknn.testing.programs import Program
+from refknn.testing.runner import Breakdown
+
+FLOAT64 = FLOAT_TYPES["float64"]
+FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1"
+QUESTION = [[0.0]], [[1.0]], 1, 2
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
+
+
+def is_running(pid):
+    """Whether it is still there after a kill has had time to work. A zombie has ended."""
+    for _ in range(200):
+        state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout
+        if state.strip()[:1] in (b"", b"Z"):
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def test_a_request_for_labels_has_them_after_the_points():
+    request = protocol.request("labels", [[1e-07], [-0.0]], [4, 5], [[2**63 + 1]], 1, 1.5)
+    assert request == "refknn 1 labels 2 1 1 1 1.5\n1e-07\n-0.0\n4 5\n9223372036854775809\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "task", "answer"),
+    [
+        ("1:0.5 0:2\n-1:INF\n", "neighbors", ([[0.5, 2], [math.inf]], [[1, 0], [-1]])),
+        (" 1\t0 \r\n2.0\r\n\r\n", "neighbors", (None, [[1, 0], [2]])),
+        ("\n\n", "radius", (None, [[], []])),
+        ("\n3:.5e-3", "radius", ([[], [0.0005]], [[], [3]])),
+        ("7\n8\n", "labels", [7, 8]),
+    ],
+)
+def test_replies(reply, task, answer):
+    assert protocol.answer(reply, task, 2, FLOAT64) == answer
+
+
+@pytest.mark.parametrize(
+    "reply", ["", "1\n", "1\n2\n3\n", "1\n1 2\n", "1\n2:0\n", "1\n1_0\n", "1\n2.5\n", "1\n2:\n"]
+)
+def test_garbage_is_refused(reply):
+    with pytest.raises(Breakdown):
+        protocol.answer(reply, "labels", 2, FLOAT64)
+
+
+@given(st.floats(width=32, allow_nan=False))
+def test_nine_digits_stand_for_a_float32(value):
+    assert protocol.answer(f"0:{value:.9g}", "radius", 1, FLOAT_TYPES["float32"])[0] == [[value]]
+
+
+@given(st.text("0123456789:.-+e \n\r\tinfa\0\u0663\u0131"), st.sampled_from(["radius", "labels"]))
+def test_any_reply_is_an_answer_or_a_breakdown(reply, task):
+    try:
+        answer = protocol.answer(reply, task, 1, FLOAT_TYPES["float16"])
+    except Breakdown as breakdown:
+        assert breakdown.finding.kind in ("shape", "garbage")
+    else:
+        assert len(answer if task == "labels" else answer[1]) == 1
+
+
+def test_the_c_adapter_passes(refknn, compiled):
+    run = refknn("test --json --jobs 2 --max-points 300 --max-queries 40 --", compiled())
+    assert (run.status, run.json["skipped"]) == (0, [])
+    assert len(run.json["passed"]) > 300
+
+
+def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled):
+    broken, mended = compiled("-DBROKEN"), compiled()
+    run = refknn("test -p 2 --max-points 9 --max-queries 8 --save f.jsonl --json --", broken)
+    failure = run.json["failures"][0]
+    assert (run.status, len(failure["case"]["points"])) == (1, 2)
+    reply = subprocess.run(broken, input=failure["stdin"], capture_output=True, text=True).stdout
+    assert int(reply.partition(":")[0]) != failure["case"]["answer"]["indices"][0][0]
+    run = refknn("test --replay f.jsonl --", broken)
+    assert run.status == 1 and "    refknn 1 neighbors 2 1 1 " in run.out
+    assert refknn("test --replay f.jsonl --", mended).status == 0
+    assert refknn("test --replay f.jsonl --index-base 1 --", mended).status == 1
+    assert refknn("test --replay f.jsonl --save f.jsonl --", mended).status == 2
+    assert refknn("test --replay f.jsonl --seed 1 --", mended).status == 2
+    assert refknn(f"{FEW} --save none.jsonl --", mended).status == 0
+    assert not Path("none.jsonl").exists()
+
+
+def test_a_run_that_judged_nothing_is_inconclusive(refknn, compiled):
+    run = refknn(f"{FEW} --task radius --", compiled())
+    assert run.status == 3 and "skipped" in run.out
+
+
+@posix
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("echo 0; printf 'oh \\033[2J' >&2; exit 7", "status 7; its stderr ends:\noh \\x1b[2J"),
+        ("kill -TERM $$", "killed by signal 15"),
+        ("printf '\\377'", "line 1 of the reply has"),
+        ("true", "printed 0 lines for 1 query"),
+    ],
+)
+def test_a_breakdown_is_a_shrunk_failure(refknn, script, message):
+    run = refknn(f"{FEW} -- sh -c", script)
+    assert run.status == 1 and message in run.out
+    assert "    refknn 1 neighbors 1 1 1 1 2\n    0.0\n    0.0\n" in run.out
+
+
+@posix
+@pytest.mark.parametrize(
+    ("ending", "kind"),
+    [("wait", "hang"), ("yes", "flood"), ("yes >&2", "flood"), ("exit 1", "crash")],
+)
+def test_no_process_is_left(tmp_path, ending, kind):
+    script = f'sleep 60 & echo $$ $! > "$0"; {ending}'
+    timeout = 1 if kind == "hang" else 60
+    with Program(["sh", "-c", script, str(tmp_path / "pids")], timeout=timeout) as program:
+        with pytest.raises(Breakdown) as caught:
+            program(*QUESTION)
+        assert caught.value.finding.kind == kind
+        assert list(map(is_running, (tmp_path / "pids").read_text().split())) == [False, False]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_child_in_its_own_session_is_not_left_either():
+    script = "import subprocess as s; print(s.Popen(['sleep', '60'], start_new_session=True).pid)"
+    with Program([sys.executable, "-c", script]) as program:
+        _, [[pid]] = program(*QUESTION)
+    assert not is_running(str(pid))
+
+
+@posix
+def test_arguments_reach_the_program_as_typed(refknn):
+    refknn(f"{FEW} -- sh -c", 'printf "%s|" "$@" > seen; echo unsupported', "sh", "--", "$(id) *")
+    assert Path("seen").read_text() == "--|$(id) *|"
+
+
+def test_a_program_that_cannot_start_is_the_callers_mistake(refknn):
+    assert (
+        refknn(f"{FEW} -- ./absent").err == "refknn: error: ./absent: No such file or directory\n"
+    )
+    assert refknn(f"{FEW} --timeout 0 -- true").status == 2
+    assert refknn("test").status == 2

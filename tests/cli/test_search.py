@@ -1,0 +1,103 @@
+import math
+from pathlib import Path
+
+import pytest
+
+from refknn import batches, knn, read_vectors, write_vectors
+from tests.cli.conftest import write
+from tests.test_batches import grid_points
+
+
+@pytest.fixture(autouse=True)
+def files(refknn):
+    write(points="x,y\n0,0\n3,4\n1,0\n", queries="x,y\n0,0\n3,3\n")
+
+
+def test_indices_are_printed(refknn):
+    assert refknn("search points.csv queries.csv -k 2") == (0, "0 2\n1 2\n", "")
+    assert refknn("search points.csv self -k 1 --index-base 1").out == "3\n3\n1\n"
+
+
+def test_json_has_what_no_file_got(refknn):
+    found = refknn("search points.csv queries.csv -k 2 -p inf --json -o i.txt").json
+    assert found == {
+        "queries": 2,
+        "k": 2,
+        "p": "Infinity",
+        "files": {"indices": "i.txt"},
+        "distances": [[0.0, 1.0], [1.0, 3.0]],
+    }
+
+
+@pytest.mark.parametrize("suffix", [".npy", ".ivecs", ".ibin", ".csv", ".tsv", ".txt"])
+def test_results_go_to_files(refknn, suffix):
+    assert refknn(f"search points.csv queries.csv -k 2 -o i{suffix} --distances d.txt") == (
+        0,
+        "",
+        "",
+    )
+    assert read_vectors(f"i{suffix}", results=True) == [[0, 2], [1, 2]]
+    assert read_vectors("d.txt", results=True) == [[0, 1], [1, math.sqrt(13)]]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_file_in_blocks_gives_the_same_answer(refknn, monkeypatch, jobs):
+    monkeypatch.setattr(batches, "_MAX_BLOCK_POINTS", 64)
+    points = grid_points(300)
+    write_vectors("base.npy", points)
+    write_vectors("some.npy", points[:9])
+    found = refknn(f"search base.npy some.npy -k 7 -p 1.5 --json --jobs {jobs}").json
+    assert (found["distances"], found["indices"]) == knn(points, points[:9], 7, 1.5)
+
+
+def test_queries_take_the_columns_of_the_points_by_name(refknn):
+    write(points="id,x,y\n7,0,9\n8,9,0\n", queries="y;x\n8,5;0\n")
+    assert refknn("search points.csv queries.csv -k 1 --ignore id").out == "0\n"
+
+
+def test_a_lone_column_may_count(refknn):
+    write(line="0\n1\n2\n3\n4\n5\n", query="3.9\n")
+    assert refknn("search line.csv query.csv -k 2").out == "4 3\n"
+
+
+def test_a_reading_option_applies_to_one_file(refknn):
+    write(points="x,y\nm,m\n0,0\n3,4\n", queries="x,y\n3,3\n0,0\ntotal\n")
+    search = "search points.csv queries.csv -k 1 --skip-lines 2"
+    error = refknn(search).err
+    assert "--skip-lines 4" in error and "(after --for queries.csv)" in error
+    assert refknn(f"{search} --for ./queries.csv --skip-lines 4").out == "1\n0\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("absent.csv self -k 1", "absent.csv: No such file"),
+        (". self -k 1", ".: "),
+        ("points.csv self -k 3", "k is 3; it must be from 1 to 2"),
+        ("points.csv self -k 0", "0 is less than 1"),
+        ("points.csv self", "required: -k"),
+        ("points.csv self -k 1 -p nan", "p is nan"),
+        ("points.csv self -k 1 -p two", "invalid number value: 'two'"),
+        ("points.csv self -k 1 --for other.csv --header", "--for names other.csv"),
+        ("points.csv self -k 1 --encoding klingon", "klingon"),
+        ("points.csv self -k 1 -o i.fvecs", "the suffix for the indices is '.fvecs'"),
+        ("points.csv self -k 1 --distances d.ibin", "the suffix for the distances is '.ibin'"),
+        ("points.csv self -k 1 -o ./points.csv", "already an input"),
+        ("points.csv self -k 1 -o a.txt --distances a.txt", "already an input or an output"),
+        ("points.csv self -k 1 -o a.txt --distances no/d.txt", "d.txt: No such file"),
+        ("gap.csv self -k 1", "line 2, column 1: the value is missing ('nan')\n"),
+        ("points.csv wide.csv -k 1", "cannot tell which of 3 column(s) in wide.csv"),
+        ("far.csv self -k 1 -o a.txt --distances d.fvecs", "which float32 cannot hold"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_no_file(refknn, arguments, message):
+    write(gap="1,2\n3,nan\n", wide="1,2,7\n", far="1e300\n0\n")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, out, err = refknn(f"search {arguments}")
+    assert (status, out) == (2, "")
+    assert message in err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_an_error_is_json_too(refknn):
+    assert "k is 9" in refknn("search points.csv self -k 9 --json").json["error"]
