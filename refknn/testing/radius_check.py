@@ -137,7 +137,7 @@ class _Ball:
             is_sure = low > self._high
             allowed = leeway(distance, low) + leeway(self.radius, self._high)
         if not is_sure:
-            if min(distance, self.radius) / max(distance, self.radius) >= 1 / TOO_COARSE:
+            if max(distance, self.radius) <= TOO_COARSE * Fraction(min(distance, self.radius)):
                 return None
             kind, headline = "coarse", f"{headline} by over 1%, which rounding could explain"
         gap = abs(distance - self.radius)

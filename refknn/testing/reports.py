@@ -41,7 +41,8 @@ class Finding:
         lines = [f"query {self.query} = {_excerpt(self.point, 0)}: {self.message}"]
         for name, row in ("returned", self.returned), ("right", self.expected):
             parts = [f"{part} {_excerpt(values, self.rank)}" for part, values in row.items()]
-            lines.append(f"  {name:9} {', '.join(parts)}")
+            if parts:
+                lines.append(f"  {name:9} {', '.join(parts)}")
         if self.gap is not None:
             lines.append(f"  gap       {self.gap:.3g}; rounding could explain {self.allowed:.3g}")
         return "\n".join(lines)
