@@ -78,8 +78,8 @@ def with_plainer_values(case: Case) -> Iterator[Case]:
     for origin in rows[-1], rows[0]:
         moved = [[float(x - start) for x, start in zip(row, origin)] for row in rows]
         yield from _with_values(case, moved, radius)
-    size = math.frexp(max(map(abs, chain(*rows))))[1]
-    for bits, unit in product((size, 3, 0, 6, 10), (1, 1 / 4, 1 / 32, 5e-324)):
+    size = math.frexp(max(map(abs, chain(*rows, [radius]))))[1]
+    for bits, unit in product((size, 3, 0, -1, 6, 10), (1, 1 / 4, 1 / 32, 5e-324)):
         factor = 2.0 ** max(-1000, min(bits - size, 1000))
         scaled = [[x * factor - math.remainder(x * factor, unit) for x in row] for row in rows]
         yield from _with_values(case, scaled, radius * factor)

@@ -86,7 +86,7 @@ RECIPES = [
            "5,1,8,1 9,1,12,2 40,1,24,1 50,1,24,3 70,2,24,2 200,1,100,2* 200,2,100,1*"),
     Recipe("close-calls", "a slack that is wide enough to show under the expansion formula",
            lambda draw: samplers.near_ties(draw, 0.6), "9,1,12,1* 40,1,24,2* 70,2,40,2*"),
-    Recipe("below-resolution", "floats, where exact arithmetic is claimed",
+    Recipe("below-resolution", "small gaps that are lost beside one huge gap",
            lambda draw: draw.apart(lambda axis: draw.whole(9) if axis else draw.power_of_two(1, 2),
                                    lambda _: 0), "6,2,1,3"),
     Recipe("adjacent-floats", "a midpoint that equals one of its ends, or narrowed coordinates",

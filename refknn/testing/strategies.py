@@ -1,11 +1,12 @@
 """Hypothesis strategies rich in ties. Install them with the extra `refknn[strategies]`."""
 
+from dataclasses import replace
 from typing import Any
 
 from hypothesis import strategies as st
 
 from refknn.points import as_integer
-from refknn.testing.case import Case
+from refknn.testing.case import Case, literal
 from refknn.testing.claims import Claim
 from refknn.testing.suite import DEFAULT_P, as_ps, in_range
 
@@ -34,6 +35,7 @@ def cases(
     p: Any = DEFAULT_P,
     dimension: int | None = None,
     max_points: int = 40,
+    max_k: int | None = None,
     **claims: Any,
 ) -> Case:
     """A case like those of `testing.cases`, whose `check` judges on the stated terms.
@@ -51,6 +53,8 @@ def cases(
     points = draw(st.permutations(places + copies))
     queries = draw(st.lists(point | st.sampled_from(points), min_size=1, max_size=4))
     point_rows, query_rows = in_range(points, queries, p, claim)
-    k = draw(st.integers(1, len(points)))
-    name = f"Case(points={point_rows}, queries={query_rows}, k={k}, p={p})"
-    return Case(name, "mistakes with ties", "neighbors", claim, p, point_rows, query_rows, k)
+    most = len(points) if max_k is None else as_integer(max_k, "max_k", 1)
+    k = draw(st.integers(1, min(most, len(points))))
+    case = Case("", "mistakes with ties", "neighbors", claim, p, point_rows, query_rows, k)
+    given = ", ".join(f"{name}={literal(value)}" for name, value in case.arguments().items())
+    return replace(case, name=f"<{given}, p={literal(p)}>")

@@ -59,7 +59,9 @@ def cases(**options: Unpack[Options]) -> list[Case]:
 
 def size_of(case: Case) -> tuple[int, ...]:
     """An order of cases in which the easier to read come first."""
-    return len(case.point_rows), case.dimension, len(case.query_rows), case.k, case.p != 2
+    points, queries = len(case.point_rows), len(case.query_rows)
+    bulk = max(points, case.dimension // 8, queries // 8)
+    return bulk, case.dimension, queries, case.k, case.p != 2
 
 
 def as_ps(p: Any) -> list[Any]:
@@ -142,7 +144,8 @@ class _Suite:
             queries = min(3 * queries, self._most.queries)
         if self._dimension:
             dimension, rows = self._dimension, max(2, _MOST_VALUES // self._dimension)
-            points, queries = min(points, rows), min(queries, rows, rows * 30 // points)
+            points = min(points, rows)
+            queries = min(queries, rows, 30 * rows // points)
         return Shape(points, dimension, queries, min(k, points))
 
     def _case(self, recipe: Recipe, shape: Shape, p: Any) -> Case:

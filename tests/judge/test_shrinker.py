@@ -1,0 +1,69 @@
+"""The shrinker, on faults whose smallest input is known."""
+
+from itertools import chain
+
+from refknn.testing import shrinker
+from refknn.testing.case import literal
+from refknn.testing.shrinker import shrunk
+from tests.judge.suites import suite
+
+
+def case_named(name, **options):
+    return next(case for case in suite(**options) if case.name == name)
+
+
+def uniform(**options):
+    return case_named("uniform-n40-d3-q12-k5-p3", **options)
+
+
+def test_what_does_not_matter_goes():
+    case = shrunk(uniform(), lambda _: True, {})
+    assert (case.points, case.queries, case.k, case.p) == ([[0.0]], [[0.0]], 1, 2)
+
+
+def test_what_matters_stays():
+    def fails(case):
+        sizes = len(case.points) >= 7, len(case.queries) >= 2, case.dimension >= 2, case.k >= 3
+        return all(sizes) and case.p == 3
+
+    case = shrunk(uniform(), fails, {})
+    assert (len(case.points), len(case.queries), case.dimension, case.k, case.p) == (7, 2, 2, 3, 3)
+
+
+def test_digits_are_dropped():
+    case = shrunk(uniform(), lambda case: any(2.2 < x < 2.9 for x in chain(*case.points)), {})
+    assert len(repr(case.points)) == len("[[2.5]]")
+
+
+def test_labels_follow_their_points():
+    start = case_named("uniform-n12-d2-q36-k2-p2", task="labels")
+    pair = start.points[5], start.labels[5]
+    case = shrunk(start, lambda case: pair in zip(case.points, case.labels), {})
+    assert (case.points, case.labels) == ([pair[0]], [pair[1]])
+
+
+def test_every_case_tried_keeps_the_limits_and_the_type():
+    limits = {"dimension": 3, "max_k": 2, "max_queries": 3, "dtype": "bfloat16", "p": 3}
+    tried = []
+
+    def fails(case):
+        tried.append(case)
+        return len({x for x in chain(*case.points) if x % 1}) > 9
+
+    shrunk(case_named("uniform-n12-d3-q3-k2-p3", max_points=12, **limits), fails, limits)
+    assert len(tried) > 50
+    for case in tried:
+        assert (case.dimension, case.p) == (3, 3)
+        assert 1 <= case.k <= min(2, len(case.points))
+        assert 1 <= len(case.queries) <= 3
+        assert all(case.claim.floats.rounded(x) == x for x in chain(*case.points, *case.queries))
+
+
+def test_a_long_input_becomes_short_to_print():
+    case = shrunk(case_named("large-k-n300-d2-q6-k65-p2"), lambda case: len(case.points) > 256, {})
+    assert literal(case.points) == "[[0.0]] * 257"
+
+
+def test_shrinking_ends_with_its_budget(monkeypatch):
+    monkeypatch.setattr(shrinker, "_WORK", 0)
+    assert shrunk(uniform(), lambda _: True, {}) == uniform()
