@@ -1,0 +1,54 @@
+"""Imports run one way, and reach nothing outside the standard library."""
+
+import ast
+import graphlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+# Each part of the package may import only from itself and from those before it.
+ORDER = [
+    *("exact", "points", "distances", "neighbors", "filters", "index", "linear_scan", "kdtree"),
+    *("files", "work", "batches", "draws", "labels", "scores", "scaling", "voting", "models"),
+    *("estimators", "samples", "polls", "exnrule", "splits", "shared_search", "cross_validation"),
+    *("plots", "testing", "cli", "__main__", "__init__"),
+]
+FOREIGN = {"refknn.models": {"sklearn"}, "refknn.testing.strategies": {"hypothesis"}}
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+    for path in sorted(ROOT.glob("refknn/**/*.py"))
+}
+
+
+def imports(module):
+    """The full name of each module that this one imports."""
+    for node in ast.walk(ast.parse(SOURCES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parent = ".".join([*module.split(".")[: -node.level], *filter(None, [node.module])])
+            for alias in node.names:
+                options = f"{parent}.{alias.name}", f"{parent}.{alias.name}.__init__"
+                yield next((o for o in (*options, f"{parent}.__init__") if o in SOURCES), parent)
+
+
+@pytest.mark.parametrize("module", SOURCES)
+def test_a_module_imports_only_the_standard_library_and_what_is_below_it(module):
+    names = [name.split(".") for name in imports(module)]
+    foreign = {name[0] for name in names} - sys.stdlib_module_names - {"refknn"}
+    assert foreign == FOREIGN.get(module, set())
+    below = ORDER[: ORDER.index(module.split(".")[1]) + 1]
+    assert [name for name in names if name[0] == "refknn" and name[1] not in below] == []
+
+
+def test_there_is_no_cycle_within_a_part():
+    order = graphlib.TopologicalSorter({m: set(imports(m)) for m in SOURCES}).static_order()
+    assert set(order) >= set(SOURCES)
+
+
+def test_everything_but_the_strategies_imports_with_nothing_installed():
+    code = "import refknn, refknn.cli, refknn.plots, refknn.testing"
+    assert subprocess.run([sys.executable, "-S", "-E", "-c", code], cwd=ROOT).returncode == 0
