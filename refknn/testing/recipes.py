@@ -124,8 +124,8 @@ RECIPES = [
     Recipe("many-dimensions", "coordinates past the last full block, or a search cut short",
            samplers.uniform,
            "6,5,3,2 6,7,2,2 30,9,3,3 20,17,3,3 9,35,2,3 9,131,2,3* 600,12,12,10* 2100,16,6,10*"),
-    Recipe("sparse", "the last coordinate dropped, or a limit on the dimension",
-           samplers.sparse, "6,3,3,3 6,65,2,3 6,257,2,3* 6,1025,2,3* 3,4099,1,3*"),
+    Recipe("sparse", "the last coordinate dropped, a limit on the dimension, or a zero vector",
+           samplers.sparse, "6,3,3,3 6,65,2,3 6,257,2,3* 6,1025,2,3* 3,4099,2,3*"),
     Recipe("large-k", "a limit on k, or a block with fewer than k points", samplers.uniform,
            "9,2,2,9 19,2,2,17 35,2,2,33 67,2,1,67 300,2,6,65* 300,2,6,129* 259,2,1,259* "
            "900,2,4,257* 1100,2,1,1025* 2051,1,1,2051*"),

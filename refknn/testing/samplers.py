@@ -124,9 +124,9 @@ def outlier(draw: Sampler) -> Input:
 
 
 def sparse(draw: Sampler) -> Input:
-    """Zeros, but for two coordinates and the last."""
+    """Zeros, but for two coordinates and the last. One point and one query are all zeros."""
     points, queries = draw.alike(lambda _: 0)
-    for row in points + queries:
+    for row in points[1:] + queries[1:]:
         for axis in draw.below(len(row)), draw.below(len(row)):
             row[axis] = draw.whole(2)
         row[-1] = draw.whole(8)

@@ -165,11 +165,18 @@ class _Suite:
             kth = LinearScan(point_rows, p, sieve=False).nearest(query_rows[0], shape.k)[-1]
             extra["radius"] = claim.floats.rounded(kth.distance)
         elif self._task == "labels":
-            classes = len(points) if shape.k < 3 else (2, 2, 3, 3, 4, 12)[draws.below(6)]
+            classes = _classes(shape, draws)
             extra["label_row"] = tuple(draws.below(classes) for _ in points)
         return Case(
             name, recipe.catches, self._task, claim, p, point_rows, query_rows, shape.k, **extra
         )
+
+
+def _classes(shape: Shape, draws: Draws) -> int:
+    """Many classes show a wrong neighbour best, and few a wrong count of votes."""
+    if shape.k < 3:
+        return shape.points
+    return 2 if shape.k > 256 else (2, 2, 3, 3, 4, 12)[draws.below(6)]
 
 
 def _limit(value: Any, name: str, unstated: int = 1 << 62) -> int:

@@ -28,10 +28,10 @@ def digest(cases):
 @pytest.mark.parametrize(
     ("options", "pinned"),
     [
-        ({}, "4f0b0d59312062f7"),
-        ({"dtype": "float32"}, "277f724814339b65"),
-        ({"task": "radius"}, "5b35023ca3f32852"),
-        ({"task": "labels"}, "b6934d7bd6bdd6f0"),
+        ({}, "6f8b3a93a3bf39ad"),
+        ({"dtype": "float32"}, "6870b80deeef8bbf"),
+        ({"task": "radius"}, "ebee7be2032238de"),
+        ({"task": "labels"}, "9a7cbd82b38702b4"),
     ],
 )
 def test_a_seed_gives_the_same_cases_on_every_python(options, pinned):

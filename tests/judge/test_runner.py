@@ -183,7 +183,7 @@ def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
 
     def doubles(points, queries, k, p):  # twice 2 is its square
         distances, indices = knn(points, queries, k, p)
-        return [[2 * distance for distance in row] for row in distances], indices
+        return [[2 * d if d >= 2 else d for d in row] for row in distances], indices
 
     far = [replace(suite(**SMALL)[0], point_rows=((x,),), query_rows=((0.0,),)) for x in (3.0, 5.0)]
     (failure,) = run_cases(doubles, far, SMALL).failures
