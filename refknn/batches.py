@@ -42,9 +42,8 @@ def knn(
     """
     batch = Batch(points, queries, p, executor, progress)
     rows = batch.pairs(batch.questions(k))
-    return [[distance for _, distance in row] for row in rows], [
-        [i for i, _ in row] for row in rows
-    ]
+    distances = [[distance for _, distance in row] for row in rows]
+    return distances, [[index for index, _ in row] for row in rows]
 
 
 def best_index(points: Points, p: Any, queries: int) -> Index:
@@ -101,9 +100,9 @@ class Batch:
 
     def point(self, index: int) -> Point:
         """The point with this index."""
-        if isinstance(self._source, VectorFile):
-            return _block(self._source, index, index + 1)[0]
-        return self._source[index]
+        if isinstance(self._source, Points):
+            return self._source[index]
+        return _block(self._source, index, index + 1)[0]
 
     def excluded(self, number: int) -> int | None:
         """The index that the query with this number leaves out."""
@@ -167,11 +166,14 @@ class Batch:
 class _Search:
     """The best index for some questions, without the copies that can be in no answer."""
 
-    def __init__(self, points: Points, p: Any, questions: int, copies: int | None) -> None:
-        self._rows: Sequence[int] = range(len(points))
+    def __init__(
+        self, points: Points, p: Any, questions: int, copies: int | None, first_row: int = 0
+    ) -> None:
+        self._rows: Sequence[int] = range(first_row, first_row + len(points))
         if copies and questions > 5 and has_many_copies(points, copies):
-            self._rows = first_copies(points, self._rows, copies)
-            points = as_points([points[row] for row in self._rows])
+            kept = first_copies(points, range(len(points)), copies)
+            self._rows = [first_row + position for position in kept]
+            points = as_points([points[position] for position in kept])
         self._index = best_index(points, p, questions)
 
     def answer(self, question: Question) -> Pairs:
@@ -183,7 +185,8 @@ class _Search:
         if k is None:
             found = index.within(query, radius, exclude=exclude)
         else:
-            found = index.nearest(query, min(k, len(index)), exclude=exclude, ties=ties)
+            k = min(k, len(index) - (exclude is not None))  # a block may have fewer
+            found = index.nearest(query, k, exclude=exclude, ties=ties) if k else []
         return [(rows[position], distance) for position, distance in found]
 
 
@@ -200,11 +203,9 @@ def _answers(search: Once[_Search], questions: Sequence[Question]) -> list[Pairs
 def _block_answers(
     file: VectorFile, p: Any, questions: Sequence[Question], span: slice
 ) -> list[Pairs]:
-    search = _Search(_block(file, span.start, span.stop), p, len(questions), _copies(questions))
-    return [
-        [(span.start + index, distance) for index, distance in search.answer(question)]
-        for question in questions
-    ]
+    points = _block(file, span.start, span.stop)
+    search = _Search(points, p, len(questions), _copies(questions), span.start)
+    return list(map(search.answer, questions))
 
 
 def _block(file: VectorFile, start: int, stop: int) -> Points:

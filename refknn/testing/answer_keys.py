@@ -1,5 +1,6 @@
 """A case's right answer, and every other that its claim allows, for suites that have no Python."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +8,8 @@ from refknn.batches import Batch
 from refknn.estimators import KNeighborsClassifier
 from refknn.neighbors import Neighbor
 from refknn.testing.case import Case
-from refknn.testing.claims import Claim
 from refknn.testing.judges import Judge, Measure, Truth, true_nearest
-from refknn.testing.tolerances import ORIGIN, Tolerance
+from refknn.testing.radius_check import radius_span
 
 Key = dict[str, list[Any]]  # each list has an item for each query
 
@@ -49,8 +49,8 @@ def _reported_span(judge: Judge, measure: Measure) -> tuple[float, float]:
 
 
 def _radius_key(case: Case, judge: Judge) -> Key:
-    numbers, line = range(len(case.query_rows)), Claim(case.claim.dtype)
-    low, high = Tolerance(line, judge.batch.metric, 1).span(case.radius, ORIGIN, ORIGIN)
+    numbers = range(len(case.query_rows))
+    low, high = radius_span(judge, case.radius)
     truth = judge.batch.within(dict.fromkeys(numbers, case.radius))
     if case.claim.closed is False:
         truth = {n: [m for m in row if m.distance < case.radius] for n, row in truth.items()}
@@ -67,12 +67,26 @@ def _radius_key(case: Case, judge: Judge) -> Key:
 
 def _labels_key(case: Case, contenders: list[list[Measure]]) -> Key:
     model = KNeighborsClassifier(case.k, p=case.p, weights=case.claim.weights)
-    voted = [{case.label_row[m.index] for m in measures} for measures in contenders]
-    doubts = [(n, label) for n, labels in enumerate(voted) for label in labels]
+    alike = [_alike(case, measures) for measures in contenders]
+    doubts = [(n, label) for n, groups in enumerate(alike) for label in groups]
+    excused = _excused(case, doubts, [label for _, label in doubts])
     return {
         "predictions": model.fit(case.point_rows, case.label_row).predict(case.query_rows),
-        "allowed": list(map(sorted, _excused(case, doubts, [label for _, label in doubts]))),
+        "allowed": [
+            sorted(label for first in firsts for label in groups[first])
+            for groups, firsts in zip(alike, excused)
+        ],
     }
+
+
+def _alike(case: Case, contenders: list[Measure]) -> dict[int, list[int]]:
+    """The labels, in groups whose voters lie at the same places, each under its first."""
+    places, groups = defaultdict(list), defaultdict(list)
+    for measure in contenders:
+        places[case.label_row[measure.index]].append(case.point_rows[measure.index])
+    for label, points in places.items():
+        groups[tuple(points)].append(label)
+    return {labels[0]: labels for labels in groups.values()}
 
 
 def _excused(case: Case, doubts: list[tuple[int, int]], answers: list[Any]) -> list[set[int]]:

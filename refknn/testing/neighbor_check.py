@@ -11,7 +11,7 @@ from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
-from refknn.batches import Batch, Pairs, Question
+from refknn.batches import Batch
 from refknn.neighbors import Neighbor
 from refknn.testing import diagnoses
 from refknn.testing.answers import Row, Wrong, as_rows, legal_indices, whole_number
@@ -259,15 +259,6 @@ class _Excluding(Batch):
 
     def excluded(self, number: int) -> int | None:
         return self._excluded[number]
-
-    def pairs(self, questions: Sequence[Question]) -> list[Pairs]:
-        # A search of a file in blocks cannot leave a point out, so ask for one more and drop it.
-        wider = [
-            q if q.exclude is None else q._replace(exclude=None, k=q.k and q.k + 1)
-            for q in questions
-        ]
-        rows = zip(questions, super().pairs(wider))
-        return [[pair for pair in row if pair[0] != q.exclude][: q.k] for q, row in rows]
 
 
 def _overflow(batch: Batch, truth: Truth, claim: Claim, first: Finding) -> str | None:

@@ -83,16 +83,21 @@ def _findings(
             yield ball.judge.finding(wrong, number, rows[number].parts(), right)
 
 
+def radius_span(judge: Judge, radius: Any) -> tuple[float, float]:
+    """The values that the implementation may compare distances with."""
+    # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
+    line = Tolerance(Claim(judge.claim.dtype), judge.batch.metric, 1)
+    profile = ORIGIN if is_infinity(radius) else line.profile((as_fraction(radius, "radius"),))
+    return line.span(as_radius(radius), ORIGIN, profile)
+
+
 class _Ball:
-    """A radius, and the span of values that the implementation may compare distances with."""
+    """Judges rows for one radius."""
 
     def __init__(self, judge: Judge, radius: Any) -> None:
         self.judge, self.radius = judge, as_radius(radius)
         self._exact = None if is_infinity(radius) else as_fraction(radius, "radius")
-        # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
-        line = Tolerance(Claim(judge.claim.dtype), judge.batch.metric, 1)
-        profile = line.profile((self._exact,)) if self._exact else ORIGIN
-        self._low, self._high = line.span(self.radius, ORIGIN, profile)
+        self._low, self._high = radius_span(judge, radius)
 
     def judge_row(self, number: int, row: Row, near: list[Neighbor], right: list[int]) -> None:
         """Raise what is wrong with a row."""
