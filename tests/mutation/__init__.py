@@ -1,0 +1,1 @@
+"""A mutation tester: `python -m tests.mutation --help`. It needs fork, so not Windows."""
