@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from refknn.cli.options import add_suite, stated
+from refknn.cli.options import add_jobs, add_suite, long_work, stated
 from refknn.cli.outputs import check_outputs, write_lines
-from refknn.cli.terminal import Outcome, progress_line
+from refknn.cli.terminal import Outcome
 from refknn.testing import cases, stored
 from refknn.work import results
 
@@ -17,14 +17,15 @@ EXAMPLES = """examples:
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     parser.add_argument("-o", "--output", metavar="FILE", help="(default: print them)")
+    add_jobs(parser)
     add_suite(parser)
 
 
 def run(options: Namespace) -> Outcome:
     """Write the cases to a file, or print them."""
     check_outputs([options.output])
-    with progress_line() as progress:
-        records = list(results(stored.record, cases(**stated(options)), None, progress))
+    with long_work(options.jobs) as work:
+        records = list(results(stored.record, cases(**stated(options)), **work))
     summary = {"format": stored.FORMAT, "version": stored.VERSION, "count": len(records)}
     if options.output:
         write_lines(options.output, map(stored.as_json, records))

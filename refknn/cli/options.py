@@ -79,7 +79,7 @@ def long_work(jobs: int) -> Iterator[dict[str, Any]]:
     """The library's `executor` and `progress` options. No worker outlives the block."""
     with progress_line() as progress:
         if jobs == 1:
-            yield {"progress": progress}
+            yield {"executor": None, "progress": progress}
             return
         from refknn.cli.workers import Workers  # slow to import
 

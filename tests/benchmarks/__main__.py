@@ -4,8 +4,10 @@ import argparse
 import os
 
 from tests.benchmarks import (
+    command,
     compiled,
     growth,
+    judge,
     learning,
     long_work,
     metrics,
@@ -15,9 +17,8 @@ from tests.benchmarks import (
 )
 from tests.benchmarks.rows import SkipError
 
-TABLES = [
-    module.table for module in (search, metrics, growth, long_work, learning, operations, compiled)
-]
+_MODULES = search, metrics, growth, long_work, learning, judge, command, operations, compiled
+TABLES = [module.table for module in _MODULES]
 
 
 def measured(rows):

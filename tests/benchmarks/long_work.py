@@ -3,12 +3,14 @@
 import random
 import struct
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stdout
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from refknn import knn, open_vectors
+from refknn import knn, write_vectors
+from refknn.cli import main
 from tests.benchmarks.inputs import K, cloud, problem
 from tests.benchmarks.meters import in_fresh_process, race
 from tests.benchmarks.rows import Result, Table, faster, under
@@ -43,22 +45,26 @@ def write_large_file(path, count=1_000_000, dimension=128):
             file.write(values)
 
 
-def search_file(path):
-    knn(open_vectors(path), [[0.5 + x / 2 for x in row] for row in cloud(100, 128)], K)
+def run_command(*words):
+    with redirect_stdout(None):
+        assert main(list(map(str, words))) == 0
 
 
 @cache
-def large_search():
+def large_runs():
+    """The seconds and the peak memory of each command."""
     with TemporaryDirectory() as folder:
-        write_large_file(path := Path(folder, "base.fbin"))
-        return in_fresh_process(search_file, path)
+        base, queries, found = (Path(folder, name) for name in ("b.fbin", "q.fbin", "found.ibin"))
+        write_large_file(base)
+        write_vectors(queries, [[0.5 + x / 2 for x in row] for row in cloud(100, 128)])
+        return {
+            "search": in_fresh_process(run_command, "search", base, queries, "-k", K, "-o", found),
+            "check": in_fresh_process(run_command, "check", base, queries, found),
+        }
 
 
-@table.row("`knn` on a 1,000,000 × 128 file, 100 queries: peak memory", target=under(1e9, "B"))
-def _():
-    return Result(large_search()[1], unit="B")
-
-
-@table.row("`knn` on a 1,000,000 × 128 file, 100 queries: time")
-def _():
-    return Result(large_search()[0])
+for command in "search", "check":
+    work = f"`refknn {command}`, 1,000,000 × 128, 100 queries"
+    add = table.row(f"{work}: peak memory", target=under(1e9, "B"))
+    add(lambda command=command: Result(large_runs()[command][1], unit="B"))
+    table.row(f"{work}: time")(lambda command=command: Result(large_runs()[command][0]))

@@ -8,9 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import refknn
+from refknn import plots
 from tests.benchmarks.inputs import WINE, K, cloud, problem, wine
-from tests.benchmarks.meters import race, race_queries
-from tests.benchmarks.rows import Table
+from tests.benchmarks.meters import race, race_queries, seconds
+from tests.benchmarks.rows import Result, Table
 from tests.benchmarks.scans import by_rows
 
 table = Table("operations")
@@ -92,6 +93,14 @@ def _():
         return [list(map(float, row)) for row in rows]
 
     return race(lambda: refknn.read_table(WINE), read)
+
+
+@table.row("`plots.decision_regions`, 100 points")
+def _():
+    points = cloud(100, 2)
+    labels = [x > y for x, y in points]
+    model = refknn.KNeighborsClassifier(1).fit(points, labels)
+    return Result(seconds(lambda: plots.decision_regions(model, points, labels)))
 
 
 def vector_file(operation, suffix):

@@ -1,0 +1,85 @@
+"""Every sample in the docs runs, and what they name exists."""
+
+import os
+import pkgutil
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def samples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def needs_a_peer(sample):
+    return re.search(r"^(from|import) (sklearn|numpy|scipy|kdtree|faiss)", sample, re.M)
+
+
+def run_python(blocks):
+    """Run the blocks as one script, and then the tests that they define."""
+    names = {}
+    for block in blocks:
+        exec(compile(block, "<sample>", "exec"), names)
+    for test in [value for name, value in names.items() if name.startswith("test_")]:
+        marks = [mark for mark in getattr(test, "pytestmark", []) if mark.name == "parametrize"]
+        for arguments in zip(marks[0].args[1]) if marks else [()]:
+            test(*arguments)
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "python")], ids=lambda p: p.name)
+def test_the_python_runs_and_prints_what_is_shown(page, clone, capsys):
+    run_python(block for block in samples(page, "python") if not needs_a_peer(block))
+    printed = capsys.readouterr().out
+    assert [shown for shown in samples(page, "output") if shown not in printed] == []
+
+
+@pytest.mark.skipif(not (shutil.which("cc") and shutil.which("sh")), reason="needs cc and sh")
+def test_the_commands_run_and_the_adapter_gives_the_reply_that_is_shown(clone):
+    page = ROOT / "docs" / "command.md"
+    script = 'refknn() { "$0" -m refknn "$@"; }\n' + "".join(samples(page, "sh"))
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output(["sh", "-ec", script, sys.executable], env=environment)
+    assert b"\ncaught\n" in printed
+    reply = subprocess.check_output("./adapter", input=samples(page, "text")[0], text=True)
+    assert f"`{reply.strip()}`" in page.read_text("utf-8")
+
+
+def test_the_readmes_example_catches_the_bug_and_confirms_the_cure():
+    command = [sys.executable, "-S", "-E", "examples/catch_a_bug.py"]  # hides installed packages
+    printed = subprocess.check_output(command, cwd=ROOT, text=True)
+    verdicts = re.findall(r"^(pass|fail):", printed, re.M)
+    assert (verdicts[0], set(verdicts[1:-2]), verdicts[-2:]) == ("pass", {"fail"}, ["pass"] * 2)
+    assert "missed a neighbour" in printed and "1599 queries checked" in printed
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", path.read_text("utf-8").lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_each_rule_names_a_real_function_and_a_real_test():
+    spec = (ROOT / "docs" / "spec.md").read_text("utf-8")
+    rules = re.findall(r"\| `([\w.]+)` \| `([\w./]+)::(\w+)` \|$", spec, re.M)
+    assert len(rules) == 15
+    for function, file, test in rules:
+        assert callable(pkgutil.resolve_name(f"refknn.{function}"))
+        assert f"def {test}(" in (ROOT / "tests" / file).read_text("utf-8")
