@@ -17,6 +17,8 @@ def as_labels(labels: Any, name: str, count: int | None = None) -> list[Any]:
         values = [math.nan if label is None else label for label in values]
     if count not in (None, len(values)):
         raise ValueError(f"{name} has {len(values)} labels for {count} rows; each row needs one")
+    if set(map(type, values)) <= {int, str}:
+        return values
     for i, label in enumerate(values):
         if not _is_label(label):
             raise ValueError(

@@ -5,7 +5,8 @@ The spellings are listed here because `float` takes too many, such as `1_000`.
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 Number = int | float
 
@@ -74,6 +75,22 @@ def number_parser(mark: str, *, grouped: bool) -> Callable[[str], Number | None]
             return None
 
     return value
+
+
+def plain_column(cells: Sequence[str]) -> Sequence[Number] | None:
+    """The values, if all are integers or all have a decimal point: quicker than cell by cell.
+
+    >>> plain_column(["1", "-2"]), plain_column(["1.", "2.5e1"]), plain_column(["1", "2.5"])
+    ([1, -2], [1.0, 25.0], None)
+    """
+    text = "".join(cells).encode()
+    with suppress(ValueError):  # of these characters, int and float take just the plain spellings
+        if not text.translate(None, b"0123456789+-.eE"):
+            if text.count(b".") < len(cells):
+                return list(map(int, cells))
+            values = list(map(float, cells))
+            return values if math.isfinite(sum(values)) else None
+    return None
 
 
 def shown(cell: str) -> str:

@@ -12,6 +12,7 @@ from .cells import (
     is_numeral,
     is_text,
     number_parser,
+    plain_column,
     shown,
 )
 from .grid import Grid
@@ -49,10 +50,12 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
 
 def numbers(
     grid: Grid, j: int, rows: Sequence[int], mark: str, *, vectors: bool = False
-) -> list[Number]:
+) -> Sequence[Number]:
     """The values in some rows of a column. In `vectors`, nan and inf are values too."""
-    parse = number_parser(mark, grouped=grid.decimal is not None)
     cells = grid.columns[j]
+    if mark == "." and len(rows) == len(cells) and (whole := plain_column(cells)):
+        return whole
+    parse = number_parser(mark, grouped=grid.decimal is not None)
     values = []
     for i in rows:
         value = parse(cells[i])

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn.files import printing_errors, read_table, read_vectors, write_vectors
+from refknn.files.cells import number_parser, plain_column
 
 PIECES = [*'\n\n\n\n,,,;;\t  |"".-#?e\r\ufeff\xa00012', "3.5", "1,234", "1e999", "1e-999", "nan"]
 WORDS = ["x", "id", "class", "sep=", "\u0663", "\u0130nf"]
@@ -58,3 +59,9 @@ def test_damaged_binary_files(tmp_path, saved, suffix, start, length, patch):
     path = saved(content[:start] + patch + content[start + length :], f"damaged{suffix}")
     rows = rows_or_refusal(lambda: read_vectors(path), path)
     assert sum(map(len, rows)) <= path.stat().st_size
+
+
+@given(st.lists(st.text("019+-.eE_ ", max_size=5) | st.floats().map(repr), min_size=1, max_size=3))
+def test_a_column_read_at_once_equals_its_cells_read_singly(cells):
+    singly = list(map(number_parser(".", grouped=False), cells))
+    assert repr(plain_column(cells)) in ("None", repr(singly))
