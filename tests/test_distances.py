@@ -117,3 +117,26 @@ def test_unrelated_denominators_are_not_multiplied_together():
 def test_whole_floats_need_no_scale(values):
     numbers, scale = scaled([0.0, *values])
     assert (numbers, scale, set(map(type, numbers))) == ([0, *values], 1, {int})
+
+
+@pytest.mark.parametrize(("limit", "outward"), [(Fraction(1, 10), -1), (1000, 1)])
+def test_p_may_reach_its_limits_but_not_pass_them(limit, outward):
+    assert distance([0], [3], limit) == 3
+    with pytest.raises(ValueError, match=r"it must be from 0\.1 to 1000"):
+        distance([0], [3], limit + Fraction(outward, 10**9))
+
+
+def test_equal_power_sums_are_not_less_than_each_other():
+    assert not PowerSum([2, 8], Fraction(1, 2)) < PowerSum([18], Fraction(1, 2))
+
+
+def test_a_tiny_power_sum_keeps_its_relative_precision():
+    assert PowerSum([Fraction(1, 10**40)], Fraction(3, 2)).nearest_root(1) == 1e-40
+
+
+def test_the_least_remainder_lifts_a_root_off_a_midpoint():
+    assert nearest_root(3 * (2**60 + 128) + 1, 3, 1) == 2**60 + 256
+
+
+def test_a_zero_integer_beside_large_floats_is_scaled_exactly():
+    assert scaled([0, 2.0**60]) == ([0, 2**60], 1)

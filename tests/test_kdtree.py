@@ -56,3 +56,29 @@ def test_the_tree_is_balanced_and_a_query_visits_little(point):
     assert max(len(path) for _, path in tree.walk()) <= math.log2(len(points))
     assert tree.nearest(points[777], 10)[0] == (points.index(points[777]), 0.0)
     assert 10 <= len(tree.visited(points[777], 10)) < 1000
+
+
+def test_cycle_takes_the_axes_in_turn_however_wide_they_are():
+    tree = KDTree([(i % 2, i % 3, 10 * i) for i in range(31)], split="cycle", leaf_size=1)
+    assert all(node.axis == len(path) % 3 for node, path in tree.walk() if len(path) < 4)
+
+
+def test_a_constant_axis_does_not_hide_the_widest():
+    assert KDTree([(5, i % 2, i) for i in range(9)], leaf_size=2).root.axis == 2
+
+
+def test_points_that_floats_cannot_part_are_cut_on_each_axis_in_turn():
+    tree = KDTree([(2**60 + i, 2**60 - i) for i in range(15)], leaf_size=1)
+    assert all(node.axis == len(path) % 2 for node, path in tree.walk() if len(path) < 3)
+
+
+def test_a_leafs_point_is_its_first():
+    assert KDTree([(3,), (1,), (2,)]).root.point == (3,)
+
+
+def test_a_cell_is_ruled_out_by_its_corner_though_each_cut_is_within_reach():
+    # The corner (5, 5) is 5 from the query on each axis, and the nearest point is 6 away.
+    points = [(-6, 0), (-7, 0), (-8, 0), (5, 9), (6, -9), (6, 5), (7, 6)]
+    tree = KDTree(points, split="cycle", leaf_size=1)
+    assert tree.nearest((0, 0)) == [(0, 6)]
+    assert {5, 6}.isdisjoint(tree.visited((0, 0)))

@@ -96,3 +96,14 @@ def test_an_index_pickles_and_has_a_short_repr(build):
     index = build([[i, i % 7] for i in range(500)], 1.5)
     assert pickle.loads(pickle.dumps(index)).nearest([9, 9], 5) == index.nearest([9, 9], 5)
     assert repr(index) == f"<{build.__name__}: 500 points in 2 dimensions, p=1.5>"
+
+
+def test_one_neighbour_is_the_default():
+    tree = textbook([[i] for i in range(20)])
+    assert (tree.nearest([3]), tree.tiers([3])) == ([(3, 0)], [[3]])
+    assert tree.visited([3]) == tree.visited([3], 1) != tree.visited([3], 2)
+
+
+def test_a_scan_without_the_sieve_measures_every_point():
+    scan = LinearScan([[i] for i in range(400)], sieve=False)
+    assert scan.visited([0]) == list(range(400))

@@ -110,6 +110,7 @@ CALLS = {
     ),
     "x has 1 coordinates; 2 are needed": lambda: fitted(ExNRule).explain([0]),
     "this ExNRuleClassifier is not fitted": lambda: ExNRule().explain([0]),
+    "this ExNRuleClassifier is not fitted; call": lambda: ExNRule().oob_score_,
     "y has 4 labels for 5 rows": lambda: fitted(Classifier).score(X, Y[:4]),
     "y has 3 labels for 5 rows": lambda: fitted(Regressor).score(X, Y[:3]),
     "n_neighbors is 6; it must be from 1 to 5": lambda: fitted(Regressor).kneighbors(X, 6),

@@ -5,6 +5,7 @@ from fractions import Fraction
 from multiprocessing import get_context
 from random import Random
 from statistics import mean, mode
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -19,6 +20,8 @@ from refknn import (
     leave_one_out,
     select_k,
 )
+from refknn.estimators import KNeighbors
+from refknn.splits import Split
 from tests.learning.tables import LABELS, TARGETS, knn_options, tables, vote_ties
 
 _source = Random(0)
@@ -227,3 +230,23 @@ def test_an_executor_and_a_progress_callback_change_no_result(model, executor):
     assert len(steps) > 1
     assert steps == [(done, len(steps)) for done in range(1, len(steps) + 1)]
     assert cross_validate(model, X, Y, **helped)[:-1] == cross_validate(model, X, Y)[:-1]
+
+
+def test_the_shared_search_widens_no_further_than_the_table():
+    line, splits = [[row] for row in range(40)], [Split(40, list(range(30)))]
+    assert_selects_as_the_refit_loop(KNeighborsRegressor(), line, range(40), [2], splits)
+
+
+def test_the_lowest_label_is_that_of_the_training_part():
+    # With the None, these labels cannot be sorted, so the whole table puts 2 before 1.
+    X, y, splits = [[-1], [1], [0]], [2, 1, None], [Split(3, [2])]
+    model = KNeighborsClassifier(2, vote_tie="lowest")
+    assert cross_validate(model, X, y, cv=splits).fold_predictions == [[1]]
+
+
+@pytest.mark.parametrize("labels", ["abc", [0, 1.5, 2]])
+def test_one_fit_serves_every_fold_of_unscaled_knn(labels):
+    model, y = KNeighborsClassifier(vote_tie="lowest"), [labels[label] for label in Y]
+    with mock.patch.object(KNeighbors, "fit", autospec=True, side_effect=KNeighbors.fit) as fit:
+        cross_validate(model, X, y, cv=3)
+    assert fit.call_count == 1

@@ -260,3 +260,14 @@ def test_every_vote_of_the_authors_package_on_sonar_is_matched(data):
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == [
         naive.election([(vote, 1) for vote in column], y, "first") for column in zip(*expected)
     ]
+
+
+def test_the_defaults_are_three_links_and_euclidean_distance():
+    X, y = [[0, 6], [4, 4], [5, 2], [9, 9]], list("abcd")  # the first link differs for p = 1, 2, 3
+    assert refknn.chain(iter(X), [0, 0]) == naive.chain(X, [0, 0], 3, 2) == [2, 1, 0]
+    assert one_member(X, y, 1).predict([[0, 0]]) == ["c"]
+
+
+def test_bagged_knn_does_not_reuse_the_vote_of_a_query_with_the_same_first_link():
+    X, y = [[0], [-2], [-2], [2], [2]], list("abbcc")
+    assert one_member(X, y, 3, rule="nearest").predict([[-0.5], [0.5]]) == ["b", "c"]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from refknn import KNeighborsClassifier, KNeighborsRegressor, cross_validate
 from refknn.scaling import centre_and_spread
-from refknn.voting import weights_of
+from refknn.voting import lead, weights_of
 from tests import oracle
 from tests.learning import naive
 from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
@@ -187,3 +187,13 @@ def test_a_model_keeps_its_own_copy_of_the_data_and_pickles():
     X[0][0], y[0], model.classes_[0] = 99, "c", "c"
     assert pickle.loads(pickle.dumps(model)).predict([[1]]) == ["a"]
     assert model.predict([]) == []
+
+
+def test_a_callable_may_give_some_voters_no_weight_but_none_a_negative_one():
+    assert weights_of([1.0, 2.0], lambda distance: 2 - distance) == [1, 0]
+    with pytest.raises(ValueError, match="none may be negative"):
+        weights_of([1.0, 3.0], lambda distance: 2 - distance)
+
+
+def test_a_lead_is_counted_from_zero_when_there_is_no_rival():
+    assert [lead({}), lead({4: Fraction(1, 2)}), lead({4: 3, 1: 7, 0: 5})] == [0, 0.5, 2]
