@@ -131,12 +131,14 @@ def test_the_sieves_finest_shares_lose_no_point(dimension, p):
     assert p < 1 or sieved.within(points[40], radius) == plain.within(points[40], radius)
 
 
-@pytest.mark.parametrize("exponent", [38, 44, 47, 50])
-def test_the_sieve_declines_where_floats_cannot_number_its_cells(exponent):
-    points = [[2.0**exponent + i / 4] for i in range(300)]
+@pytest.mark.parametrize("step", [0.25, 2.0**-50])
+@pytest.mark.parametrize("start", [2**39, -(2**39), 2**52, -(2**52)])
+def test_the_sieve_declines_where_floats_cannot_number_its_cells(start, step):
+    points = [[(start + i) * step] for i in range(300)]
     scan = LinearScan(points, 1)
     for row in range(20, 280, 13):
-        assert sorted(indices(scan.within(points[row], 2))) == list(range(row - 8, row + 9))
+        ball = scan.within(points[row], 8 * step)
+        assert sorted(indices(ball)) == list(range(row - 8, row + 9))
 
 
 def test_a_chebyshev_radius_keeps_every_tie_among_few_values():

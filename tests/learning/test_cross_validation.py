@@ -234,7 +234,7 @@ def test_an_executor_and_a_progress_callback_change_no_result(model, executor):
 
 def test_the_shared_search_widens_no_further_than_the_table():
     line, splits = [[row] for row in range(40)], [Split(40, list(range(30)))]
-    assert_selects_as_the_refit_loop(KNeighborsRegressor(), line, range(40), [2], splits)
+    assert_selects_as_the_refit_loop(KNeighborsRegressor(), line, range(40), [4], splits)
 
 
 def test_the_lowest_label_is_that_of_the_training_part():
