@@ -17,7 +17,7 @@ def labels(
 ) -> list[Number] | list[str]:
     """The labels in some rows of a column, as the `kind` "number" or "text", or as they look."""
     if (kind or _kind(grid, j, rows, mark)) == "number":
-        return numbers(grid, j, rows, mark)
+        return list(numbers(grid, j, rows, mark))
     return [grid.columns[j][i] for i in rows]
 
 
