@@ -12,14 +12,13 @@ from refknn.points import shown
 from refknn.testing.case import Case, imports, literal, name_of
 from refknn.testing.reports import Finding, Report, Verdict, counted
 from refknn.testing.shrinker import shrunk
-from refknn.testing.suite import DEFAULT_P, Options, as_ps, cases
+from refknn.testing.suite import DEFAULT_P, Options, as_ps, cases, size_of
 from refknn.work import Executor, Progress, results
 
 Function = Callable[..., Any]
 
 _PATIENCE = 12  # seconds in failing cases, after which the rest are not run
-_ENOUGH = 10  # failing cases, after which large ones would add little but time
-_LARGE = 1000  # points
+_ENOUGH = 10  # failing cases, to generalise from
 _MAX_CODE = 4000  # characters
 _NAMES = 8  # of cases that are too fine
 _IN_FULL = 3  # failures; one bug often fails in several ways
@@ -145,13 +144,18 @@ def run_cases(
             patience -= clock - started
         else:
             sorts["skip" if report is None else report.verdict].append(case)
-        is_enough = sum(map(len, failing.values())) >= _ENOUGH
-        if patience < 0 or (is_enough and all(len(c.point_rows) > _LARGE for c in suite[done:])):
+        if patience < 0 or _would_add_little(sum(map(len, failing.values())), suite[done:]):
             break
     failures = [_failure(function, found, sorts["pass"], options) for found in failing.values()]
     failures.sort(key=lambda failure: (len(failure.case.point_rows), -len(failure.failed)))
     names = ([case.name for case in sort] for sort in (*sorts.values(), suite[done:]))
     return Conformance(failures, *names)
+
+
+def _would_add_little(failed: int, rest: Sequence[Case]) -> bool:
+    """Whether so many cases have failed that these, which are all large, are not worth the wait."""
+    large = 100 if failed >= 10 * _ENOUGH else 1000  # points
+    return failed >= _ENOUGH and all(size_of(case)[0] > large for case in rest)
 
 
 def outcome(function: Function, case: Case) -> Report | None:

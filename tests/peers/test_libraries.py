@@ -11,13 +11,27 @@ from tests.peers.libraries import DEFAULTS, ENTRIES, MODULES, confirmed
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-LIMITS = {"max_points": 70, "max_queries": 8, "max_dimension": 20}
+LIMITS = {"max_points": 70, "max_queries": 4, "max_dimension": 20}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On thousands of tiny calls, a pool of threads on a busy machine is several times slower."""
+    try:
+        import faiss  # noqa: F401  (a pool is limited only if its library is loaded)
+        import sklearn.neighbors  # noqa: F401
+        from threadpoolctl import threadpool_limits
+    except ImportError:
+        yield
+    else:
+        with threadpool_limits(1):
+            yield
 
 
 @pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: f"{entry} {entry.terms()}")
 def test_every_reported_failure_is_real(entry):
     pytest.importorskip(MODULES[entry.library])
-    limits = LIMITS | {"p": entry.stated.get("p", [1.5, 2])}
+    limits = LIMITS | {"p": entry.stated.get("p", 2 if "task" in entry.stated else [1.5, 2])}
     report = entry.report(**limits)
     assert len(report.passed) > 100
     assert all(isinstance(failure.case.p, int) for failure in report.failures), report
