@@ -4,6 +4,7 @@
 """
 
 import math
+import operator
 import platform
 import warnings
 from collections.abc import Callable
@@ -184,8 +185,9 @@ def confirmed(function, case):
             for point in arguments["points"]
         ]
         order = sorted(range(len(powers)), key=powers.__getitem__)
-        if case.task == "radius":  # a point on the boundary may go either way
-            right = [i for i in order if powers[i] < Fraction(case.radius) ** case.p]
+        if case.task == "radius":
+            is_within = operator.le if case.claim.closed else operator.lt
+            right = [i for i in order if is_within(powers[i], Fraction(case.radius) ** case.p)]
             is_right = set(right) <= set(row)
         else:
             right = order[: case.k]
