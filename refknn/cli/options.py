@@ -59,6 +59,8 @@ def add_suite(parser: ArgumentParser) -> None:
     """The options of `testing.cases`."""
     claim = add_claims(parser, "float64").add_argument
     claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
+    either = {"dest": "closed", "action": "store_const", "const": None}
+    claim("--either-boundary", **either, help="rounding may put a boundary point on either side")
     claim("--weights", choices=("uniform", "distance"), help="of its votes (default: uniform)")
     add = parser.add_argument_group("the cases", argument_default=SUPPRESS).add_argument
     add("--task", choices=TASKS, help="(default: neighbors)")

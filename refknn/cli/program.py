@@ -11,7 +11,7 @@ from typing import Any
 from refknn.cli.options import CLAIMS, add_jobs, add_suite, stated
 from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.terminal import STATUS, Outcome, as_flags, progress_line, report_data
-from refknn.testing import Case, Conformance, Failure, cases, protocol, stored
+from refknn.testing import Case, Conformance, Failure, conformance, protocol, stored
 from refknn.testing.programs import Program
 from refknn.testing.runner import run_cases
 
@@ -53,12 +53,17 @@ def run(options: Namespace) -> Outcome:
     """Run the cases, and report and save the failures."""
     files = [Path(name) for name in [options.replay, *options.command] if name]
     check_outputs([options.save], filter(Path.is_file, files))
-    suite = _replayed(options) if options.replay else cases(**stated(options))
-    task, dtype = suite[0].task, suite[0].claim.dtype
-    program = Program(options.command, task=task, dtype=dtype, timeout=options.timeout)
+    suite, terms = [], stated(options, ["task", "dtype"])
+    if options.replay:
+        suite = _replayed(options)
+        terms = {"task": suite[0].task, "dtype": suite[0].claim.dtype}
+    program = Program(options.command, timeout=options.timeout, **terms)
     with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:
         executor = threads if options.jobs > 1 else None
-        found = run_cases(program, suite, stated(options), executor, progress)
+        if suite:
+            found = run_cases(program, suite, stated(options), executor, progress)
+        else:
+            found = conformance(program, executor=executor, progress=progress, **stated(options))
     saved = options.save if found.failures else None
     records = [stored.record(failure.case) for failure in found.failures]
     if saved:

@@ -75,6 +75,11 @@ def with_plainer_values(case: Case) -> Iterator[Case]:
     ranks = [{x: rank for rank, x in enumerate(sorted(set(column)))} for column in zip(*rows)]
     ranked = [[float(rank[x]) for x, rank in zip(row, ranks)] for row in rows]
     yield from _with_values(case, ranked, radius)
+    # Ranking the sizes keeps signs, and brings values that are far apart in scale together.
+    sizes = {x: rank for rank, x in enumerate(sorted({0, radius, *map(abs, chain(*rows))}))}
+    for parts in (1, 10, 100) if len(sizes) < 100 else ():
+        ranked = [[math.copysign(sizes[abs(x)], x or 1) / parts for x in row] for row in rows]
+        yield from _with_values(case, ranked, sizes[radius] / parts)
     for origin in rows[-1], rows[0]:
         moved = [[float(x - start) for x, start in zip(row, origin)] for row in rows]
         yield from _with_values(case, moved, radius)

@@ -8,7 +8,7 @@ from typing import Any
 from refknn.points import shown
 from refknn.testing.claims import FloatType
 from refknn.testing.reports import counted
-from refknn.testing.runner import Breakdown
+from refknn.testing.trials import Breakdown
 
 VERSION = 1
 

@@ -4,7 +4,8 @@ import statistics
 
 import pytest
 
-from refknn.testing.runner import outcome, run_cases
+from refknn.testing.runner import run_cases
+from refknn.testing.trials import outcome
 from tests.judge.mutants import CORRECT, MUTANTS
 from tests.judge.suites import IS_LONG, suite
 

@@ -8,9 +8,11 @@ from fractions import Fraction
 
 import pytest
 
+from examples.catch_a_bug import buggy_knn
 from refknn import testing
-from refknn.testing import runner
-from refknn.testing.runner import Breakdown, outcome, run_cases
+from refknn.testing import failures, runner, trials
+from refknn.testing.runner import run_cases
+from refknn.testing.trials import Breakdown, outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict
@@ -61,6 +63,24 @@ def test_skips_are_counted():
     assert report.skipped == [case.name for case in suite(**SMALL) if case.k > 1]
 
 
+def test_the_large_cases_go_to_a_p_that_is_not_skipped():
+    def taxicab_only(points, queries, k, p):
+        if p != 1:
+            raise NotImplementedError
+        return knn(points, queries, k, p)
+
+    limits = {"max_points": 5, "max_queries": 1, "max_dimension": 1}
+    report = testing.conformance(taxicab_only, p=[1, 2], **limits)
+    assert sorted(report.passed) == sorted(case.name for case in suite(p=1, **limits))
+
+
+def test_values_of_far_apart_sizes_shrink_to_plain_ones():
+    limits = {"p": 2, "max_points": 6}
+    tiny = [case for case in suite(**limits) if case.name.startswith("tiny")]
+    case = run_cases(buggy_knn, tiny, limits).failures[0].case
+    assert all(x == round(x, 1) for row in case.points + case.queries for x in row)
+
+
 def test_a_run_that_judged_nothing_is_not_a_pass():
     def nothing(*_):
         raise NotImplementedError
@@ -82,7 +102,7 @@ def test_an_exception_is_a_failure_that_shows_the_users_line():
     (failure,) = run(divides).failures
     assert (failure.kind, len(failure.case.points)) == ("ZeroDivisionError", 3)
     assert "in divides" in str(failure)
-    assert runner.__file__ not in str(failure)
+    assert trials.__file__ not in str(failure)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +185,7 @@ def mutant(name):
     ],
 )
 def test_pasted_code_fails_until_the_bug_is_mended(wrong, mended, options, most, monkeypatch):
-    monkeypatch.setattr(runner, "_MAX_CODE", most)
+    monkeypatch.setattr(failures, "_MAX_CODE", most)
     failure = run_cases(wrong, suite(**SMALL | options)[::5], SMALL | options).failures[0]
     with pytest.raises((AssertionError, ZeroDivisionError)):
         paste(failure, wrong)
