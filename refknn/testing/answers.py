@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from refknn.exact.roots import nearest_float
 from refknn.points import as_fraction, as_sequence, is_infinity, rows_in
 from refknn.scores import rounded
 from refknn.testing.reports import Finding, counted, quoted
@@ -15,7 +14,6 @@ class Wrong(Exception):
     """Ends the judging of one query."""
 
     def __init__(self, kind: str, message: str, **details: Any) -> None:
-        super().__init__(message)
         self.finding = Finding(kind, message, **details)
 
 
@@ -106,7 +104,7 @@ def legal_distances(row: Row) -> list[float]:
     if len(row.distances) != len(row.indices):
         indices = counted(len(row.indices), "index", "indices")
         raise Wrong("shape", f"{counted(len(row.distances), 'distance')} came with {indices}")
-    values = [value if type(value) is float else _as_float(value) for value in row.distances]
+    values = list(map(_as_float, row.distances))
     for rank, value in enumerate(values):
         if value != value:
             message = f"the distance {quoted(row.distances[rank])} is not a number"
@@ -119,7 +117,5 @@ def _as_float(value: Any) -> float:
     if isinstance(value, float):
         return float(value)
     with suppress(TypeError, ValueError):
-        if type(value) is int:
-            return nearest_float(value, 1)
         return math.inf if is_infinity(value) else rounded(as_fraction(value, "distance"))
     return math.nan

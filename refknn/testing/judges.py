@@ -99,18 +99,18 @@ class Judge:
         size_of = dict(zip(places, sizes))
         return all(a == b or size_of[a] == size_of[b] for a, b in pairs)
 
-    def measure(self, number: int, index: int, distance: float, tier: int = 0) -> Measure:
+    def measure(self, number: int, index: int, distance: float) -> Measure:
         """One point's measure."""
-        if self.claim.is_exact:
-            return Measure(index, distance, distance, distance, tier)
         query, point = self.batch.queries[number], self.batch.point(index)
         low, high = self.tolerance.span(distance, self._profile(query), self._profile(point))
         return Measure(index, distance, low, high)
 
     def measures(self, number: int, distances: dict[int, float]) -> dict[int, Measure]:
         """Measures that can be compared with each other."""
-        tiers = tier_of(self.batch, number, distances) if self.claim.is_exact else {}
-        return {i: self.measure(number, i, d, tiers.get(i, 0)) for i, d in distances.items()}
+        if self.claim.is_exact:
+            tiers = tier_of(self.batch, number, distances)
+            return {i: Measure(i, d, d, d, tiers[i]) for i, d in distances.items()}
+        return {i: self.measure(number, i, d) for i, d in distances.items()}
 
     def surely_spans(self, number: int, value: float, distance: float) -> bool:
         """A quick test that any point at this distance may be computed at this value."""
@@ -157,10 +157,11 @@ class Judge:
         )
 
     def _meant_by(self, value: float, error: float) -> tuple[float, float]:
-        """The least and the greatest distance that may be reported as this value."""
+        """The least and the greatest distance that may be reported as this value.
+
+        For -inf the greatest is -inf or NaN, and neither reaches a span.
+        """
         floats, squared = self.claim.floats, self.claim.squared
-        if value == -math.inf:
-            return value, value
         if value == math.inf:
             if squared:
                 return _root(floats.largest), value
@@ -180,7 +181,7 @@ class Judge:
 
     def is_much_farther(self, number: int, index: int, distance: float, best: Neighbor) -> bool:
         """Whether this point is truly more than 1% farther from the query than the best."""
-        if sys.float_info.min < distance < _SURELY_CLOSE * best.distance < math.inf:
+        if sys.float_info.min < distance < _SURELY_CLOSE * best.distance:
             return False
         first, second = self.batch.point(index), self.batch.point(best.index)
         return first != second and self.compare(number, first, second, TOO_COARSE) > 0

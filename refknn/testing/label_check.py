@@ -28,6 +28,7 @@ from refknn.testing.claims import Claim
 from refknn.testing.diagnoses import Change
 from refknn.testing.judges import TOO_COARSE, Judge, Measure, Truth, tier_of, true_nearest
 from refknn.testing.reports import Finding, Report, counted, quoted
+from refknn.testing.tolerances import grown
 from refknn.voting import Totals, Weights, seats, tally, weights_of
 from refknn.work import Executor, Progress
 
@@ -147,7 +148,7 @@ class _Vote:
         # division, and reciprocals that cost 4 roundings if subnormal. One more covers exp.
         is_exact = claim.is_exact or claim.weights == "uniform"
         unit = 0 if is_exact else claim.floats.unit
-        self.benefit = Fraction(math.exp(min(700, 2 * (k + 5) * unit)))
+        self.benefit = 1 + Fraction(grown(2 * (k + 5) * unit))
 
     def can_win(self, contenders: list[Measure], benefit: Fraction) -> bool:
         """Whether some legal choice of k contenders lets the class win or tie."""

@@ -203,16 +203,15 @@ def _nearer(judge: Judge, kind: str, near: Measure, far: Measure, rank: int) -> 
 
 def _check_ties(judge: Judge, number: int, indices: list[int], left_out: list[int]) -> None:
     tiers = tier_of(judge.batch, number, indices + left_out)
-    latest: dict[int, int] = {}  # the last index returned from each tier
-    for rank, index in enumerate(indices + left_out):
+    latest: dict[int, int] = {}  # the last index from each tier
+    for index in indices + left_out:  # those left out are in order, so `ahead` is in the row
         if (ahead := latest.get(tiers[index], -1)) > index:
             message = (
                 f"tie order: points {judge.name(index)} and {judge.name(ahead)} are exactly as "
                 "far, so the lower index comes first"
             )
             raise Wrong("tie order", message, rank=indices.index(ahead))
-        if rank < len(indices):
-            latest[tiers[index]] = index
+        latest[tiers[index]] = index
 
 
 def _conventions(

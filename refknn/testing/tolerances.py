@@ -57,13 +57,13 @@ class Tolerance:
             self._log_weight = 1 if metric.p == floats.rounded(p) else 3
             self._roundings = 5 + (dimension + 1 + self._log_weight * math.log(dimension)) / p
         # Every span holds the values within this share of its distance.
-        self.least_share = 0.0 if claim.is_exact else -_grown(-self._roundings * self._step)
+        self.least_share = 0.0 if claim.is_exact else -grown(-self._roundings * self._step)
 
         self._underflow = 0.0
         if metric.p not in (1, None) and floats.tiniest**p < floats.least_normal:
             lost = dimension * max(p, 2) * floats.tiniest
-            self._underflow = self._stretched(math.nextafter(lost ** (1 / p), math.inf), 1)
-        self._cancellation = math.sqrt(_grown((dimension + 2) * self._step))
+            self._underflow = self._stretched(math.nextafter(lost ** (1 / p), math.inf), up=True)
+        self._cancellation = math.sqrt(grown((dimension + 2) * self._step))
         self._floor = 0.0 if p == math.inf else 2 * floats.tiniest  # the result may be subnormal
 
     def profile(self, point: Point) -> Profile:
@@ -91,15 +91,15 @@ class Tolerance:
             return 0.0, 0.0
         if noise and low <= noise * 2 ** (64 / self._p):  # else _OWN_ERROR has room for it
             low, high = _widened(low, high, noise, self._p)
-        low = self._stretched(low, -1) - self._floor
-        high = self._stretched(high, 1) + self._floor
+        low = self._stretched(low, up=False) - self._floor
+        high = self._stretched(high, up=True) + self._floor
         return low if self._expands else max(low, 0.0), high
 
     def surely_spans(self, value: float, distance: float, query: Profile) -> bool:
         """A quick test that the value is in the span of any point at this distance."""
         if self._is_exact or not (0 <= value < math.inf and distance < math.inf):
             return False
-        shift = query.shift if self._p >= 1 else 0.0
+        shift = query.shift  # below p = 1 it moves a distance by more than this
         if abs(value - distance) <= self.least_share * (distance - shift) + shift:
             return True
         if not self._expands:
@@ -110,8 +110,6 @@ class Tolerance:
 
     def reach(self, high: float, query: Point) -> float:
         """A distance beyond which no point can be computed as at most `high`."""
-        if self._is_exact:
-            return high
         profile = self.profile(query)
         length = self._length(shadow(query), self._origin)
         crumbs = self._length((self._floats.tiniest,) * len(query), self._origin)
@@ -154,15 +152,15 @@ class Tolerance:
             low, high = _widened(low, high, by, self._p)
         return max(low, 0.0), high
 
-    def _stretched(self, x: float, direction: int) -> float:
-        """x moved down (-1) or up (1) by the rounding of every operation."""
+    def _stretched(self, x: float, up: bool) -> float:
+        """x moved up or down by the rounding of every operation."""
         if x == 0 or math.isinf(x):
             return x
         roundings = self._roundings
         if self._log_weight:
             roundings += self._log_weight * abs(math.log(abs(x)))
         exponent = roundings * self._step + _OWN_ERROR
-        return x + x * _grown(exponent if x * direction > 0 else -exponent)
+        return x + x * grown(exponent if (x > 0) == up else -exponent)
 
 
 def _total_error(exact: Coordinate, near: float, error: float) -> float:
@@ -185,11 +183,11 @@ def _widened(low: float, high: float, by: float, p: float) -> tuple[float, float
 def _root(a: float, b: float, sign: int, p: float) -> float:
     """The p-th root of |a**p + sign * b**p|, without forming those powers, which may overflow."""
     smaller, larger = (a, b) if a < b else (b, a)
-    if larger in (0, math.inf):
+    if larger == math.inf:
         return larger
     return larger * math.pow(1 + sign * (smaller / larger) ** p, 1 / p)
 
 
-def _grown(exponent: float) -> float:
+def grown(exponent: float) -> float:
     """exp(exponent) - 1. The cap is past the range of every type that can reach it."""
     return math.expm1(min(exponent, 700))

@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 from itertools import combinations, permutations
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import refknn
@@ -29,6 +29,10 @@ def grids(draw, values, count=6):
 
 tied = grids(st.integers(-2, 2))
 blurred = grids(st.integers(0, 9).map(lambda n: 1 + n / 512))  # bfloat16 holds one in four
+
+
+def ladder(*xs):
+    return [[x] for x in xs], [0], 1
 
 
 def ranks(points, query, p, exclude=None):
@@ -80,6 +84,10 @@ def test_self_queries_leave_out_an_index_and_not_its_copies(problem, data):
 
 @FEWER
 @given(blurred | grids(st.integers(100, 110)), st.integers(1, 3), st.booleans())
+@example(ladder(100, 200, 205, 210, 215), 4, False)  # spans overlap only next door
+@example(ladder(100, 102, 200, 205, 210), 4, False)
+@example(ladder(198, 200, 202, 204, 206), 4, False)  # each span holds the distance next door
+@example(ladder(200, -201, 201, 202, -202), 2, True)
 def test_floats_excuse_the_rows_that_values_in_the_spans_give(problem, k, canonical):
     points, query, p = problem
     points = [[x + 90, y] for x, y in points[:5]] if query[0] > 2 else points[:5]

@@ -96,6 +96,12 @@ def test_a_missed_point_is_not_the_query_itself():
     assert diagnosis(POINTS, [[0, 0], [-1, 0]], 2, [[1, 4], [0, 1]]) is None
     assert diagnosis(POINTS, [[6, 8]], 2, [[3, 1]]) is None
     assert diagnosis(POINTS, POINTS, 5, [[0, 1, 2, 3]] * 5) is None
+    assert diagnosis(POINTS, POINTS, 5, refknn.knn(POINTS, None, 4)[1]) is None
+
+
+def test_queries_none_is_offered_only_if_every_query_is_its_own_point():
+    expected = "passes if the query itself is left out (one point at distance 0)"
+    assert diagnosis([[0], [1], [5]], [[0], [1], [1]], 1, [[1], [0], [1]]) == expected
 
 
 def test_the_query_itself_kept():
@@ -129,3 +135,11 @@ def test_overflow_is_not_blamed_for_anything_else():
         assert diagnosis(*FAR, [[0, 2]], **options) is None
     assert diagnosis([[0], [1], [200]], [[900], [0]], 2, [[2, 1], [0, 2]], p=200) is None
     assert diagnosis([[1e6], [2e6]], [[0]], 1, [[7]], dtype="float16") is None  # scaling is no cure
+
+
+@pytest.mark.parametrize(
+    ("p", "distance", "overflows"),
+    [(1, 65504, False), (2, 65504, True), (1.5, 1600, False), (1.5, 1700, True)],
+)
+def test_where_overflow_begins(p, distance, overflows):
+    assert bool(diagnosis([[distance]], [[0]], 1, [[7]], p=p, dtype="float16")) is overflows

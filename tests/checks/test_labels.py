@@ -70,6 +70,18 @@ def test_a_weight_function_may_break_down_inside_a_span():
         assert verdicts([1, 0.5, 9], "abc", 2, weights=weights) == "fpf"
 
 
+@pytest.mark.parametrize("beyond", [-1, None])
+def test_a_weight_that_is_negative_or_no_number_counts_as_zero(beyond):
+    def verdict(lead):
+        # The last point's span crosses 1000.5, and no other does.
+        def weights(distance):
+            return beyond if distance > 1000.5 else lead if distance < 1.5 else 1
+
+        return verdicts([1, 2, 1000], "bab", 3, weights=weights, dtype="float16")[0]
+
+    assert (verdict(1), verdict(1.5)) == ("p", "f")
+
+
 def test_each_point_is_left_out_of_its_own_vote():
     points, labels = [[0], [0], [5]], list("abc")
     assert check_labels(points, labels, None, 1, list("bab"))

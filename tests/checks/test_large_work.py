@@ -76,6 +76,7 @@ def test_another_tie_order_takes_one_search(dtype):
 def test_a_small_swap_takes_one_search():
     for far in 1 + 2**-52, 1 + 4 * 2**-52:
         assert searches(check_neighbors, [[1], [far]], [[0]], 1, [[1]]) == ("pass", [1])
+        assert searches(check_neighbors, [[0], [1], [far]], [[0]], 2, [[0, 2]]) == ("pass", [1])
 
 
 def test_a_diagnosis_that_is_false_is_tried_on_one_query():

@@ -44,3 +44,14 @@ def test_there_is_no_recall_without_rows():
         recall(POINTS, [], 1, [])
     with pytest.raises(ValueError, match=r"^indices has 2 rows for 1 query$"):
         recall(POINTS, [[0]], 1, [[0], [0]])
+
+
+def test_a_tie_is_by_true_distance():
+    points = [[2**60], [2**60 + 1], [-(2**60) - 1], [2**60 + 2]]  # all are reported as one float
+    assert recall(points, [[0]] * 3, 2, [[0, 2], [1, 2], [0, 3]]).per_query == [1, 0.5, 0.5]
+
+
+def test_the_distance_is_euclidean_unless_stated():
+    points = [[0, 10], [4, 9], [7, 7]]
+    assert [recall(points, [[0, 0]], 1, [[1]], p=p).mean for p in (1, 2, 3)] == [0, 1, 0]
+    assert recall(points, [[0, 0]], 1, [[1]]).mean == 1

@@ -113,6 +113,11 @@ def test_small_swaps_do_not_add_up():
     assert (finding.kind, finding.rank) == ("unsorted", 1)
 
 
+def test_the_first_of_the_farthest_points_ahead_is_named():
+    (finding,) = check_neighbors([[1], [5], [-5]], [[0]], 3, [[2, 1, 0]]).findings
+    assert finding.message == "unsorted row: point 0, at 1.0, is nearer than point 2, at 5.0"
+
+
 def test_a_missed_point_may_lie_beyond_the_true_k():
     # Rounding blurs the nearest point, but not the second nearest.
     points, options = [[2**26 + 1004], [2**26 - 1004], [2**26 + 1008]], {"dtype": "float32"}
@@ -195,3 +200,9 @@ def test_assert_neighbors_raises_unless_it_is_a_pass():
         assert_neighbors(POINTS, QUERIES, 2, [[0, 1], [2, 3]])
     with pytest.raises(AssertionError, match=r"^inconclusive"):
         assert_neighbors([[1000.25], [1000.5]], [[1000]], 1, [[1]], **COARSE)
+
+
+def test_pytest_is_told_to_hide_our_frame():
+    with pytest.raises(AssertionError) as caught:
+        assert_neighbors(LINE, [[0]], 1, [[1]])
+    assert caught.traceback[-1].locals["__tracebackhide__"] is True
