@@ -20,7 +20,7 @@ from typing import Any
 from refknn.batches import Batch
 from refknn.exact.denominators import Rational
 from refknn.labels import as_labels
-from refknn.points import as_fraction, as_sequence
+from refknn.points import Point, as_fraction, as_sequence
 from refknn.scores import rounded
 from refknn.testing import diagnoses
 from refknn.testing.answers import Wrong
@@ -107,8 +107,12 @@ def _findings(
             yield finding(number, "vote", "is not among the labels")
         elif not _wins(classes[predictions[number]], totals(number)):
             doubts[number] = truth[number]
+    votes = {n: _Vote(claim, class_of, classes[predictions[n]], len(truth[n])) for n in doubts}
+    for number, copies in _copies(batch, class_of, doubts).items():
+        if votes[number].can_win(copies, Fraction(1)):
+            del doubts[number]  # which spares a search that would list every copy
     for number, contenders in judge.contenders(doubts).items():
-        vote = _Vote(claim, class_of, classes[predictions[number]], len(truth[number]))
+        vote = votes[number]
         if vote.can_win(list(map(_clipped, contenders)), min(vote.benefit, TOO_COARSE)):
             continue
         tiers = tier_of(batch, number, (measure.index for measure in contenders))
@@ -118,6 +122,27 @@ def _findings(
             yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
         else:
             yield finding(number, "vote", "cannot win")
+
+
+def _copies(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, list[Measure]]:
+    """Each query's nearest points, unrounded, with up to k + 1 copies of each from each class."""
+    places = {n: {batch.point(i): distance for i, distance in row} for n, row in truth.items()}
+    copies: dict[Point, dict[int, list[int]]] = {
+        point: defaultdict(list) for row in places.values() for point in row
+    }
+    for index, voted in enumerate(class_of if truth else ()):
+        if (point := batch.point(index)) in copies:
+            copies[point][voted].append(index)
+    return {
+        number: [
+            Measure(index, distance, distance, distance, tier)
+            for tier, (point, distance) in enumerate(row.items())
+            for indices in copies[point].values()
+            for index in indices[: len(truth[number]) + 1]
+            if index != batch.excluded(number)
+        ]
+        for number, row in places.items()
+    }
 
 
 def _is_among(prediction: Any, classes: dict[Any, int]) -> bool:

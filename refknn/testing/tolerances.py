@@ -102,8 +102,7 @@ class Tolerance:
         shift = query.shift  # below p = 1 it moves a distance by more than this
         if abs(value - distance) <= self.least_share * (distance - shift) + shift:
             return True
-        if not self._expands:
-            return False
+        # The rest is for the expansion. Under the direct formula, norms are 0 and it is false.
         nearer, farther = (value, distance) if value < distance else (distance, value)
         least_norm = max(query.norm - shift - farther, 0.0)  # of the point
         return farther <= math.hypot(nearer, self._cancellation * (query.norm + least_norm))

@@ -6,6 +6,7 @@ import pytest
 
 import refknn
 from refknn.testing import check_labels
+from refknn.testing.label_check import _callers_weight
 
 COARSE = {"dtype": "float32", "formula": "expansion"}
 
@@ -70,16 +71,17 @@ def test_a_weight_function_may_break_down_inside_a_span():
         assert verdicts([1, 0.5, 9], "abc", 2, weights=weights) == "fpf"
 
 
-@pytest.mark.parametrize("beyond", [-1, None])
-def test_a_weight_that_is_negative_or_no_number_counts_as_zero(beyond):
-    def verdict(lead):
-        # The last point's span crosses 1000.5, and no other does.
-        def weights(distance):
-            return beyond if distance > 1000.5 else lead if distance < 1.5 else 1
+def test_a_weight_that_breaks_down_is_unbounded_nearer_and_zero_elsewhere():
+    for rule in (lambda d: None), (lambda d: 1 / 0):
+        assert _callers_weight(rule, 0.5, 1.0) > 2**2000
+        assert _callers_weight(rule, 1.0, 1.0) == _callers_weight(rule, 2.0, 1.0) == 0
+    assert _callers_weight(lambda d: 1 - d, 2.0, 1.0) == 0
 
-        return verdicts([1, 2, 1000], "bab", 3, weights=weights, dtype="float16")[0]
 
-    assert (verdict(1), verdict(1.5)) == ("p", "f")
+def test_a_copy_may_take_a_seat_but_only_from_a_point_as_far():
+    assert verdicts([1, 2, 2, 2, 2], "abbbc", 2, dtype="exact") == "ppp"
+    assert verdicts([1, 1, 2, 2, 2], "aabcc", 3, dtype="exact") == "pff"
+    assert verdicts([2**60, 2**60, 2**60 + 1, 2**60 + 1], "aabb", 3, dtype="exact") == "pf"
 
 
 def test_each_point_is_left_out_of_its_own_vote():

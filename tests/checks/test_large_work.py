@@ -73,6 +73,11 @@ def test_another_tie_order_takes_one_search(dtype):
     assert searches(check_neighbors, POINTS, QUERIES, 4, RIGHT, dtype=dtype) == ("pass", [6])
 
 
+def test_a_vote_among_other_copies_takes_one_search():
+    points, labels = [[0]] * 8, list("cccaabbb")
+    assert searches(check_labels, points, labels, None, 3, ["b"] * 8) == ("pass", [8])
+
+
 def test_a_small_swap_takes_one_search():
     for far in 1 + 2**-52, 1 + 4 * 2**-52:
         assert searches(check_neighbors, [[1], [far]], [[0]], 1, [[1]]) == ("pass", [1])

@@ -143,15 +143,29 @@ def test_the_quick_test_never_allows_infinity():
     assert not bounds.surely_spans(math.inf, 1.0, bounds.profile((LARGEST,) * 999))
 
 
-@pytest.mark.parametrize("formula", ["direct", "expansion"])
-@pytest.mark.parametrize("p", [2, math.inf])
-def test_no_point_beyond_the_reach_can_be_computed_so_near(p, formula):
-    source = random.Random(0)
-    for _ in range(100):
-        d = source.choice([1, 20, 60])
-        bounds = tolerance("bfloat16", p, d, formula)
-        point = (257.0,) * d  # rounding moves no number by a greater share
-        query = (nearest(source.uniform(0, 256), "bfloat16"),) * d
+def test_the_quick_test_allows_no_more_noise_than_the_least_norm_gives():
+    bounds = tolerance("bfloat16", 2, 80, "expansion")
+    query = bounds.profile((257.0,) * 80)
+    for distance in range(1700, 1900):  # about where the span stops holding 0
+        low, _ = bounds.span(distance, query, Profile(0.0, 257 * 80**0.5 - distance))
+        assert low <= 0 or not bounds.surely_spans(0.0, distance, query)
+    assert not tolerance("bfloat16", 2, 999, "expansion").surely_spans(0.5, 0.001, ORIGIN)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "formula", "p", "dimension", "coordinates"),
+    [
+        ("float32", "direct", math.inf, 1, range(11182700, 11182900)),
+        ("bfloat16", "expansion", 2, 100, range(0, 256, 8)),
+    ],
+)
+def test_no_point_beyond_the_reach_can_be_computed_so_near(
+    dtype, formula, p, dimension, coordinates
+):
+    bounds = tolerance(dtype, p, dimension, formula)
+    point = (2.0 ** TYPES[dtype][0] + 1,) * dimension  # rounding moves none by a greater share
+    for x in coordinates:
+        query = (float(x),) * dimension
         distance = refknn.distance(query, point, p)
         low, _ = bounds.span(distance, bounds.profile(query), bounds.profile(point))
         assert bounds.reach(max(low, 0.0), query) >= distance
