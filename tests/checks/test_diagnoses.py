@@ -5,7 +5,7 @@ import math
 import pytest
 
 import refknn
-from refknn.testing import check_neighbors
+from refknn.testing import check_labels, check_neighbors
 from tests.checks.arithmetic import nearest
 
 POINTS = [[0, 0], [1, 1], [3, 4], [6, 8], [1, 1]]
@@ -143,3 +143,13 @@ def test_overflow_is_not_blamed_for_anything_else():
 )
 def test_where_overflow_begins(p, distance, overflows):
     assert bool(diagnosis([[distance]], [[0]], 1, [[7]], p=p, dtype="float16")) is overflows
+
+
+def test_overflow_is_named_for_the_first_failure():
+    assert "overflows" in diagnosis(FAR[0], [[0], [0]], 2, [[0, 4], [0, 0]], p=200)
+    assert diagnosis(FAR[0], [[0], [0]], 2, [[0, 0], [0, 4]], p=200) is None
+
+
+def test_a_diagnosis_may_take_every_change():
+    report = check_labels([[1], [4], [5]], list("abb"), [[0]], 3, ["a"], p=1, dtype="float32")
+    assert report.diagnosis == "passes with distance weights (weights='distance')"

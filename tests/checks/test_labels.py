@@ -88,6 +88,7 @@ def test_each_point_is_left_out_of_its_own_vote():
     points, labels = [[0], [0], [5]], list("abc")
     assert check_labels(points, labels, None, 1, list("bab"))
     assert [f.query for f in check_labels(points, labels, None, 1, list("aac")).findings] == [0, 2]
+    assert len(check_labels([[0], [0], [0], [5]], list("aaab"), None, 2, ["b"] * 4).findings) == 4
 
 
 def test_the_report():
