@@ -49,7 +49,7 @@ def knn(
 def best_index(points: Points, p: Any, queries: int) -> Index:
     """The index that should answer this many queries soonest, building included."""
     if queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
-        return KDTree(points, p)
+        return KDTree(points, p, gather=queries > 1000 + len(points) // 20)
     return LinearScan(points, p, sieve=queries > (5 if p == 2 else 1))
 
 

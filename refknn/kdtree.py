@@ -1,14 +1,17 @@
 """The kd-tree: cut at the median, and search the far side of a cut only if it is within reach."""
 
+from array import array
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, cast
 
 from refknn.filters.estimates import Shadow
 from refknn.filters.shortlist import Shortlist
 from refknn.index import Index
-from refknn.points import Coordinate, Point, as_choice, as_integer
+from refknn.points import Coordinate, Point, Points, as_choice, as_integer, rows_of
 
 _SPREAD_SAMPLE = 64  # a larger node's widest axis is judged from about this many of its points
+_MAX_GATHERED = 1 << 21  # coordinates; copying more would take over 100 MB
 
 
 class Node:
@@ -52,16 +55,26 @@ class KDTree(Index):
         greater: (4, 7)
       greater: (9, 6) cuts axis 1
         less: (8, 1)
+
+    `gather=False` builds a little sooner, and makes a large tree's queries slower.
     """
 
     def __init__(
-        self, points: Any, p: Any = 2, *, leaf_size: int = 24, split: str = "spread"
+        self,
+        points: Any,
+        p: Any = 2,
+        *,
+        leaf_size: int = 24,
+        split: str = "spread",
+        gather: bool = True,
     ) -> None:
         self.leaf_size = as_integer(leaf_size, "leaf_size", 1)
         self.split: str = as_choice(split, "split", "spread", "cycle")
         super().__init__(points, p)
         columns = [[point[axis] for point in self._points] for axis in range(self.dimension)]
         self.root = self._subtree(list(range(len(self))), columns, 0)
+        if gather and self._points.all_floats and len(self) * self.dimension <= _MAX_GATHERED:
+            self._gather()
 
     def _subtree(self, indices: list[int], columns: Sequence[list[Coordinate]], depth: int) -> Node:
         """The tree of these points, cut at the upper median."""
@@ -127,6 +140,16 @@ class KDTree(Index):
             else:
                 shortlist.offer([b.indices[0] for b in crossed], [b.shadows[0] for b in crossed])
                 return
+
+    def _gather(self) -> None:
+        """Copy the points node by node, so that those which a query visits are close in memory."""
+        points = Points(self._points)
+        for node, _ in self.walk():
+            floats = array("d", chain.from_iterable(node.shadows))
+            node.shadows = list(rows_of(self.dimension, floats))
+            for index, point in zip(node.indices, node.shadows):
+                points[index] = point
+        self._points, self._shadows = points, cast(list[Shadow], points)
 
     def walk(self) -> Iterator[tuple[Node, tuple[str, ...]]]:
         """Each node, parents first, with its path of "less" and "greater" from the root."""

@@ -29,7 +29,7 @@ def imports(module):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            parent = ".".join([*module.split(".")[: -node.level], *filter(None, [node.module])])
+            parent = node.module
             for alias in node.names:
                 options = f"{parent}.{alias.name}", f"{parent}.{alias.name}.__init__"
                 yield next((o for o in (*options, f"{parent}.__init__") if o in SOURCES), parent)

@@ -1,11 +1,11 @@
 """Tables and vector files: read as they were meant or refused, written whole or not at all."""
 
-from .binary import VectorFile
-from .output import whole_file, write_spreadsheet
-from .precision import printing_errors
-from .tables import Table, read_table
-from .vectors import open_vectors, read_vectors
-from .writers import write_vectors
+from refknn.files.binary import VectorFile
+from refknn.files.output import whole_file, write_spreadsheet
+from refknn.files.precision import printing_errors
+from refknn.files.tables import Table, read_table
+from refknn.files.vectors import open_vectors, read_vectors
+from refknn.files.writers import write_vectors
 
 __all__ = [
     "Table",

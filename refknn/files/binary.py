@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from .cells import Number
+from refknn.files.cells import Number
 
 Row = tuple[Number, ...]
 

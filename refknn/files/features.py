@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .cells import (
+from refknn.files.cells import (
     Number,
     decimal_marks,
     is_integer,
@@ -15,7 +15,7 @@ from .cells import (
     plain_column,
     shown,
 )
-from .grid import Grid
+from refknn.files.grid import Grid
 
 # "index" counts only as the whole name: a refractive index is a measurement.
 _ID_NAME = re.compile(

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from .cells import shown
-from .headers import fits, header_and_data, table_width
-from .records import Record, read_records
+from refknn.files.cells import shown
+from refknn.files.headers import fits, header_and_data, table_width
+from refknn.files.records import Record, read_records
 
 AnyPath = str | os.PathLike[str]
 Column = int | str

@@ -9,8 +9,8 @@ from collections import Counter
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from .cells import is_integer, is_missing, is_numeral, is_text, shown
-from .records import Record
+from refknn.files.cells import is_integer, is_missing, is_numeral, is_text, shown
+from refknn.files.records import Record
 
 _COMMON_NAMES = frozenset(["class", "label", "target", "category", "species", "name", "id"])
 _DAMAGED_NUMBER = re.compile(r"^\W*\d|[\dO][.,]\d")

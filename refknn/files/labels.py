@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from .cells import Number, is_numeral, number_parser, shown
-from .features import numbers
-from .grid import Grid
+from refknn.files.cells import Number, is_numeral, number_parser, shown
+from refknn.files.features import numbers
+from refknn.files.grid import Grid
 
 _ZERO_PADDED = re.compile("0[0-9]+")
 # Where more than this share of the labels are numbers, the others are likely mistakes.

@@ -9,8 +9,8 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
-from .binary import CODES, Layout, checked, header_bytes, item_size
-from .cells import shown
+from refknn.files.binary import CODES, Layout, checked, header_bytes, item_size
+from refknn.files.cells import shown
 
 _MAGIC = b"\x93NUMPY"
 _LENGTH_SIZES = {(1, 0): 2, (2, 0): 4, (3, 0): 4}

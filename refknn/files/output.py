@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from .grid import AnyPath
+from refknn.files.grid import AnyPath
 
 
 @contextmanager

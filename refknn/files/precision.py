@@ -9,9 +9,9 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple, Unpack
 
-from .cells import is_non_finite, plain
-from .grid import AnyPath
-from .vectors import TextOptions, is_binary, text_columns, text_rows
+from refknn.files.cells import is_non_finite, plain
+from refknn.files.grid import AnyPath
+from refknn.files.vectors import TextOptions, is_binary, text_columns, text_rows
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
 _FLOAT32_DIGITS = 9  # the most that the shortest form of a float32 has

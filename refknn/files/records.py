@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .cells import is_numeral, shown
+from refknn.files.cells import is_numeral, shown
 
 
 class Record(NamedTuple):

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, NamedTuple, Unpack
 
-from .cells import MISSING_LABELS, Number, is_missing, shown
-from .features import decimal_mark, is_text_column, numbers, refuse_identifiers
-from .grid import AnyPath, Column, Columns, Dialect, Grid, check_choice, read_grid
-from .labels import labels as read_labels
+from refknn.files.cells import MISSING_LABELS, Number, is_missing, shown
+from refknn.files.features import decimal_mark, is_text_column, numbers, refuse_identifiers
+from refknn.files.grid import AnyPath, Column, Columns, Dialect, Grid, check_choice, read_grid
+from refknn.files.labels import labels as read_labels
 
 
 class Table(NamedTuple):

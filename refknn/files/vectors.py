@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
-from .binary import (
+from refknn.files.binary import (
     BIN_TYPES,
     VECS_TYPES,
     BinaryFile,
@@ -14,10 +14,10 @@ from .binary import (
     distances_layout,
     vecs_layout,
 )
-from .cells import Number, is_integer, is_non_finite
-from .features import decimal_mark, numbers, refuse_identifiers
-from .grid import AnyPath, Columns, Dialect, Grid, check_choice, read_grid
-from .npy import npy_layout
+from refknn.files.cells import Number, is_integer, is_non_finite
+from refknn.files.features import decimal_mark, numbers, refuse_identifiers
+from refknn.files.grid import AnyPath, Columns, Dialect, Grid, check_choice, read_grid
+from refknn.files.npy import npy_layout
 
 LAYOUT_READERS = {
     ".npy": npy_layout,

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .binary import BIN_TYPES, CODES, VECS_TYPES
-from .cells import Number
-from .grid import AnyPath, check_choice
-from .npy import npy_header
-from .output import whole_file
+from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES
+from refknn.files.cells import Number
+from refknn.files.grid import AnyPath, check_choice
+from refknn.files.npy import npy_header
+from refknn.files.output import whole_file
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # /dev/stdout has no suffix
 TEXT_SUFFIXES = tuple(_DELIMITERS)

@@ -22,7 +22,7 @@ from refknn.filters.estimates import HUGE, Shadow, chebyshev
 from refknn.filters.shortlist import Shortlist
 
 MIN_POINTS = 256  # below this, measuring every point is quicker
-MAX_DIMENSION = 8192  # a point's total must fit in 16 bits
+MAX_DIMENSION = 8192  # with more, shares that add up in 16 bits are too coarse to help
 _FEW_VALUES = 32  # with more, neighbouring values are too few cells apart for `_ceiling` to help
 _LEVELS = 32  # a point at level n has shares that add up to at least n / _LEVELS
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a float's lowest bits
