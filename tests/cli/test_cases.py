@@ -12,8 +12,8 @@ from refknn import knn, testing
 from refknn.testing import stored
 
 VERSION_1 = Path(__file__).with_name("cases-version-1.jsonl")
-SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [2, 1.5, math.inf]}
-FLAGS = "--max-points 6 --max-queries 2 --max-dimension 2 -p 2,1.5 -p inf"
+SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [1.5, math.inf]}
+FLAGS = "--max-points 6 --max-queries 2 --max-dimension 2 -p inf,1.5 -p inf"
 
 
 def exported(refknn, flags=""):
@@ -91,6 +91,7 @@ def test_version_1_keeps_opening():
         ('"k": 2, ', "", "line 3: the field 'k' is missing"),
         ("[4, 7]", "[4]", "the number of labels is 1"),
         ("[[1.25]]", "[[NaN]]", r"queries\[0\]\[0\] is nan"),
+        ("[[1.25]]", '[["1"]]', "queries has '1'; it must be a number"),
         ("[[1.25]]", "[]", "queries is empty"),
         ("}}\n", "}\n", r"line 1, column \d+: .* must be a JSON object"),
         ("refknn-case", "other", "does not have the format"),

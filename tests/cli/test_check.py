@@ -58,6 +58,12 @@ def test_our_own_float32_distances_pass_as_exact_and_a_wrong_one_does_not(refknn
     assert refknn(check).status == 1
 
 
+def test_float64_distances_get_no_allowance(refknn):
+    write_vectors("d.npy", [[math.sqrt(2), math.sqrt(2), math.sqrt(5) * (1 + 2**-45)]])
+    run = refknn(f"{CHECK} right.csv --distances d.npy")
+    assert run.status == 1 and "allowed for" not in run.out
+
+
 def test_distances_may_follow_the_indices(refknn):
     for last, status in (5, 0), (6, 1):
         Path("truth.ibin").write_bytes(struct.pack("<2I3i3f", 1, 3, 0, 1, 2, 2, 2, last))

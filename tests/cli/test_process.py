@@ -45,6 +45,15 @@ def test_a_closed_pipe_keeps_the_verdict_and_is_silent(refknn):
     assert (process.communicate()[1], process.returncode) == ("", 1)
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_that_is_lost_is_an_error(refknn):
+    write(points="0\n5\n")
+    with Path("/dev/full").open("w") as full:
+        process = start("search points.csv self -k 1", stdout=full)
+    assert process.communicate()[1].startswith("refknn: error: [Errno 28]")
+    assert process.returncode == 2
+
+
 def test_a_label_that_the_terminal_cannot_show_is_escaped(refknn):
     write(table="0,rosé\n1,rosé\n")
     out, err = start("evaluate table.csv -k 1 --cv loo").communicate()

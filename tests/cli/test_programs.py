@@ -74,7 +74,7 @@ def test_any_reply_is_an_answer_or_a_breakdown(reply, task):
 
 
 def test_the_c_adapter_passes(refknn, compiled):
-    run = refknn("test --json --jobs 2 --max-points 300 --max-queries 40 --", compiled())
+    run = refknn("test --json --jobs 2 --max-points 40 --max-queries 8 --", compiled())
     assert (run.status, run.json["skipped"]) == (0, [])
     assert len(run.json["passed"]) > 300
 

@@ -1,9 +1,12 @@
 import math
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from refknn import batches, knn, read_vectors, write_vectors
+from refknn.cli import search
 from tests.cli.conftest import write
 from tests.test_batches import grid_points
 
@@ -62,10 +65,10 @@ def test_a_lone_column_may_count(refknn):
 
 def test_a_reading_option_applies_to_one_file(refknn):
     write(points="x,y\nm,m\n0,0\n3,4\n", queries="x,y\n3,3\n0,0\ntotal\n")
-    search = "search points.csv queries.csv -k 1 --skip-lines 2"
-    error = refknn(search).err
+    command = "search points.csv queries.csv -k 1 --skip-lines 2"
+    error = refknn(command).err
     assert "--skip-lines 4" in error and "(after --for queries.csv)" in error
-    assert refknn(f"{search} --for ./queries.csv --skip-lines 4").out == "1\n0\n"
+    assert refknn(f"{command} --for ./queries.csv --skip-lines 4").out == "1\n0\n"
 
 
 @pytest.mark.parametrize(
@@ -97,6 +100,18 @@ def test_a_mistake_is_named_and_changes_no_file(refknn, arguments, message):
     assert (status, out) == (2, "")
     assert message in err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("error", [MemoryError, BrokenExecutor])
+def test_running_out_of_memory_is_no_verdict(refknn, monkeypatch, error):
+    monkeypatch.setattr(search, "knn", Mock(side_effect=error))
+    status, _, err = refknn("search points.csv self -k 1")
+    assert status == 2 and "memory ran out" in err
+
+
+def test_a_tab_has_a_name(refknn):
+    write(tabs="0\t0\n3\t4\n")
+    assert refknn("search tabs.csv self -k 1 --delimiter tab").out == "1\n0\n"
 
 
 def test_an_error_is_json_too(refknn):

@@ -3,7 +3,8 @@
 from itertools import chain
 
 from refknn.testing import shrinker
-from refknn.testing.case import literal
+from refknn.testing.case import Case, literal
+from refknn.testing.claims import Claim
 from refknn.testing.shrinker import shrunk
 from tests.judge.suites import suite
 
@@ -67,3 +68,15 @@ def test_a_long_input_becomes_short_to_print():
 def test_shrinking_ends_with_its_budget(monkeypatch):
     monkeypatch.setattr(shrinker, "_WORK", 0)
     assert shrunk(uniform(), lambda _: True, {}) == uniform()
+
+
+def test_a_fault_in_one_late_query_or_coordinate_shrinks_from_a_large_case():
+    rows = tuple((float(i),) * 9 for i in range(60))
+    case = Case("large", "", "neighbors", Claim(), 2, rows[:3], rows)
+
+    def fails(case):
+        return case.dimension == 9 and case.query_rows[-1][-1] > 50
+
+    small = shrunk(case, fails, {})
+    assert small.points == [[0.0] * 9]
+    assert [query[:-1] for query in small.queries] == [[0.0] * 8]
