@@ -79,7 +79,7 @@ def test_no_queries_have_no_answers():
         (lambda: KDTree(ROWS, split="best"), "split is 'best'; it must be one of"),
         (lambda: KDTree(ROWS).nearest([1]), "query has 1 coordinates; 2 are needed"),
         (lambda: KDTree(ROWS).nearest([0, 0], 0), "k is 0; it must be from 1 to 3"),
-        (lambda: KDTree(ROWS).nearest([0, 0], 10**5000), "k is a very long number"),
+        (lambda: KDTree(ROWS).nearest([0, 0], 10**5000), "k is .{,99}; it must be from 1"),
         (lambda: KDTree(ROWS).nearest([0, 0], 2.0), "k is 2.0; it must be an integer"),
         (lambda: KDTree(ROWS).nearest([0, 0], True), "k is True"),
         (lambda: KDTree(ROWS).nearest([0, 0], 3, exclude=0), "from 1 to 2"),
