@@ -6,6 +6,8 @@ import signal
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
+from itertools import takewhile
+from typing import NoReturn
 
 from refknn.cli import cases, check, evaluate, program, search
 from refknn.cli.terminal import Outcome, as_flags, printable
@@ -33,11 +35,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in "SIGTERM", "SIGHUP":  # as Ctrl-C does, these stop workers and remove drafts
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    words = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        options = _parser().parse_args(arguments)
-        status, text, data = _outcome(options)
-        _print(as_json(data) if options.json else printable(text))
-        return status
+        try:
+            options = _parser().parse_args(words)
+        except _Misuse as misuse:
+            outcome = _complain(str(misuse))
+            wants_json = "--json" in takewhile("--".__ne__, words)
+        else:
+            outcome, wants_json = _outcome(options), options.json
+        _print(as_json(outcome.data) if wants_json else printable(outcome.text))
+        return outcome.status
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
@@ -46,10 +54,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain(str(error)).status
 
 
+class _Misuse(Exception):
+    """The arguments cannot be parsed."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _Misuse(f"{message}; see {self.prog} --help")
+
+
 def _parser() -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     about = "Exact k-nearest neighbours, and a judge for your own."
-    parser = argparse.ArgumentParser("refknn", None, about, _EPILOG, formatter_class=plain)
+    parser = _Parser("refknn", None, about, _EPILOG, formatter_class=plain)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         summary = module.SUMMARY

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from refknn.cli.options import add_jobs, add_suite, long_work, stated
+from refknn.cli.options import add_jobs, add_suite, long_work, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.terminal import Outcome
 from refknn.testing import cases, stored
@@ -16,7 +16,7 @@ EXAMPLES = """examples:
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
-    parser.add_argument("-o", "--output", metavar="FILE", help="(default: print them)")
+    parser.add_argument("-o", "--output", type=target, metavar="FILE", help="(default: print them)")
     add_jobs(parser)
     add_suite(parser)
 

@@ -1,17 +1,16 @@
 """`refknn check`."""
 
-import math
+import shlex
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.options import CLAIMS, add_claims, add_jobs, add_p, count, long_work, stated
-from refknn.cli.terminal import STATUS, Outcome, as_flags, report_data
-from refknn.files import open_vectors, printing_errors
+from refknn.cli.options import CLAIMS, add_claims, add_jobs, add_p, count, long_work, source, stated
+from refknn.cli.results import Results, read_results
+from refknn.cli.terminal import STATUS, Outcome, report_data
 from refknn.testing import check_neighbors, recall
-from refknn.testing.claims import FLOAT_TYPES, Claim
+from refknn.testing.claims import Claim, FloatType
 
 SUMMARY = "judge the neighbours in a file"
 EXAMPLES = """examples:
@@ -26,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     add_points_and_queries(parser)
     add = parser.add_argument
-    add("indices", metavar="INDICES", help="a row for each query, nearest first")
-    add("--distances", metavar="FILE", help="judge these too")
+    add("indices", type=source, metavar="INDICES", help="a row for each query, nearest first")
+    add("--distances", type=source, metavar="FILE", help="judge these too")
     add("-k", "--k", type=count, help="judge the first K of each row (default: all)")
     add_p(parser)
     add("--sample", type=count, metavar="N", help="judge only N of the queries")
@@ -42,26 +41,40 @@ def run(options: Namespace) -> Outcome:
     """Judge the indices, exactly or by recall."""
     inputs = Inputs(options, options.points, options.queries, options.indices, options.distances)
     points, queries = inputs.points_and_queries(options.points, options.queries)
-    file = inputs.read(open_vectors, options.indices, results=True)
-    k = options.k or file.dimension
-    given = {"points": points, "queries": queries, "k": k, "indices": _first(k, file.rows())}
+    asked = len(points if queries is None else queries)
+
+    def results(path: str, floats: FloatType | None) -> Results:
+        return inputs.read(read_results, path, queries=asked, floats=floats).shaped(
+            asked, options.k
+        )
+
+    indices = results(options.indices, None)
+    k = options.k or len(indices.rows[0])
+    given = {"points": points, "queries": queries, "k": k, "indices": indices.rows}
     given |= stated(options, ["p", "sample", "seed"])
     if options.min_recall is not None:
-        return _by_recall(options, given)
+        return _by_recall(options, given, _row_index_note(options.indices, indices))
     claims, notes = _arithmetic(options, points, queries)
+    doubts = _row_index_note(options.indices, indices)
     if options.distances:
-        rows, errors, note = _distances(inputs, options, Claim(**claims))
-        given |= {"distances": _first(k, rows), "distance_errors": errors and _first(k, errors)}
-        notes += note
+        rows, errors, cause = distances = results(options.distances, Claim(**claims).floats)
+        given |= {"distances": rows, "distance_errors": errors}
+        doubts += _row_index_note(options.distances, distances)
+        if errors:
+            most = max(map(max, errors))
+            notes.append(f"allowed for what {cause} dropped from a distance: up to {most:.1g}")
     with long_work(options.jobs) as work:
         report = check_neighbors(**given, **claims, **work)
+    notes += [] if report else doubts
     data = {**report_data(report), "k": k, **claims, "notes": notes}
-    report = replace(report, diagnosis=report.diagnosis and as_flags(report.diagnosis))
+    report = replace(report, diagnosis=data["diagnosis"])
     return Outcome(STATUS[report.verdict], "\n".join([str(report), *notes]), data)
 
 
-def _first(k: int, rows: list[Any]) -> list[list[Any]]:
-    return [list(row[:k]) for row in rows]
+def _row_index_note(path: str, results: Results) -> list[str]:
+    """Neighbours too can count the rows, as when the queries are the first points."""
+    note = f"the first column of {path} is 0, 1, 2, ...; if it numbers the rows, add "
+    return [note + shlex.join(["--for", path, "--ignore", "0"])] * results.counts_rows()
 
 
 def _arithmetic(options: Namespace, *vectors: Any) -> tuple[dict[str, Any], list[str]]:
@@ -75,27 +88,7 @@ def _arithmetic(options: Namespace, *vectors: Any) -> tuple[dict[str, Any], list
     return assumed | claims, [f"assumed {' and '.join(parts)}"] * bool(parts)
 
 
-def _distances(inputs: Inputs, options: Namespace, claim: Claim) -> tuple[Any, Any, list[str]]:
-    """The distances, how far storing may have moved each, and a note on that."""
-    path = options.distances
-    follow_indices = Path(path) == Path(options.indices)
-    file = inputs.read(open_vectors, path, results=True, distances=follow_indices)
-    rows, stored = file.rows(), FLOAT_TYPES.get(file.dtype)
-    if file.dtype == "text":
-        errors, cause = inputs.read(printing_errors, path, results=True), "printing"
-    elif stored and (stored.bits < claim.floats.bits or stored.tiniest > claim.floats.tiniest):
-        errors = [
-            [abs(x) * stored.unit + stored.tiniest if math.isfinite(x) else 0.0 for x in row]
-            for row in rows
-        ]
-        cause = f"storing as {file.dtype}"
-    else:
-        return rows, None, []
-    most = max(map(max, errors))
-    return rows, errors, [f"allowed for what {cause} dropped from a distance: up to {most:.1g}"]
-
-
-def _by_recall(options: Namespace, given: dict[str, Any]) -> Outcome:
+def _by_recall(options: Namespace, given: dict[str, Any], notes: list[str]) -> Outcome:
     least = options.min_recall
     if not 0 <= least <= 1:
         raise ValueError(f"--min-recall is {least}; it must be from 0 to 1")
@@ -111,6 +104,7 @@ def _by_recall(options: Namespace, given: dict[str, Any]) -> Outcome:
         "recall": found.mean,
         "min_recall": least,
         "worst": [{"query": number, "recall": share} for number, share in found.worst],
+        "notes": notes * (found.mean < 1),
     }
     text = f"{verdict}: {found}\nneeded {least} at k={given['k']}, by exact distances"
-    return Outcome(STATUS[verdict], text, data)
+    return Outcome(STATUS[verdict], "\n".join([text, *notes * (found.mean < 1)]), data)

@@ -2,11 +2,12 @@
 
 import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from pathlib import Path
 from typing import Any
 
 from refknn.cli import summaries
 from refknn.cli.inputs import Inputs, add_reading, column
-from refknn.cli.options import add_jobs, add_p, count, long_work, stated
+from refknn.cli.options import add_jobs, add_p, count, long_work, source, stated, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome, one_line
 from refknn.cross_validation import cross_validate, has_fractions, select_k
@@ -14,7 +15,7 @@ from refknn.estimators import KNeighborsClassifier, KNeighborsRegressor
 from refknn.exnrule import ExNRuleClassifier
 from refknn.files import Table, read_table, write_spreadsheet
 from refknn.plots import error_against_k
-from refknn.points import as_count
+from refknn.points import as_choice, as_count
 
 SUMMARY = "cross-validate kNN or ExNRule on a table, or choose k"
 EXAMPLES = """examples:
@@ -43,7 +44,7 @@ def folds(text: str) -> int | str:
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     add = parser.add_argument
-    add("table", metavar="TABLE", help="text, with a row for each point")
+    add("table", type=source, metavar="TABLE", help="text, with a row for each point")
     add("--label", type=column, default=-1, metavar="COLUMN", help="(default: the last)")
     add("--model", choices=("knn", "exnrule", "bagged"), default="knn", help="(default: knn)")
     add("-k", "--k", type=counts, help="5 for knn, or 3; of several, as 1-30, the best is chosen")
@@ -54,9 +55,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--regression", action=BooleanOptionalAction, help="(default: if a label is fractional)")
     add("--cv", type=folds, default=5, metavar="FOLDS", help="a number, or loo (default: 5)")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
-    add("--plot", metavar="FILE", help="draw the error against k, as SVG")
-    add("--predict", metavar="FILE", help="label this table, by a model of the whole of TABLE")
-    add("-o", "--output", metavar="FILE", help="for those labels, as CSV (default: print them)")
+    add("--plot", type=target, metavar="FILE", help="draw the error against k, as SVG")
+    add(
+        "--predict",
+        type=source,
+        metavar="FILE",
+        help="label this table, by a model of the whole of TABLE",
+    )
+    add(
+        "-o",
+        "--output",
+        type=target,
+        metavar="FILE",
+        help="for those labels, as CSV (default: print them)",
+    )
     add_jobs(parser)
     reading = add_reading(parser, "TABLE")
     reading("--missing", choices=("refuse", "drop_rows", "drop_columns"), help="(default: refuse)")
@@ -68,6 +80,7 @@ def run(options: Namespace) -> Outcome:
     """Score the model, at its best k if several are given."""
     if options.output and not options.predict:
         raise ValueError("--output is for the labels of --predict; give both")
+    as_choice(Path(options.plot or "").suffix.lower(), "the suffix for --plot", ".svg", "")
     inputs = Inputs(options, options.table, options.predict)
     check_outputs([options.output, options.plot], inputs.paths)
     table = inputs.read(read_table, options.table, label=options.label)

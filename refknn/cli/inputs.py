@@ -1,11 +1,13 @@
 """The files that a command reads, and the options that settle how."""
 
+import os
 import re
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from refknn.cli.options import source
 from refknn.files import Table, open_vectors, read_table
 from refknn.files.vectors import is_binary
 
@@ -18,7 +20,7 @@ class ForFile(Action):
     """Stores an option for the file that the last --for named."""
 
     def __call__(self, _: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
-        settings = options.reading.setdefault(options.for_file and Path(options.for_file), {})
+        settings = options.reading.setdefault(options.for_file and _identity(options.for_file), {})
         if isinstance(value, list) and self.nargs != 0:
             value = settings.get(self.dest, []) + value
         settings[self.dest] = self.const if self.nargs == 0 else value
@@ -48,7 +50,7 @@ def add_reading(parser: ArgumentParser, first: str) -> Callable[..., object]:
     """Add the options for text files, and give the means to add more."""
     about = f"These apply to {first}, or to the FILE that --for names before them."
     group = parser.add_argument_group("reading text", about)
-    group.add_argument("--for", dest="for_file", metavar="FILE")
+    group.add_argument("--for", dest="for_file", type=source, metavar="FILE")
     parser.set_defaults(reading={})
 
     def add(flag: str, **details: Any) -> object:
@@ -70,20 +72,20 @@ class Inputs:
 
     def __init__(self, options: Namespace, *paths: str | None) -> None:
         self.paths = [Path(path) for path in paths if path]
-        self._settings: dict[Path | None, dict[str, Any]] = dict(options.reading)
-        main = self._settings.pop(None, {}) | self._settings.get(self.paths[0], {})
-        self._settings[self.paths[0]] = main
-        for path in self._settings.keys() - self.paths:
+        self._main = _identity(self.paths[0])
+        self._settings: dict[str | None, dict[str, Any]] = dict(options.reading)
+        unnamed = self._settings.pop(None, {})
+        self._settings[self._main] = unnamed | self._settings.get(self._main, {})
+        for path in self._settings.keys() - map(_identity, self.paths):
             raise ValueError(f"--for names {path}, which is not a file that is read")
 
     def read(self, reader: Callable[..., T], name: str, **options: Any) -> T:
         """The file, read with its own options."""
-        path = Path(name)
         try:
-            return reader(path, **self._settings.get(path, {}), **options)
+            return reader(Path(name), **self._settings.get(_identity(name), {}), **options)
         except ValueError as error:
-            is_advice = path != self.paths[0] and re.search(r"\w=", str(error))
-            raise ValueError(f"{error}{f' (after --for {path})' if is_advice else ''}") from None
+            is_advice = _identity(name) != self._main and re.search(r"\w=", str(error))
+            raise ValueError(f"{error}{f' (after --for {name})' if is_advice else ''}") from None
 
     def points_and_queries(self, points: str, queries: str) -> tuple[Any, Any]:
         """Each as a VectorFile or as rows. Text queries take the columns of text points."""
@@ -91,7 +93,7 @@ class Inputs:
         if queries == SELF:
             return _rows(first), None
         like = first if isinstance(first, Table) else None
-        second = first if Path(queries) == Path(points) else self._vectors(queries, like)
+        second = first if _identity(queries) == _identity(points) else self._vectors(queries, like)
         return _rows(first), _rows(second)
 
     def _vectors(self, name: str, like: Table | None) -> Any:
@@ -104,6 +106,10 @@ class Inputs:
             raise ValueError(re.sub(advice, "", str(error))) from None
 
 
+def _identity(path: str | Path) -> str:
+    return os.path.realpath(path)
+
+
 def _rows(file: Any) -> Any:
     return file.points if isinstance(file, Table) else file
 
@@ -111,6 +117,6 @@ def _rows(file: Any) -> Any:
 def add_points_and_queries(parser: ArgumentParser) -> None:
     """The two files of a search."""
     kinds = ".npy, .fvecs, .ivecs, .bvecs, .fbin, .ibin, .u8bin or text"
-    parser.add_argument("points", metavar="POINTS", help=kinds)
+    parser.add_argument("points", type=source, metavar="POINTS", help=kinds)
     about = f"the same, or the word {SELF}: every point, left out of its own answer"
-    parser.add_argument("queries", metavar="QUERIES", help=about)
+    parser.add_argument("queries", type=source, metavar="QUERIES", help=about)

@@ -32,6 +32,18 @@ def count(text: str) -> int:
     return int(text)
 
 
+def source(text: str, dash: str = "/dev/stdin") -> str:
+    """A file to read. An empty name, as from an unset variable, must not pass for no file."""
+    if not text:
+        raise ArgumentTypeError("the name is empty")
+    return dash if text == "-" else text
+
+
+def target(text: str) -> str:
+    """A file to write."""
+    return source(text, "/dev/stdout")
+
+
 def add_p(parser: ArgumentParser) -> None:
     """The distance."""
     about = "of the Lp distance: 0.1 to 1000, or inf (default: 2)"

@@ -1,5 +1,6 @@
 """`refknn test`."""
 
+import re
 import shlex
 import textwrap
 from argparse import ArgumentParser, Namespace
@@ -8,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refknn.cli.options import CLAIMS, add_jobs, add_suite, stated
+from refknn.cli.options import CLAIMS, add_jobs, add_suite, source, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.terminal import STATUS, Outcome, as_flags, progress_line, report_data
 from refknn.testing import Case, Conformance, Failure, conformance, protocol, stored
@@ -43,8 +44,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
     add("--timeout", type=float, default=10, metavar="SECONDS", help="a case (default: 10)")
-    add("--save", metavar="FILE", help="write the shrunk failures, if there are any")
-    add("--replay", metavar="FILE", help="run saved failures or exported cases instead")
+    add("--save", type=target, metavar="FILE", help="write the shrunk failures, if there are any")
+    add(
+        "--replay", type=source, metavar="FILE", help="run saved failures or exported cases instead"
+    )
     add_jobs(parser)
     add_suite(parser)
 
@@ -73,7 +76,7 @@ def run(options: Namespace) -> Outcome:
 
 def _replayed(options: Namespace) -> list[Case]:
     """The file's cases, on the terms that were stored unless others are stated."""
-    for name in stated(options, ["task", "p", "seed", "extreme"]):
+    for name in stated(options, ["task", "p", "seed", "extreme", "dtype", "formula"]):
         raise ValueError(f"--{name} makes cases, and --replay reads them; give only one")
     claims = stated(options, CLAIMS)
     suite = [
@@ -86,6 +89,7 @@ def _replayed(options: Namespace) -> list[Case]:
 
 def _text(found: Conformance, options: Namespace) -> str:
     text = str(replace(found, failures=list(map(_for_program, found.failures))))
+    text = re.sub(r"(?m)^In \.failures\[\d+:\]:$", "More, in full with --json or --save:", text)
     if not found.failures:
         return text
     advice = [_ADVICE[failure.kind] for failure in found.failures if failure.kind in _ADVICE]

@@ -7,7 +7,7 @@ from typing import Any
 
 from refknn.batches import knn
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.options import add_jobs, add_p, count, long_work
+from refknn.cli.options import add_jobs, add_p, count, long_work, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome
 from refknn.files import whole_file
@@ -30,8 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-k", "--k", type=count, required=True, help="neighbours of each query")
     add_p(parser)
-    add("-o", "--output", metavar="FILE", help="for the indices (default: print them)")
-    add("--distances", metavar="FILE", help="for the distances; .fvecs and .fbin round to float32")
+    add("-o", "--output", type=target, metavar="FILE", help="for the indices (default: print them)")
+    add(
+        "--distances",
+        type=target,
+        metavar="FILE",
+        help="for the distances; .fvecs and .fbin round to float32",
+    )
     add("--index-base", type=int, choices=(0, 1), default=0, help="the first index (default: 0)")
     add_jobs(parser)
     add_reading(parser, "POINTS")

@@ -22,6 +22,7 @@ _PHRASES = {
     "queries=points": "POINTS as QUERIES",
     "pass label=None if it has no labels, or ": "",
     "like names the column": "the first table has the column",
+    "math.inf": "inf",
     "n_neighbors": "k",
     "n_estimators": "--members",
     "random_state": "--seed",

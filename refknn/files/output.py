@@ -5,7 +5,6 @@ import errno
 import io
 import os
 import stat
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,7 +34,7 @@ def whole_file(path: AnyPath) -> Iterator[BinaryIO]:
         return
     buffer = io.BytesIO()
     yield buffer
-    sys.stdout.flush()  # what was printed earlier comes first
+    print(end="", flush=True)  # what was printed earlier comes first
     with path.open("wb") if stream is None else os.fdopen(os.dup(stream), "wb") as device:
         device.write(buffer.getvalue())
 

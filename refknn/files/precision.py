@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Unpack
 
 from refknn.files.cells import is_non_finite, plain
-from refknn.files.grid import AnyPath
+from refknn.files.grid import AnyPath, Grid
 from refknn.files.vectors import TextOptions, is_binary, text_columns, text_rows
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
@@ -47,6 +47,11 @@ def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[
         raise ValueError(f"{path} is binary; only text drops digits")
     grid, columns, mark = text_columns(path, options)
     text_rows(grid, columns, mark)  # refuses whatever is not a number
+    return errors_in(grid, columns, mark)
+
+
+def errors_in(grid: Grid, columns: list[int], mark: str) -> list[list[float]]:
+    """Those bounds, for columns of numerals that are already read."""
     cells = [[plain(cell, mark) for cell in grid.columns[j]] for j in columns]
     bounds = error_bounds({cell for column in cells for cell in column})
     return [[bounds[cell] for cell in row] for row in zip(*cells)]

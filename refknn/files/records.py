@@ -28,7 +28,10 @@ def read_records(
 
 
 def _text(path: Path, encoding: str) -> str:
-    advice = "if this is text, name its encoding, such as encoding='cp1252' or encoding='utf-16'"
+    advice = (
+        "if this is text, name its encoding, such as encoding='cp1252' or encoding='utf-16' "
+        "(binary vectors are known by their suffix, and are not tables)"
+    )
     try:
         text = path.read_text(encoding=encoding)
     except LookupError:

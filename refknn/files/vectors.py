@@ -70,6 +70,8 @@ def open_vectors(
         for name, value in options.items():
             if name != "results" and value not in (None, (), []):
                 raise ValueError(f"{path} is binary, and has no option {name!r}")
+        if path.is_fifo():
+            raise ValueError(f"{path} is a pipe; a binary file is read in place, so save it first")
         with path.open("rb") as file:
             layout = read_layout(path, file, path.stat().st_size)
         if not distances:

@@ -56,7 +56,7 @@ class Program:
             status = self._run(stdin, stdout, stderr)
             stdout.seek(0)
             reply = stdout.read(_SPARE_OUTPUT).decode("utf-8-sig", "replace")
-            if protocol.is_unsupported(reply):
+            if status >= 0 and protocol.is_unsupported(reply):
                 raise NotImplementedError
             if status:
                 raise Breakdown("crash", f"the program {_ending(status)}{_tail(stderr)}")

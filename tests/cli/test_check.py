@@ -67,7 +67,32 @@ def test_float64_distances_get_no_allowance(refknn):
 def test_distances_may_follow_the_indices(refknn):
     for last, status in (5, 0), (6, 1):
         Path("truth.ibin").write_bytes(struct.pack("<2I3i3f", 1, 3, 0, 1, 2, 2, 2, last))
-        assert refknn(f"{CHECK} truth.ibin --distances truth.ibin --squared").status == status
+        for indices in "truth.ibin", "right.csv":
+            run = refknn(f"{CHECK} {indices} --squared --distances", Path("truth.ibin").resolve())
+            assert run.status == status
+
+
+def test_results_as_pandas_and_numpy_save_them(refknn):
+    write(headed="0,1,2\n1,0,2\n", flat="1\n0\n2\n", near="0,1,2\n1.41,1.41,2.24\n")
+    assert refknn(f"{CHECK} headed.csv --distances near.csv").status == 0
+    assert refknn(f"{CHECK} flat.csv --distances near.csv").status == 0
+    assert refknn(f"{CHECK} flat.csv -k 1").status == 1
+    assert refknn(f"{CHECK} headed.csv --for headed.csv --no-header").status == 1
+
+
+@pytest.mark.parametrize("how", ["", "--min-recall 1"])
+def test_a_row_index_is_pointed_out(refknn, how):
+    write(numbered="0,2\n1,0\n2,0\n3,2\n")
+    check = f"check points.csv self numbered.csv {how}"
+    assert "add --for numbered.csv --ignore 0" in refknn(check).out
+    assert refknn(f"{check} --for numbered.csv --ignore 0").status == 0
+    assert "numbers the rows" not in refknn(f"check points.csv points.csv numbered.csv {how}").out
+
+
+def test_no_distance_goes_unjudged(refknn):
+    write(long="1.41421,1.41421,2.23607,-1\n")
+    assert refknn(f"{CHECK} right.csv --distances long.csv").status == 1
+    assert refknn(f"{CHECK} right.csv --distances", "").status == 2
 
 
 def test_float32_is_assumed_for_float32_input_and_may_be_too_coarse(refknn):
@@ -79,7 +104,7 @@ def test_float32_is_assumed_for_float32_input_and_may_be_too_coarse(refknn):
     assert refknn("check base.fvecs query.fvecs second.csv --formula expansion").status == 3
 
 
-@pytest.mark.parametrize("row", ["0,1,-1", "0,1,nan", "0,0,1", "0,1,2.5", "0,1,2\n0,1,2"])
+@pytest.mark.parametrize("row", ["0,1,-1", "0,1,nan", "0,0,1", "0,1,2.5", "1,0,2\n1,0,2"])
 def test_a_malformed_answer_is_a_failure(refknn, row):
     write(found=row)
     run = refknn(f"{CHECK} found.csv --json")

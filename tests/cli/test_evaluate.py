@@ -86,7 +86,8 @@ def test_labels_stay_text(refknn):
         ("--model exnrule --weights distance", "--weights is for"),
         ("--model exnrule --regression", "only classify"),
         ("-o out.csv", "--output is for"),
-        ("--plot wine.csv", "already an input"),
+        ("--plot error.png", "the suffix for --plot"),
+        ("--predict wine.csv -o wine.csv", "already an input"),
         ("--seed -1", "--seed is -1"),
     ],
 )

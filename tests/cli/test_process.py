@@ -54,6 +54,13 @@ def test_output_that_is_lost_is_an_error(refknn):
     assert process.returncode == 2
 
 
+@posix
+def test_distances_may_come_through_a_pipe(refknn):
+    write(points="0\n5\n", right="1\n0\n")
+    process = start("check points.csv self right.csv --distances -", stdin=subprocess.PIPE)
+    assert process.communicate("5.00\n5.00\n")[0].startswith("pass")
+
+
 def test_a_label_that_the_terminal_cannot_show_is_escaped(refknn):
     write(table="0,rosé\n1,rosé\n")
     out, err = start("evaluate table.csv -k 1 --cv loo").communicate()

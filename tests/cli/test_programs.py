@@ -91,7 +91,7 @@ def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled
     assert refknn("test --replay f.jsonl --", mended).status == 0
     assert refknn("test --replay f.jsonl --index-base 1 --", mended).status == 1
     assert refknn("test --replay f.jsonl --save f.jsonl --", mended).status == 2
-    assert refknn("test --replay f.jsonl --seed 1 --", mended).status == 2
+    assert refknn("test --replay f.jsonl --dtype float32 --", mended).status == 2
     assert refknn(f"{FEW} --save none.jsonl --", mended).status == 0
     assert not Path("none.jsonl").exists()
 
@@ -106,7 +106,7 @@ def test_a_run_that_judged_nothing_is_inconclusive(refknn, compiled):
     ("script", "message"),
     [
         ("echo 0; printf 'oh \\033[2J' >&2; exit 7", "status 7; its stderr ends:\noh \\x1b[2J"),
-        ("kill -TERM $$", "killed by signal 15"),
+        ("echo unsupported; kill -TERM $$", "killed by signal 15"),
         ("printf '\\377'", "line 1 of the reply has"),
         ("true", "printed 0 lines for 1 query"),
     ],

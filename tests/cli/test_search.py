@@ -1,4 +1,5 @@
 import math
+import os
 from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from unittest.mock import Mock
@@ -81,7 +82,10 @@ def test_a_reading_option_applies_to_one_file(refknn):
         ("points.csv self", "required: -k"),
         ("points.csv self -k 1 -p nan", "p is nan"),
         ("points.csv self -k 1 -p two", "invalid number value: 'two'"),
-        ("points.csv self -k 1 --for other.csv --header", "--for names other.csv"),
+        (
+            "points.csv self -k 1 --for other.csv --header",
+            "other.csv, which is not a file that is read",
+        ),
         ("points.csv self -k 1 --encoding klingon", "klingon"),
         ("points.csv self -k 1 -o i.fvecs", "the suffix for the indices is '.fvecs'"),
         ("points.csv self -k 1 --distances d.ibin", "the suffix for the distances is '.ibin'"),
@@ -116,3 +120,11 @@ def test_a_tab_has_a_name(refknn):
 
 def test_an_error_is_json_too(refknn):
     assert "k is 9" in refknn("search points.csv self -k 9 --json").json["error"]
+    assert "less than 1" in refknn("search points.csv self -k 0 --json").json["error"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs named pipes and /dev/stdout")
+def test_text_may_be_piped_and_binary_may_not(refknn):
+    os.mkfifo("pipe.npy")
+    assert "is a pipe" in refknn("search pipe.npy self -k 1").err
+    assert refknn("search points.csv self -k 1 -o -").out == "2\n2\n0\n"
