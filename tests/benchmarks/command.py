@@ -37,7 +37,7 @@ def on_files(command, suffix, *shape):
 
 for command in "search", "check":
     for suffix, *shape in (".csv", 50, 3, 1), (".csv", 20_000, 32, 500), (".npy", 20_000, 32, 500):
-        work = "`{}`, {}, {:,} × {}, {} queries".format(command, suffix, *shape)
+        work = "`{}`, {}, {:,} × {}, queries: {}".format(command, suffix, *shape)
         table.row(work, "the library, in memory")(partial(on_files, command, suffix, *shape))
 
 

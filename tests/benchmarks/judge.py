@@ -39,7 +39,7 @@ for kind, dtype, k, *shape in [
     ("binary", "float64", K, 4000, 4, 200),
     ("binary", "exact", K, 4000, 24, 200),
 ]:
-    work = "`check_neighbors`, {:,} × {}, {:,} queries".format(*shape)
+    work = "`check_neighbors`, {:,} × {}, queries: {:,}".format(*shape)
     add = table.row(f"{work}, k={k}, {kind}, {dtype}", "`knn`", at_most(2))
     add(partial(neighbors, kind, dtype, k, *shape))
 

@@ -3,13 +3,13 @@
 import random
 import warnings
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier
 from tests.benchmarks.inputs import K, problem, wine
-from tests.benchmarks.meters import peak_memory, race
-from tests.benchmarks.rows import Table, faster, under
+from tests.benchmarks.meters import in_fresh_process, race
+from tests.benchmarks.rows import Result, Table, faster, under
 
 table = Table("learning")
 
@@ -116,6 +116,7 @@ def large_ensemble():
     ExNRuleClassifier().fit(X, [x[0] + x[1] > 1 for x in X]).predict(queries)
 
 
-@table.row("peak memory, ExNRule, `fit` 20,000 × 20 and `predict` 100", target=under(1e9, "B"))
-def _():
-    return peak_memory(large_ensemble)
+large_run = cache(partial(in_fresh_process, large_ensemble))
+work = "ExNRule, `fit` 20,000 × 20 and `predict` 100"
+table.row(f"{work}: time")(lambda: Result(large_run()[0]))
+table.row(f"{work}: peak memory", target=under(1e9, "B"))(lambda: Result(large_run()[1], unit="B"))

@@ -22,7 +22,7 @@ def line(row, result):
     if peer is not None:
         less, more = ("faster", "slower") if unit == "s" else ("less", "more")
         ratio = max(ours / peer, peer / ours)
-        times = f"{ratio:.1f}×" if ratio < 20 else f"{ratio:,.0f}×"
+        times = f"{ratio:.2f}×" if ratio < 10 else f"{ratio:,.0f}×"
         cells[3:5] = amount(peer, unit), f"{times} {less if ours < peer else more}"
     if row.target:
         cells[5] = f"{row.target.text}: {'met' if row.target.is_met(result) else '**missed**'}"
