@@ -8,7 +8,7 @@ than the largest gap, so the box for a radius holds every point within that dist
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 from math import inf
 from operator import or_
 from typing import Any
@@ -87,8 +87,8 @@ class Boxes:
         self._features = features
         self._places: list[Shadow] = list(zip(*(self._columns[axis] for axis in features)))
         self._around = list(zip(*map(self._ladders_of, features)))
-        first_row = dict(zip(reversed(self._places[: self._count]), reversed(range(self._count))))
-        self._place_of = list(map(first_row.get, self._places, range(len(self._places))))
+        first_row: dict[Shadow, int] = {}
+        self._place_of = list(map(first_row.setdefault, self._places, count()))
         self._rungs = [0] * len(self._places)  # where each place's last search ended
 
     def search(
