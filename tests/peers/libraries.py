@@ -68,6 +68,7 @@ def faiss_call(method, points, queries, argument, p, large):
     import numpy
 
     metric = {1: faiss.METRIC_L1, 2: faiss.METRIC_L2, math.inf: faiss.METRIC_Linf}[p]
+    faiss.omp_set_num_threads(1)  # with more, a large base may get the expansion at any batch size
     index = faiss.IndexFlat(len(points[0]), metric)
     index.add(numpy.array(points, "float32"))
     usual = faiss.cvar.distance_compute_blas_threshold
