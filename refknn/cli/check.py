@@ -2,15 +2,15 @@
 
 import shlex
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
 from refknn.cli.options import CLAIMS, add_claims, add_jobs, add_p, count, long_work, source, stated
 from refknn.cli.results import Results, read_results
-from refknn.cli.terminal import STATUS, Outcome, report_data
+from refknn.cli.terminal import STATUS, Outcome, report_data, with_flags
 from refknn.testing import check_neighbors, recall
-from refknn.testing.claims import Claim, FloatType
+from refknn.testing.claims import Claim
 
 SUMMARY = "judge the neighbours in a file"
 EXAMPLES = """examples:
@@ -42,22 +42,17 @@ def run(options: Namespace) -> Outcome:
     inputs = Inputs(options, options.points, options.queries, options.indices, options.distances)
     points, queries = inputs.points_and_queries(options.points, options.queries)
     asked = len(points if queries is None else queries)
-
-    def results(path: str, floats: FloatType | None) -> Results:
-        return inputs.read(read_results, path, queries=asked, floats=floats).shaped(
-            asked, options.k
-        )
-
-    indices = results(options.indices, None)
+    results = partial(inputs.read, read_results, queries=asked, k=options.k)
+    indices = results(options.indices)
     k = options.k or len(indices.rows[0])
     given = {"points": points, "queries": queries, "k": k, "indices": indices.rows}
     given |= stated(options, ["p", "sample", "seed"])
-    if options.min_recall is not None:
-        return _by_recall(options, given, _row_index_note(options.indices, indices))
-    claims, notes = _arithmetic(options, points, queries)
     doubts = _row_index_note(options.indices, indices)
+    if options.min_recall is not None:
+        return _by_recall(options, given, doubts)
+    claims, notes = _arithmetic(options, points, queries)
     if options.distances:
-        rows, errors, cause = distances = results(options.distances, Claim(**claims).floats)
+        rows, errors, cause = distances = results(options.distances, floats=Claim(**claims).floats)
         given |= {"distances": rows, "distance_errors": errors}
         doubts += _row_index_note(options.distances, distances)
         if errors:
@@ -67,8 +62,7 @@ def run(options: Namespace) -> Outcome:
         report = check_neighbors(**given, **claims, **work)
     notes += [] if report else doubts
     data = {**report_data(report), "k": k, **claims, "notes": notes}
-    report = replace(report, diagnosis=data["diagnosis"])
-    return Outcome(STATUS[report.verdict], "\n".join([str(report), *notes]), data)
+    return Outcome(STATUS[report.verdict], "\n".join([str(with_flags(report)), *notes]), data)
 
 
 def _row_index_note(path: str, results: Results) -> list[str]:
@@ -88,7 +82,7 @@ def _arithmetic(options: Namespace, *vectors: Any) -> tuple[dict[str, Any], list
     return assumed | claims, [f"assumed {' and '.join(parts)}"] * bool(parts)
 
 
-def _by_recall(options: Namespace, given: dict[str, Any], notes: list[str]) -> Outcome:
+def _by_recall(options: Namespace, given: dict[str, Any], doubts: list[str]) -> Outcome:
     least = options.min_recall
     if not 0 <= least <= 1:
         raise ValueError(f"--min-recall is {least}; it must be from 0 to 1")
@@ -97,6 +91,7 @@ def _by_recall(options: Namespace, given: dict[str, Any], notes: list[str]) -> O
     with long_work(options.jobs) as work:
         found = recall(**given, **stated(options, ["index_base"]), **work)
     verdict = "pass" if found.mean >= least else "fail"
+    notes = doubts if found.mean < 1 else []
     data = {
         "verdict": verdict,
         "checked": len(found.queries),
@@ -104,7 +99,7 @@ def _by_recall(options: Namespace, given: dict[str, Any], notes: list[str]) -> O
         "recall": found.mean,
         "min_recall": least,
         "worst": [{"query": number, "recall": share} for number, share in found.worst],
-        "notes": notes * (found.mean < 1),
+        "notes": notes,
     }
     text = f"{verdict}: {found}\nneeded {least} at k={given['k']}, by exact distances"
-    return Outcome(STATUS[verdict], "\n".join([text, *notes * (found.mean < 1)]), data)
+    return Outcome(STATUS[verdict], "\n".join([text, *notes]), data)

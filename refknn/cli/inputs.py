@@ -1,9 +1,9 @@
 """The files that a command reads, and the options that settle how."""
 
-import os
 import re
 from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable
+from os.path import realpath
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ class ForFile(Action):
     """Stores an option for the file that the last --for named."""
 
     def __call__(self, _: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
-        settings = options.reading.setdefault(options.for_file and _identity(options.for_file), {})
+        settings = options.reading.setdefault(options.for_file and realpath(options.for_file), {})
         if isinstance(value, list) and self.nargs != 0:
             value = settings.get(self.dest, []) + value
         settings[self.dest] = self.const if self.nargs == 0 else value
@@ -72,19 +72,19 @@ class Inputs:
 
     def __init__(self, options: Namespace, *paths: str | None) -> None:
         self.paths = [Path(path) for path in paths if path]
-        self._main = _identity(self.paths[0])
+        self._main = realpath(self.paths[0])
         self._settings: dict[str | None, dict[str, Any]] = dict(options.reading)
         unnamed = self._settings.pop(None, {})
         self._settings[self._main] = unnamed | self._settings.get(self._main, {})
-        for path in self._settings.keys() - map(_identity, self.paths):
+        for path in self._settings.keys() - map(realpath, self.paths):
             raise ValueError(f"--for names {path}, which is not a file that is read")
 
     def read(self, reader: Callable[..., T], name: str, **options: Any) -> T:
         """The file, read with its own options."""
         try:
-            return reader(Path(name), **self._settings.get(_identity(name), {}), **options)
+            return reader(Path(name), **self._settings.get(realpath(name), {}), **options)
         except ValueError as error:
-            is_advice = _identity(name) != self._main and re.search(r"\w=", str(error))
+            is_advice = realpath(name) != self._main and re.search(r"\w=", str(error))
             raise ValueError(f"{error}{f' (after --for {name})' if is_advice else ''}") from None
 
     def points_and_queries(self, points: str, queries: str) -> tuple[Any, Any]:
@@ -93,7 +93,7 @@ class Inputs:
         if queries == SELF:
             return _rows(first), None
         like = first if isinstance(first, Table) else None
-        second = first if _identity(queries) == _identity(points) else self._vectors(queries, like)
+        second = first if realpath(queries) == realpath(points) else self._vectors(queries, like)
         return _rows(first), _rows(second)
 
     def _vectors(self, name: str, like: Table | None) -> Any:
@@ -104,10 +104,6 @@ class Inputs:
         except ValueError as error:  # these commands drop nothing: it would renumber the points
             advice = r"; pass missing=.*| or drop_text=True, or make it the label"
             raise ValueError(re.sub(advice, "", str(error))) from None
-
-
-def _identity(path: str | Path) -> str:
-    return os.path.realpath(path)
 
 
 def _rows(file: Any) -> Any:

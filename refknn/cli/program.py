@@ -11,7 +11,7 @@ from typing import Any
 
 from refknn.cli.options import CLAIMS, add_jobs, add_suite, source, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
-from refknn.cli.terminal import STATUS, Outcome, as_flags, progress_line, report_data
+from refknn.cli.terminal import STATUS, Outcome, progress_line, report_data, with_flags
 from refknn.testing import Case, Conformance, Failure, conformance, protocol, stored
 from refknn.testing.programs import Program
 from refknn.testing.runner import run_cases
@@ -68,7 +68,8 @@ def run(options: Namespace) -> Outcome:
         else:
             found = conformance(program, executor=executor, progress=progress, **stated(options))
     saved = options.save if found.failures else None
-    records = [stored.record(failure.case) for failure in found.failures]
+    # A record holds the case's whole answer, which the text does not show.
+    records = [stored.record(f.case) for f in found.failures] if saved or options.json else []
     if saved:
         write_lines(saved, map(stored.as_json, records))
     return Outcome(STATUS[found.verdict], _text(found, options), _data(found, records, saved))
@@ -106,9 +107,7 @@ def _for_program(failure: Failure) -> Failure:
     lines = _request(failure.case).splitlines()
     shown = [textwrap.shorten(line, 200, placeholder=" ...") for line in lines[:_SHOWN_LINES]]
     shown += [f"... {len(lines) - _SHOWN_LINES} more lines"] * (len(lines) > _SHOWN_LINES)
-    diagnosis = failure.report.diagnosis and as_flags(failure.report.diagnosis)
-    report = replace(failure.report, diagnosis=diagnosis)
-    return replace(failure, code="\n".join(shown), report=report)
+    return replace(failure, code="\n".join(shown), report=with_flags(failure.report))
 
 
 def _request(case: Case) -> str:

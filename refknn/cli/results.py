@@ -17,25 +17,28 @@ class Results(NamedTuple):
     errors: list[list[float]] | None = None  # how far the file may have moved each distance
     cause: str = ""  # of those errors
 
-    def shaped(self, queries: int, k: int | None) -> "Results":
-        """With a lone query's column as its row, and only the first k of each row."""
-        # That is how NumPy saves a flat array. With k=1 it would be rows to spare.
-        is_flat = queries == 1 and len(self.rows[0]) == 1 and k != 1
-
-        def shape(rows: list[list[Any]]) -> list[list[Any]]:
-            return [row[:k] for row in ([[x for (x,) in rows]] if is_flat else rows)]
-
-        return Results(shape(self.rows), self.errors and shape(self.errors), self.cause)
-
     def counts_rows(self) -> bool:
         """Whether the first column is 0, 1, 2, ..., as a saved row index would be."""
         return len(self.rows) > 2 and all(row[0] == i for i, row in enumerate(self.rows))
 
 
-def read_results(path: Path, queries: int, floats: FloatType | None, **options: Any) -> Results:
-    """Indices or, if the type that they were computed in is given, distances."""
-    if is_binary(path):
-        return _binary(path, floats, options)
+def read_results(
+    path: Path, queries: int, k: int | None, floats: FloatType | None = None, **options: Any
+) -> Results:
+    """The first k of each row: indices or, given the type that they were computed in, distances."""
+    rows, errors, cause = (
+        _binary(path, floats, options) if is_binary(path) else _text(path, queries, floats, options)
+    )
+    # NumPy saves a lone query's flat array as a column. With k=1 it would be rows to spare.
+    is_flat = queries == 1 and len(rows[0]) == 1 and k != 1
+
+    def shaped(table: list[list[Any]]) -> list[list[Any]]:
+        return [row[:k] for row in ([[x for (x,) in table]] if is_flat else table)]
+
+    return Results(shaped(rows), errors and shaped(errors), cause)
+
+
+def _text(path: Path, queries: int, floats: FloatType | None, options: dict[str, Any]) -> Results:
     grid, columns, mark = text_columns(path, cast(TextOptions, options | {"results": True}))
     is_numbered = all(cells[0] == str(j) for j, cells in enumerate(grid.columns))
     if is_numbered and len(grid.lines) == queries + 1 and "header" not in options:  # by pandas

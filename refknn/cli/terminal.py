@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from refknn.testing import Report
@@ -53,6 +54,11 @@ def as_flags(message: str) -> str:
     return _OPTION.sub(flag, message)
 
 
+def with_flags(report: Report) -> Report:
+    """The report, with its diagnosis in those words."""
+    return replace(report, diagnosis=report.diagnosis and as_flags(report.diagnosis))
+
+
 def printable(text: str) -> str:
     """The lines, with escapes for whatever a terminal might obey."""
     return "\n".join(map(one_line, text.split("\n")))
@@ -78,7 +84,7 @@ def report_data(report: Report) -> dict[str, Any]:
         "verdict": report.verdict,
         "checked": report.checked,
         "terms": report.terms,
-        "diagnosis": report.diagnosis and as_flags(report.diagnosis),
+        "diagnosis": with_flags(report).diagnosis,
         "findings": [vars(finding) for finding in report.findings],
     }
 

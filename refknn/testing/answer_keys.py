@@ -9,7 +9,7 @@ from refknn.estimators import KNeighborsClassifier
 from refknn.neighbors import Neighbor
 from refknn.testing.case import Case
 from refknn.testing.judges import Judge, Measure, Truth, true_nearest
-from refknn.testing.radius_check import radius_span
+from refknn.testing.radius_check import in_ball, radius_span
 
 Key = dict[str, list[Any]]  # each list has an item for each query
 
@@ -51,16 +51,14 @@ def _reported_span(judge: Judge, measure: Measure) -> tuple[float, float]:
 def _radius_key(case: Case, judge: Judge) -> Key:
     numbers = range(len(case.query_rows))
     low, high = radius_span(judge, case.radius)
-    truth = judge.batch.within(dict.fromkeys(numbers, case.radius))
-    if case.claim.closed is False:
-        truth = {n: [m for m in row if m.distance < case.radius] for n, row in truth.items()}
+    closed = judge.batch.within(dict.fromkeys(numbers, case.radius))
+    truth = {n: in_ball(row, case.radius, case.claim) for n, row in closed.items()}
     near = judge.contenders({n: [Neighbor(0, high)] for n in numbers})  # as if the k-th were there
     right = [{judge.name(index) for index, _ in row} for row in truth.values()]
     doubts = [(n, judge.name(m.index)) for n in numbers for m in near[n] if m.high >= low]
     optional = _excused(case, doubts, [list(right[n] ^ {index}) for n, index in doubts])
-    allowed = [
-        [m for m in near[n] if judge.name(m.index) in right[n] | optional[n]] for n in numbers
-    ]
+    either = [right[n] | optional[n] for n in numbers]
+    allowed = [[m for m in near[n] if judge.name(m.index) in either[n]] for n in numbers]
     required = [sorted(right[n] - optional[n]) for n in numbers]
     return {**_rows_key(judge, truth, allowed), "required": required}
 

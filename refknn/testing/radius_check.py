@@ -76,11 +76,16 @@ def _findings(
 ) -> Iterator[Finding]:
     ball = _Ball(Judge(batch, claim), radius)
     for number in numbers:
-        right = [n for n in truth[number] if claim.closed is not False or n.distance < ball.radius]
+        right = in_ball(truth[number], ball.radius, claim)
         try:
             ball.judge_row(number, rows[number], truth[number], [index for index, _ in right])
         except Wrong as wrong:
             yield ball.judge.finding(wrong, number, rows[number].parts(), right)
+
+
+def in_ball(within: list[Neighbor], radius: float, claim: Claim) -> list[Neighbor]:
+    """Those of the closed ball's points that are in the claimed ball."""
+    return [n for n in within if claim.closed is not False or n.distance < radius]
 
 
 def radius_span(judge: Judge, radius: Any) -> tuple[float, float]:
