@@ -1,16 +1,16 @@
 """Exact k-nearest neighbours in pure Python. `refknn.testing` judges other implementations."""
 
 from refknn import scores
-from refknn.batches import knn
-from refknn.cross_validation import cross_validate, select_k
-from refknn.distances import distance
-from refknn.estimators import KNeighborsClassifier, KNeighborsRegressor
-from refknn.exnrule import ExNRuleClassifier, chain
 from refknn.files import open_vectors, read_table, read_vectors, write_vectors
-from refknn.kdtree import KDTree
-from refknn.linear_scan import LinearScan
-from refknn.neighbors import Neighbor
-from refknn.splits import folds, hold_out, leave_one_out
+from refknn.learn.exnrule import ExNRuleClassifier, chain
+from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
+from refknn.learn.splits import folds, hold_out, leave_one_out
+from refknn.learn.validation import cross_validate, select_k
+from refknn.metrics.minkowski import distance
+from refknn.search.batches import knn
+from refknn.search.kdtree import KDTree
+from refknn.search.linear_scan import LinearScan
+from refknn.search.neighbors import Neighbor
 
 __all__ = [
     "ExNRuleClassifier",

@@ -7,8 +7,9 @@ from operator import ne
 from typing import Any
 
 from refknn.exact.roots import nearest_float
-from refknn.labels import as_labels, as_targets, classes_of
-from refknn.points import as_points, shown
+from refknn.inputs.errors import shown
+from refknn.inputs.labels import as_labels, as_targets, classes_of
+from refknn.inputs.points import as_points
 
 
 def accuracy(truth: Any, predictions: Any) -> float:

@@ -11,12 +11,10 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 # Each part of the package may import only from itself and from those before it.
 ORDER = [
-    *("exact", "points", "distances", "neighbors", "filters", "index", "linear_scan", "kdtree"),
-    *("files", "work", "batches", "draws", "labels", "scores", "scaling", "voting", "models"),
-    *("estimators", "samples", "polls", "exnrule", "splits", "shared_search", "cross_validation"),
+    *("exact", "spec", "migrations", "inputs", "scores", "metrics", "files", "search", "learn"),
     *("plots", "testing", "cli", "__main__", "__init__"),
 ]
-FOREIGN = {"refknn.models": {"sklearn"}, "refknn.testing.strategies": {"hypothesis"}}
+FOREIGN = {"refknn.learn.base": {"sklearn"}, "refknn.testing.strategies": {"hypothesis"}}
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in sorted(ROOT.glob("refknn/**/*.py"))

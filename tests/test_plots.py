@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import KDTree, KNeighborsClassifier, LinearScan, distance, plots, select_k
-from refknn.cross_validation import Selection
+from refknn.learn.validation import Selection
 from refknn.plots import svg
 from refknn.plots.axes import SIDE, Axis, axes_around
 from refknn.plots.balls import outline

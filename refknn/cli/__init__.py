@@ -9,14 +9,14 @@ from concurrent.futures import BrokenExecutor
 from itertools import takewhile
 from typing import NoReturn
 
-from refknn.cli import cases, check, evaluate, program, search
+from refknn.cli import cases, check, evaluate, search, test
 from refknn.cli.terminal import Outcome, as_flags, printable
 from refknn.testing.stored import as_json
 
 _COMMANDS = {
     "search": search,
     "check": check,
-    "test": program,
+    "test": test,
     "cases": cases,
     "evaluate": evaluate,
 }

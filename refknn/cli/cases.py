@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from refknn.cli.options import add_jobs, add_suite, long_work, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.terminal import Outcome
+from refknn.search.executors import results
 from refknn.testing import cases, stored
-from refknn.work import results
 
 SUMMARY = "export the conformance cases, with their answers, as JSON Lines"
 EXAMPLES = """examples:

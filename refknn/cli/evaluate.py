@@ -10,12 +10,12 @@ from refknn.cli.inputs import Inputs, add_reading, column
 from refknn.cli.options import add_jobs, add_p, count, long_work, source, stated, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome, one_line
-from refknn.cross_validation import cross_validate, has_fractions, select_k
-from refknn.estimators import KNeighborsClassifier, KNeighborsRegressor
-from refknn.exnrule import ExNRuleClassifier
 from refknn.files import Table, read_table, write_spreadsheet
+from refknn.inputs.points import as_choice, as_count
+from refknn.learn.exnrule import ExNRuleClassifier
+from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
+from refknn.learn.validation import cross_validate, has_fractions, select_k
 from refknn.plots import error_against_k
-from refknn.points import as_choice, as_count
 
 SUMMARY = "cross-validate kNN or ExNRule on a table, or choose k"
 EXAMPLES = """examples:

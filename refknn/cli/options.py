@@ -8,7 +8,7 @@ from typing import Any
 from refknn.cli.terminal import progress_line
 from refknn.testing.case import TASKS
 from refknn.testing.claims import DTYPES, FORMULAS
-from refknn.testing.suite import Options
+from refknn.testing.suite.cases import Options
 
 LIMITS = "dimension", "max_dimension", "max_points", "max_queries", "max_k"
 CLAIMS = {name for _, _, names in TASKS.values() for name in names}

@@ -5,14 +5,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from refknn.batches import knn
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
 from refknn.cli.options import add_jobs, add_p, count, long_work, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome
 from refknn.files import whole_file
 from refknn.files.writers import TEXT_SUFFIXES, vector_bytes
-from refknn.points import as_choice
+from refknn.inputs.points import as_choice
+from refknn.search.batches import knn
 
 SUMMARY = "write the exact neighbours of each query"
 EXAMPLES = """examples:

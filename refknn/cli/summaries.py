@@ -7,9 +7,9 @@ from typing import Any
 
 from refknn import scores
 from refknn.cli.terminal import one_line
-from refknn.cross_validation import Selection, Validation
 from refknn.files import Table
-from refknn.scaling import centre_and_spread
+from refknn.learn.scaling import centre_and_spread
+from refknn.learn.validation import Selection, Validation
 from refknn.testing.reports import counted
 
 Summary = tuple[list[str], dict[str, Any]]

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from refknn.search.executors import Progress
 from refknn.testing import Report
-from refknn.work import Progress
 
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 

@@ -6,7 +6,7 @@ from decimal import Context
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from refknn.points import Coordinate, Point, Points, as_points, as_sequence
+from refknn.inputs.points import Coordinate, Point, Points, as_points, as_sequence
 
 SIDE = 360  # of a panel, in pixels
 

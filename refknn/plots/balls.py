@@ -4,11 +4,11 @@ import math
 from itertools import cycle
 from typing import Any
 
-from refknn.distances import Lp
+from refknn.inputs.points import as_sequence
+from refknn.metrics.minkowski import Lp
 from refknn.plots.axes import axes_around
 from refknn.plots.figure import Panel, picture
 from refknn.plots.svg import COLOURS, Picture, Pixel
-from refknn.points import as_sequence
 
 _DASHES = "2 3", "8 4", "none", "10 3 2 3", "4 3"
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from refknn.exnrule import chain
-from refknn.labels import as_labels
-from refknn.linear_scan import LinearScan
+from refknn.inputs.labels import as_labels
+from refknn.inputs.points import as_point
+from refknn.learn.exnrule import chain
 from refknn.plots import svg
 from refknn.plots.axes import as_plane, axes_around
 from refknn.plots.figure import Panel, picture, styles_of
-from refknn.points import as_point
+from refknn.search.linear_scan import LinearScan
 
 
 def chain_and_nearest(

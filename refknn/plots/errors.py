@@ -1,10 +1,11 @@
 """Training and validation error against k."""
 
-from refknn.cross_validation import Selection
+from refknn.inputs.errors import shown
+from refknn.inputs.points import as_point
+from refknn.learn.validation import Selection
 from refknn.plots import svg
 from refknn.plots.axes import axes_around
 from refknn.plots.figure import Panel, picture
-from refknn.points import as_point, shown
 
 
 def error_against_k(selection: Selection, *, title: str = "Choosing k") -> svg.Picture:

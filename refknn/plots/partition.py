@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from refknn.distances import distance
-from refknn.kdtree import KDTree, Node
+from refknn.inputs.errors import shown
+from refknn.inputs.points import Coordinate, Point, as_point
+from refknn.metrics.minkowski import distance
 from refknn.plots import svg
 from refknn.plots.axes import axes_around
 from refknn.plots.balls import outline
 from refknn.plots.figure import Panel, picture
-from refknn.points import Coordinate, Point, as_point, shown
+from refknn.search.kdtree import KDTree, Node
 
 Cell = tuple[Point, Point]  # the least corner and the greatest
 

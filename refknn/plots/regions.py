@@ -7,11 +7,12 @@ from operator import ne
 from typing import Any
 
 from refknn.exact.roots import nearest_float
-from refknn.labels import as_labels
+from refknn.inputs.errors import shown
+from refknn.inputs.labels import as_labels
+from refknn.inputs.points import Coordinate, as_integer, rows_of
 from refknn.plots.axes import SIDE, Axis, as_plane, axes_around
 from refknn.plots.figure import Panel, Styles, picture, styles_of
 from refknn.plots.svg import Picture, path, tag
-from refknn.points import Coordinate, as_integer, rows_of, shown
 
 
 def decision_regions(

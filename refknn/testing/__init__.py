@@ -1,14 +1,14 @@
 """The judge: whether someone's kNN is right, and the smallest input on which it is not."""
 
 from refknn.testing.case import Case
-from refknn.testing.failures import Failure
-from refknn.testing.label_check import check_labels
-from refknn.testing.neighbor_check import assert_neighbors, check_neighbors
-from refknn.testing.radius_check import check_radius
-from refknn.testing.recalls import Recall, recall
+from refknn.testing.checks.labels import check_labels
+from refknn.testing.checks.neighbors import assert_neighbors, check_neighbors
+from refknn.testing.checks.radius import check_radius
+from refknn.testing.checks.recall import Recall, recall
 from refknn.testing.reports import Finding, Report
-from refknn.testing.runner import Conformance, conformance
-from refknn.testing.suite import cases
+from refknn.testing.suite.cases import cases
+from refknn.testing.suite.failures import Failure
+from refknn.testing.suite.runner import Conformance, conformance
 
 __all__ = [
     "Case",

@@ -8,10 +8,10 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Any
 
+from refknn.testing.checks.labels import check_labels
+from refknn.testing.checks.neighbors import check_neighbors
+from refknn.testing.checks.radius import check_radius
 from refknn.testing.claims import Claim
-from refknn.testing.label_check import check_labels
-from refknn.testing.neighbor_check import check_neighbors
-from refknn.testing.radius_check import check_radius
 from refknn.testing.reports import Report
 
 Rows = tuple[tuple[float, ...], ...]

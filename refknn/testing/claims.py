@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from refknn.points import as_choice, as_integer
-from refknn.voting import Weights
+from refknn.inputs.points import as_choice, as_integer
+from refknn.learn.voting import Weights
 
 
 class FloatType(NamedTuple):

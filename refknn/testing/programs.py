@@ -10,11 +10,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
-from refknn.points import as_choice, as_radius, as_sequence
+from refknn.inputs.points import as_choice, as_radius, as_sequence
 from refknn.testing import protocol
 from refknn.testing.case import TASKS
 from refknn.testing.claims import Claim
-from refknn.testing.trials import Breakdown
+from refknn.testing.suite.trials import Breakdown
 
 _SPARE_OUTPUT = 1 << 24  # bytes, on stdout and stderr together; no case's answer is near this
 _SHOWN_STDERR = 600  # bytes

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from refknn.points import shown
+from refknn.inputs.errors import shown
 from refknn.testing.claims import FloatType
 from refknn.testing.reports import counted
-from refknn.testing.trials import Breakdown
+from refknn.testing.suite.trials import Breakdown
 
 VERSION = 1
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from refknn.points import shown
+from refknn.inputs.errors import shown
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 

@@ -5,12 +5,13 @@ import math
 from pathlib import Path
 from typing import Any
 
-from refknn.batches import Batch
 from refknn.files.grid import AnyPath
-from refknn.points import as_choice, as_integer, as_radius, as_sequence, shown
-from refknn.testing.answer_keys import answer_key
+from refknn.inputs.errors import shown
+from refknn.inputs.points import as_choice, as_integer, as_radius, as_sequence
+from refknn.search.batches import Batch
 from refknn.testing.case import TASKS, Case, Rows, frozen
 from refknn.testing.claims import Claim
+from refknn.testing.exported_answers import answer_key
 
 FORMAT = "refknn-case"
 VERSION = 1

@@ -5,10 +5,10 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from refknn.points import as_integer
+from refknn.inputs.points import as_integer
 from refknn.testing.case import Case, literal
 from refknn.testing.claims import Claim
-from refknn.testing.suite import DEFAULT_P, as_ps, in_range
+from refknn.testing.suite.cases import DEFAULT_P, as_ps, in_range
 
 
 def coordinate_kinds(dtype: str = "float64") -> list[st.SearchStrategy[float]]:

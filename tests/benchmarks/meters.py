@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from refknn.exact import power_sums
-from refknn.filters import sieve
+from refknn.search.filters import sieve
 from tests.benchmarks.rows import Result, SkipError
 
 _STATUS = Path("/proc/self/status")  # getrusage would count the parent's peak as the child's

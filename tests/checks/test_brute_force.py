@@ -9,10 +9,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import refknn
-from refknn.batches import Batch
+from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius, recall
+from refknn.testing.checks.judge import Judge
 from refknn.testing.claims import Claim
-from refknn.testing.judges import Judge
 from tests import oracle
 from tests.generators import problems
 

@@ -6,7 +6,7 @@ import pytest
 
 import refknn
 from refknn.testing import check_labels
-from refknn.testing.label_check import _callers_weight
+from refknn.testing.checks.labels import _callers_weight
 
 COARSE = {"dtype": "float32", "formula": "expansion"}
 

@@ -7,8 +7,8 @@ from functools import partial
 import pytest
 
 import refknn
-from refknn import batches
 from refknn.files import open_vectors, write_vectors
+from refknn.search import batches
 from refknn.testing import check_labels, check_neighbors, check_radius, recall
 
 SOURCE = random.Random(0)

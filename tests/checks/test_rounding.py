@@ -10,13 +10,13 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import refknn
-from refknn.batches import Batch
-from refknn.distances import Lp
-from refknn.points import as_point
+from refknn.inputs.points import as_point
+from refknn.metrics.minkowski import Lp
+from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
+from refknn.testing.checks.judge import Judge, true_nearest
+from refknn.testing.checks.tolerances import ORIGIN, Profile, Tolerance
 from refknn.testing.claims import FLOAT_TYPES, Claim
-from refknn.testing.judges import Judge, true_nearest
-from refknn.testing.tolerances import ORIGIN, Profile, Tolerance
 from tests.checks.arithmetic import TYPES, Machine, nearest, problems
 
 U32, TINIEST32 = 2.0**-24, 2.0**-149

@@ -8,10 +8,10 @@ from decimal import Decimal, localcontext
 import pytest
 
 import refknn
-from refknn.distances import Lp
+from refknn.metrics.minkowski import Lp
 from refknn.testing import check_neighbors, check_radius
+from refknn.testing.checks.tolerances import ORIGIN, Profile, Tolerance
 from refknn.testing.claims import Claim
-from refknn.testing.tolerances import ORIGIN, Profile, Tolerance
 from tests.checks.arithmetic import TYPES, nearest
 
 OWN = Decimal(2) ** -53

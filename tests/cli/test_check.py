@@ -6,7 +6,7 @@ import pytest
 
 from refknn import knn, write_vectors
 from tests.cli.conftest import write
-from tests.test_batches import grid_points
+from tests.search.test_batches import grid_points
 
 CHECK = "check points.csv queries.csv"
 

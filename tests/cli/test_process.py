@@ -14,7 +14,7 @@ from refknn import write_vectors
 from refknn.cli import terminal
 from tests.cli.conftest import ROOT, write
 from tests.cli.test_programs import is_running, posix
-from tests.test_batches import grid_points
+from tests.search.test_batches import grid_points
 
 
 def start(words, *more, **options):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from refknn.testing import protocol
 from refknn.testing.claims import FLOAT_TYPES
 from refknn.testing.programs import Program
-from refknn.testing.trials import Breakdown
+from refknn.testing.suite.trials import Breakdown
 
 FLOAT64 = FLOAT_TYPES["float64"]
 FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1"

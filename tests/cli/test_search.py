@@ -6,10 +6,11 @@ from unittest.mock import Mock
 
 import pytest
 
-from refknn import batches, knn, read_vectors, write_vectors
+from refknn import knn, read_vectors, write_vectors
 from refknn.cli import search
+from refknn.search import batches
 from tests.cli.conftest import write
-from tests.test_batches import grid_points
+from tests.search.test_batches import grid_points
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ import pytest
 import refknn
 from refknn import testing
 from refknn.testing.claims import FLOAT_TYPES
-from refknn.testing.recipes import RECIPES
+from refknn.testing.suite.recipes import RECIPES
 from tests.judge.suites import IS_LONG, suite
 
 LIMITS = {} if IS_LONG else {"max_points": 9, "max_queries": 2, "max_dimension": 70}
@@ -89,7 +89,7 @@ def test_stated_limits_are_kept(task):
 
 
 def test_a_fixed_dimension_limits_the_size_of_a_case(monkeypatch):
-    monkeypatch.setattr("refknn.testing.suite._MOST_VALUES", 200)
+    monkeypatch.setattr("refknn.testing.suite.cases._MOST_VALUES", 200)
     for case in testing.cases(p=2, dimension=20):
         assert {len(row) for row in case.points + case.queries} == {20}
         assert case.k <= len(case.points) <= 10

@@ -4,8 +4,8 @@ import statistics
 
 import pytest
 
-from refknn.testing.runner import run_cases
-from refknn.testing.trials import outcome
+from refknn.testing.suite.runner import run_cases
+from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import CORRECT, MUTANTS
 from tests.judge.suites import IS_LONG, suite
 

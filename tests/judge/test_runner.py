@@ -10,9 +10,9 @@ import pytest
 
 from examples.catch_a_bug import buggy_knn
 from refknn import testing
-from refknn.testing import failures, runner, trials
-from refknn.testing.runner import run_cases
-from refknn.testing.trials import Breakdown, outcome
+from refknn.testing.suite import failures, runner, trials
+from refknn.testing.suite.runner import run_cases
+from refknn.testing.suite.trials import Breakdown, outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict

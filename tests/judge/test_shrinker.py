@@ -2,10 +2,10 @@
 
 from itertools import chain
 
-from refknn.testing import shrinker
 from refknn.testing.case import Case, literal
 from refknn.testing.claims import Claim
-from refknn.testing.shrinker import shrunk
+from refknn.testing.suite import shrinker
+from refknn.testing.suite.shrinker import shrunk
 from tests.judge.suites import suite
 
 

@@ -20,8 +20,8 @@ from refknn import (
     leave_one_out,
     select_k,
 )
-from refknn.estimators import KNeighbors
-from refknn.splits import Split
+from refknn.learn.knn import KNeighbors
+from refknn.learn.splits import Split
 from tests.learning.tables import LABELS, TARGETS, knn_options, tables, vote_ties
 
 _source = Random(0)

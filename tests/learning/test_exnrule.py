@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
-from refknn.filters import boxes
-from refknn.filters.boxes import Boxes
-from refknn.points import as_points
-from refknn.samples import Samples
+from refknn.inputs.points import as_points
+from refknn.learn import boxes
+from refknn.learn.boxes import Boxes
+from refknn.learn.member_search import Samples
 from tests.generators import CLOUDS, problems
 from tests.learning import naive
 from tests.learning.tables import few, some_p, tables, vote_ties

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import KNeighborsClassifier, KNeighborsRegressor, cross_validate
-from refknn.scaling import centre_and_spread
-from refknn.voting import lead, weights_of
+from refknn.learn.scaling import centre_and_spread
+from refknn.learn.voting import lead, weights_of
 from tests import oracle
 from tests.learning import naive
 from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
-from tests.test_search import HARD_CASES
+from tests.search.test_search import HARD_CASES
 
 
 def shares(X, y, k, query=(0,), **options):

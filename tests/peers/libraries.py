@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from refknn import testing
 from refknn.testing.case import literal
-from refknn.testing.shrinker import shrunk
+from refknn.testing.suite.shrinker import shrunk
 
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
 START, END = "<!-- libraries -->", "<!-- end of libraries -->"

@@ -7,7 +7,7 @@ import pytest
 
 from refknn import KDTree, LinearScan, distance, knn
 from tests import oracle
-from tests.test_search import HARD_CASES
+from tests.search.test_search import HARD_CASES
 
 np = pytest.importorskip("numpy")
 pd = pytest.importorskip("pandas")

@@ -3,8 +3,9 @@
 import pytest
 
 import refknn
-from refknn import ExNRuleClassifier, KNeighborsClassifier, batches, testing
-from tests.test_batches import grid_points, in_file
+from refknn import ExNRuleClassifier, KNeighborsClassifier, testing
+from refknn.search import batches
+from tests.search.test_batches import grid_points, in_file
 
 distributed = pytest.importorskip("distributed")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from refknn import testing
-from refknn.testing.runner import run_cases
+from refknn.testing.suite.runner import run_cases
 from tests.peers import libraries
 from tests.peers.libraries import DEFAULTS, ENTRIES, MODULES, confirmed
 

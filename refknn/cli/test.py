@@ -1,0 +1,130 @@
+"""`refknn test`."""
+
+import re
+import shlex
+import textwrap
+from argparse import ArgumentParser, Namespace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from refknn.cli.options import CLAIMS, add_jobs, add_suite, source, stated, target
+from refknn.cli.outputs import check_outputs, write_lines
+from refknn.cli.terminal import STATUS, Outcome, progress_line, report_data, with_flags
+from refknn.testing import Case, Conformance, Failure, conformance, protocol, stored
+from refknn.testing.programs import Program
+from refknn.testing.suite.runner import run_cases
+
+SUMMARY = "run the conformance suite on a program, and shrink its failures"
+EXAMPLES = """examples:
+  refknn test -- ./my-knn
+  refknn test --dtype float32 --squared -p 2 --save failures.jsonl -- ./my-knn --threads 1
+  refknn test --replay failures.jsonl -- ./my-knn
+
+The program is started once for each case. On stdin it gets
+  refknn 1 neighbors N D Q K P
+then N points and Q queries, each a line of D numbers. P may be Infinity. On stdout it
+gives a line for each query: K times index:distance, or K indices, nearest first and
+parted by spaces. Distances need all their digits, as from %.17g. The reply
+"unsupported" skips a case. See examples/adapter.c and docs/command.md.
+
+exit status: 0 pass, 1 fail, 2 bad input or usage, 3 no case could be judged"""
+
+_SHOWN_LINES = 40  # of a request
+_ADVICE = {
+    "distance": "Distances must be printed with all their digits, as by %.17g.",
+    "hang": "If it is only slow, raise --timeout.",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """The command's options."""
+    parser.usage = "refknn test [options] -- PROGRAM [ARGUMENT ...]"
+    add = parser.add_argument
+    add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
+    add("--timeout", type=float, default=10, metavar="SECONDS", help="a case (default: 10)")
+    add("--save", type=target, metavar="FILE", help="write the shrunk failures, if there are any")
+    add(
+        "--replay", type=source, metavar="FILE", help="run saved failures or exported cases instead"
+    )
+    add_jobs(parser)
+    add_suite(parser)
+
+
+def run(options: Namespace) -> Outcome:
+    """Run the cases, and report and save the failures."""
+    files = [Path(name) for name in [options.replay, *options.command] if name]
+    check_outputs([options.save], filter(Path.is_file, files))
+    suite, terms = [], stated(options, ["task", "dtype"])
+    if options.replay:
+        suite = _replayed(options)
+        terms = {"task": suite[0].task, "dtype": suite[0].claim.dtype}
+    program = Program(options.command, timeout=options.timeout, **terms)
+    with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:
+        executor = threads if options.jobs > 1 else None
+        if suite:
+            found = run_cases(program, suite, stated(options), executor, progress)
+        else:
+            found = conformance(program, executor=executor, progress=progress, **stated(options))
+    saved = options.save if found.failures else None
+    # A record holds the case's whole answer, which the text does not show.
+    records = [stored.record(f.case) for f in found.failures] if saved or options.json else []
+    if saved:
+        write_lines(saved, map(stored.as_json, records))
+    return Outcome(STATUS[found.verdict], _text(found, options), _data(found, records, saved))
+
+
+def _replayed(options: Namespace) -> list[Case]:
+    """The file's cases, on the terms that were stored unless others are stated."""
+    for name in stated(options, ["task", "p", "seed", "extreme", "dtype", "formula"]):
+        raise ValueError(f"--{name} makes cases, and --replay reads them; give only one")
+    claims = stated(options, CLAIMS)
+    suite = [
+        replace(c, claim=replace(c.claim, **claims)) for c in stored.read_cases(options.replay)
+    ]
+    if len({(case.task, case.claim.dtype) for case in suite}) > 1:
+        raise ValueError(f"{options.replay} mixes tasks or types; replay one kind at a time")
+    return suite
+
+
+def _text(found: Conformance, options: Namespace) -> str:
+    text = str(replace(found, failures=list(map(_for_program, found.failures))))
+    text = re.sub(r"(?m)^In \.failures\[\d+:\]:$", "More, in full with --json or --save:", text)
+    if not found.failures:
+        return text
+    advice = [_ADVICE[failure.kind] for failure in found.failures if failure.kind in _ADVICE]
+    if options.save:
+        again = shlex.join(["refknn", "test", "--replay", options.save, "--", *options.command])
+        advice.append(f"Saved. To run these again: {again}")
+    elif not options.replay:
+        advice.append("--save FILE keeps these cases, for --replay FILE.")
+    return "\n\n".join([text, "\n".join(advice)]).rstrip()
+
+
+def _for_program(failure: Failure) -> Failure:
+    """The failure, with the program's stdin in place of Python, and with flags for options."""
+    lines = _request(failure.case).splitlines()
+    shown = [textwrap.shorten(line, 200, placeholder=" ...") for line in lines[:_SHOWN_LINES]]
+    shown += [f"... {len(lines) - _SHOWN_LINES} more lines"] * (len(lines) > _SHOWN_LINES)
+    return replace(failure, code="\n".join(shown), report=with_flags(failure.report))
+
+
+def _request(case: Case) -> str:
+    return protocol.request(case.task, *case.arguments().values(), case.p)
+
+
+def _data(found: Conformance, records: list[Any], saved: str | None) -> dict[str, Any]:
+    failures = [
+        {
+            "kind": failure.kind,
+            "failed": failure.failed,
+            "repeats": failure.repeats,
+            "case": record,
+            "stdin": _request(failure.case),
+            "report": report_data(failure.report),
+        }
+        for failure, record in zip(found.failures, records)
+    ]
+    names = {name: getattr(found, name) for name in ("passed", "skipped", "too_fine", "not_run")}
+    return {"verdict": found.verdict, "failures": failures, **names, "saved": saved}

@@ -1,0 +1,1 @@
+"""What input is legal, and errors that carry their argument and value as data."""

@@ -1,0 +1,73 @@
+"""Errors and advice that keep the arguments they name as data, so that a command can word them."""
+
+import reprlib
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+
+class Option(NamedTuple):
+    """An argument that a message names, perhaps with a value to give it."""
+
+    name: str
+    value: Any = ...
+
+    def __str__(self) -> str:
+        return self.name if self.value is ... else f"{self.name}={self.value!r}"
+
+
+class Message(str):
+    """Text made of strings, options and other messages. As a string, it is worded for Python.
+
+    >>> advice = Message("pass ", Option("header", True))
+    >>> advice, advice.worded(lambda option: f"--{option.name}")
+    ('pass header=True', 'pass --header')
+    """
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: str | Option) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = tuple(piece for part in parts for piece in getattr(part, "parts", [part]))
+        return message
+
+    def worded(self, spell: Callable[[Option], str]) -> str:
+        """The text, with each option spelled by this function."""
+        return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)
+
+
+class InputError(Exception):
+    """Input that is refused. `argument` and `value` say which, if one argument is at fault."""
+
+    argument: str | None = None
+    value: Any = None
+
+    def __init__(self, *parts: str | Option) -> None:
+        self.message = Message(*parts)
+        super().__init__(self.message)
+
+    @classmethod
+    def of(cls, argument: str, value: Any, *requirement: str | Option) -> Self:
+        """The error for an argument whose value does not meet a requirement.
+
+        >>> InvalidValue.of("k", 0, "it must be at least 1")
+        InvalidValue('k is 0; it must be at least 1')
+        """
+        error = cls(Option(argument), f" is {shown(value)}; ", *requirement)
+        error.argument, error.value = argument, value
+        return error
+
+
+class InvalidValue(InputError, ValueError):
+    """Input of the right type that is not allowed."""
+
+
+class InvalidType(InputError, TypeError):
+    """Input of the wrong type."""
+
+
+def shown(value: Any) -> str:
+    """A short form of a user's value, for a message."""
+    try:
+        return reprlib.repr(value)
+    except ValueError:  # Python will not print an integer of thousands of digits
+        return "a very long number"

@@ -1,0 +1,195 @@
+"""Legal input. A coordinate means its exact value: a float if one holds it, else a Fraction."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from itertools import chain, groupby, islice, starmap
+from operator import index
+from typing import Any, TypeVar
+
+from refknn.exact.roots import nearest_float
+from refknn.inputs.errors import InvalidType, InvalidValue, Option
+
+T = TypeVar("T")
+Coordinate = float | Fraction  # an int that a float holds exactly may stand for that float
+Point = tuple[Coordinate, ...]
+
+MAX_DIGITS = 5000  # of a numerator or a denominator; every 80-bit long double fits
+_TOO_LONG = 10**MAX_DIGITS
+_CHUNK = 128  # rows are checked this many at a time, so that one odd value slows few
+
+
+class Points(list[Point]):
+    """Legal points, all of one dimension. They are never changed once made."""
+
+    rows_with_fractions: Sequence[int] = ()
+
+    @property
+    def all_floats(self) -> bool:
+        return not self.rows_with_fractions
+
+
+def as_coordinate(value: Any, place: str) -> Coordinate:
+    """The exact value of a finite number.
+
+    >>> as_coordinate(3, "x"), as_coordinate(Decimal("0.1"), "x")
+    (3.0, Fraction(1, 10))
+    """
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    exact = as_fraction(value, place)
+    rounded = nearest_float(exact.numerator, exact.denominator)
+    return rounded if rounded == exact else exact
+
+
+def as_fraction(value: Any, place: str) -> Fraction:
+    """The exact value of a finite number of at most MAX_DIGITS digits."""
+    if getattr(value, "ndim", None) == 0:
+        value = value.tolist()  # a NumPy scalar
+    if not hasattr(value, "as_integer_ratio"):
+        raise InvalidType.of(place, value, "it must be a real number")
+    if not _is_runaway(value):
+        try:
+            numerator, denominator = map(int, value.as_integer_ratio())
+        except (ValueError, OverflowError):
+            raise InvalidValue(Option(place), f" is {value}; it must be finite") from None
+        if max(abs(numerator), denominator) < _TOO_LONG:
+            return Fraction(numerator, denominator)
+    raise ValueError(
+        f"{place} is too large, too small or too long for exact arithmetic; "
+        f"the limit is {MAX_DIGITS} digits in its numerator and in its denominator"
+    )
+
+
+def _is_runaway(value: Any) -> bool:
+    """Whether this is a Decimal so far past the limit that we must not even expand it."""
+    if not (isinstance(value, Decimal) and value.is_finite() and value):
+        return False
+    return max(abs(value.adjusted()), len(value.as_tuple().digits)) > 4 * MAX_DIGITS
+
+
+def as_point(row: Any, place: str, dimension: int | None = None) -> Point:
+    """One point, with the given number of coordinates."""
+    values = as_sequence(row, place, "numbers")
+    if not values:
+        raise ValueError(f"{place} has no coordinates; a point needs at least one")
+    if dimension not in (None, len(values)):
+        raise ValueError(f"{place} has {len(values)} coordinates; {dimension} are needed")
+    if _are_plain([values]):
+        return values
+    return tuple(as_coordinate(value, f"{place}[{j}]") for j, value in enumerate(values))
+
+
+def as_points(
+    table: Any, name: str = "points", dimension: int | None = None, *, first_row: int = 0
+) -> Points:
+    """A private copy of a table of points. It may be empty only if its dimension is given."""
+    if isinstance(table, Points) and table and dimension in (None, len(table[0])):
+        return table
+    rows = [
+        tuple(row) if type(row) in (tuple, list) else as_sequence(row, f"{name}[{i}]", "numbers")
+        for i, row in enumerate(rows_in(table, name), first_row)
+    ]
+    if dimension is None:
+        if not rows:
+            raise ValueError(f"{name} is empty; at least one point is needed")
+        dimension = len(rows[0])
+    points, with_fractions = Points(rows), []
+    for start in range(0, len(rows), _CHUNK):
+        chunk = rows[start : start + _CHUNK]
+        if not (dimension and set(map(len, chunk)) == {dimension} and _are_plain(chunk)):
+            for i, row in enumerate(chunk, start):
+                points[i] = as_point(row, f"{name}[{first_row + i}]", dimension)
+                if Fraction in map(type, points[i]):
+                    with_fractions.append(i)
+    points.rows_with_fractions = with_fractions
+    return points
+
+
+def _are_plain(rows: Sequence[tuple[Any, ...]]) -> bool:
+    """Whether a quick look shows that every value is a finite float or a small int."""
+    types = {kind for kind, _ in islice(groupby(chain.from_iterable(rows), type), 2)}
+    if types == {float}:
+        return math.isfinite(sum(chain.from_iterable(rows)))
+    if len(types) > 1:  # only the first two runs of one type have been seen
+        types = set(map(type, chain.from_iterable(rows)))
+    with suppress(OverflowError):
+        return types <= {float, int} and all(n < 2**52 for n in starmap(math.hypot, rows))
+    return False
+
+
+def rows_of(length: int, values: Iterable[T]) -> Iterator[tuple[T, ...]]:
+    """The values in consecutive tuples of this length."""
+    return zip(*[iter(values)] * length)
+
+
+def rows_in(table: Any, name: str) -> Iterable[Any]:
+    """The rows of a table. Data frames are read by row, since one array would round integers."""
+    rows: Iterable[Any] = table
+    if hasattr(table, "itertuples"):  # pandas
+        rows = table.itertuples(index=False, name=None)
+    elif hasattr(table, "iter_rows"):  # Polars
+        rows = table.iter_rows()
+    elif hasattr(table, "toarray"):
+        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
+    elif hasattr(table, "tolist"):
+        rows = table.tolist()
+    return _ordered(rows, name, "points")
+
+
+def as_sequence(values: Any, place: str, of: str) -> tuple[Any, ...]:
+    """The items of a one-dimensional, ordered collection, as Python's own objects."""
+    if type(values) in (tuple, list):
+        return tuple(values)
+    if getattr(values, "ndim", 1) > 1:
+        raise ValueError(f"{place} has shape {values.shape}; it must be a flat sequence of {of}")
+    return tuple(_ordered(values.tolist() if hasattr(values, "tolist") else values, place, of))
+
+
+def _ordered(values: Any, place: str, of: str) -> Iterable[Any]:
+    if not isinstance(values, str | bytes | Set | Mapping):
+        with suppress(TypeError):
+            items: Iterable[Any] = iter(values)
+            return items
+    raise InvalidType.of(place, values, f"it must be a sequence of {of}")
+
+
+def as_integer(value: Any, name: str, low: int, high: float = math.inf, why: str = "") -> int:
+    """A whole number from low to high."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise InvalidType.of(name, value, "it must be an integer")
+    if not low <= index(value) <= high:
+        allowed = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise InvalidValue.of(name, index(value), f"it must be {allowed}{why}")
+    return index(value)
+
+
+def as_count(k: Any, available: int, name: str = "k") -> int:
+    """A number of neighbours: from 1 to the number of points available."""
+    return as_integer(k, name, 1, available, ", the number of points available")
+
+
+def as_radius(radius: Any, name: str = "radius") -> float:
+    """A radius, rounded as distances are."""
+    if is_infinity(radius):
+        return math.inf
+    exact = as_fraction(radius, name)
+    if exact < 0:
+        raise InvalidValue.of(name, radius, "it must not be negative")
+    return nearest_float(exact.numerator, exact.denominator)
+
+
+def as_choice(value: Any, name: str, *choices: Any) -> Any:
+    """The value, which must be one of the choices."""
+    if value not in choices:
+        raise InvalidValue.of(name, value, f"it must be one of {list(choices)}")
+    return value
+
+
+def is_infinity(value: Any) -> bool:
+    """Whether this is a number, of any type, that is positive infinity."""
+    with suppress(ArithmeticError):  # a signalling Decimal NaN
+        return hasattr(value, "as_integer_ratio") and bool(value == math.inf)
+    return False

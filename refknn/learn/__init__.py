@@ -1,0 +1,1 @@
+"""The estimators, splits and validation, with their shortcuts beside them."""

@@ -1,0 +1,1 @@
+"""The engine's metrics, one object in one file each."""

@@ -1,0 +1,171 @@
+"""The kd-tree: cut at the median, and search the far side of a cut only if it is within reach."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, cast
+
+from refknn.inputs.points import Coordinate, Point, Points, as_choice, as_integer, rows_of
+from refknn.search.filters.estimates import Shadow
+from refknn.search.filters.shortlist import Shortlist
+from refknn.search.index import Index
+
+_SPREAD_SAMPLE = 64  # a larger node's widest axis is judged from about this many of its points
+_MAX_GATHERED = 1 << 21  # coordinates; copying more would take over 100 MB
+
+
+class Node:
+    """A leaf holds a bucket of points. A branch holds one, and cuts space through it.
+
+    On a branch's `axis`, points under `less` are at most its own and points under `greater` are
+    at least its own. A leaf's axis is None, and so is a child with no points.
+    """
+
+    __slots__ = ("axis", "cut", "greater", "indices", "less", "points", "shadows")
+
+    def __init__(self, indices: list[int], points: list[Point], shadows: list[Shadow]) -> None:
+        self.indices, self.points, self.shadows = indices, points, shadows
+        self.axis: int | None = None
+        self.cut = 0.0
+        self.less: Node | None = None
+        self.greater: Node | None = None
+
+    @property
+    def point(self) -> Point:
+        """A branch's point, or a leaf's first."""
+        return self.points[0]
+
+    def __repr__(self) -> str:
+        shown = [f"({', '.join(map(_plain, point))})" for point in self.points[:3]]
+        more = f" and {len(self.points) - 3} more" * (len(self.points) > 3)
+        return " ".join(shown) + more + f" cuts axis {self.axis}" * (self.axis is not None)
+
+
+class KDTree(Index):
+    """Exact neighbours from a balanced kd-tree.
+
+    `split="spread"` cuts the widest axis and `"cycle"` takes the axes in turn. This is the
+    textbook tree:
+
+    >>> points = [(2, 3), (5, 4), (9, 6), (4, 7), (8, 1), (7, 2)]
+    >>> print(KDTree(points, split="cycle", leaf_size=1))
+    (7, 2) cuts axis 0
+      less: (5, 4) cuts axis 1
+        less: (2, 3)
+        greater: (4, 7)
+      greater: (9, 6) cuts axis 1
+        less: (8, 1)
+
+    `gather=False` builds a little sooner, and makes a large tree's queries slower.
+    """
+
+    def __init__(
+        self,
+        points: Any,
+        p: Any = 2,
+        *,
+        leaf_size: int = 24,
+        split: str = "spread",
+        gather: bool = True,
+    ) -> None:
+        self.leaf_size = as_integer(leaf_size, "leaf_size", 1)
+        self.split: str = as_choice(split, "split", "spread", "cycle")
+        super().__init__(points, p)
+        columns = [[point[axis] for point in self._points] for axis in range(self.dimension)]
+        self.root = self._subtree(list(range(len(self))), columns, 0)
+        if gather and self._points.all_floats and len(self) * self.dimension <= _MAX_GATHERED:
+            self._gather()
+
+    def _subtree(self, indices: list[int], columns: Sequence[list[Coordinate]], depth: int) -> Node:
+        """The tree of these points, cut at the upper median."""
+        axis = self._axis(indices, depth) if len(indices) > self.leaf_size else None
+        if axis is None:
+            return self._node(sorted(indices))
+        indices.sort(key=columns[axis].__getitem__)
+        middle = len(indices) // 2
+        node = self._node([indices[middle]])
+        node.axis, node.cut = axis, node.shadows[0][axis]
+        node.less = self._subtree(indices[:middle], columns, depth + 1)
+        if greater := indices[middle + 1 :]:
+            node.greater = self._subtree(greater, columns, depth + 1)
+        return node
+
+    def _axis(self, indices: list[int], depth: int) -> int | None:
+        """The axis to cut, or None when looking for the widest shows that the points coincide."""
+        if self.split == "cycle":
+            return depth % self.dimension
+        for sample in indices[:: len(indices) // _SPREAD_SAMPLE + 1], indices:
+            columns = zip(*map(self._shadows.__getitem__, sample))
+            spreads = [max(column) - min(column) for column in columns]
+            if any(spreads):
+                return spreads.index(max(spreads))
+        is_one_place = len(set(map(self._points.__getitem__, indices))) == 1
+        return None if is_one_place else depth % self.dimension
+
+    def _node(self, indices: list[int]) -> Node:
+        points = list(map(self._points.__getitem__, indices))
+        if self._points.all_floats:
+            return Node(indices, points, cast(list[Shadow], points))
+        return Node(indices, points, list(map(self._shadows.__getitem__, indices)))
+
+    def _offer(self, shortlist: Shortlist) -> None:
+        # A cell's corner is its nearest place to the query. On every axis it is at least as near
+        # as each point in the cell, so a corner beyond reach rules out the whole cell. A branch's
+        # own point lies on its cut, so it is ruled out, or offered, along with the far side.
+        query, estimate = shortlist.query, shortlist.estimate
+        most = max(self.leaf_size, shortlist.copies)  # a larger leaf holds only copies of one point
+        passed: list[tuple[Node, int, Node | None, Shadow]] = []  # far sides still to consider
+        crossed: list[Node] = []
+        node: Node | None = self.root
+        corner = query
+        while True:
+            while node and (axis := node.axis) is not None:
+                if query[axis] < node.cut:
+                    passed.append((node, axis, node.greater, corner))
+                    node = node.less
+                else:
+                    passed.append((node, axis, node.less, corner))
+                    node = node.greater
+            if node:
+                shortlist.offer(node.indices, node.shadows[:most])
+            reach = shortlist.reach
+            while passed:
+                branch, axis, node, corner = passed.pop()
+                if abs(query[axis] - branch.cut) <= reach:
+                    moved = list(corner)
+                    moved[axis] = branch.cut
+                    if estimate(query, corner := tuple(moved)) <= reach:
+                        crossed.append(branch)
+                        break
+            else:
+                shortlist.offer([b.indices[0] for b in crossed], [b.shadows[0] for b in crossed])
+                return
+
+    def _gather(self) -> None:
+        """Copy the points node by node, so that those which a query visits are close in memory."""
+        points = Points(self._points)
+        for node, _ in self.walk():
+            floats = array("d", chain.from_iterable(node.shadows))
+            node.shadows = list(rows_of(self.dimension, floats))
+            for index, point in zip(node.indices, node.shadows):
+                points[index] = point
+        self._points, self._shadows = points, cast(list[Shadow], points)
+
+    def walk(self) -> Iterator[tuple[Node, tuple[str, ...]]]:
+        """Each node, parents first, with its path of "less" and "greater" from the root."""
+        stack: list[tuple[Node | None, tuple[str, ...]]] = [(self.root, ())]
+        while stack:
+            node, path = stack.pop()
+            if node:
+                yield node, path
+                stack += (node.greater, (*path, "greater")), (node.less, (*path, "less"))
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{'  ' * len(path)}{path[-1]}: {node}" if path else str(node)
+            for node, path in self.walk()
+        )
+
+
+def _plain(coordinate: Coordinate) -> str:
+    return str(coordinate).removesuffix(".0")

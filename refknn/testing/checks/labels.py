@@ -1,0 +1,251 @@
+"""Judging a classifier: a prediction passes if some legal choice of neighbours lets it win.
+
+k points are a legal choice if some threshold has them all at or below it and the rest at or above.
+A threshold *forces* the points whose spans lie below it and leaves *free* those whose spans hold
+it. Raising it only frees more points until it passes a span's top, so the k lowest tops are the
+only thresholds to try. For each, the best choice for a label is greedy: its own free points,
+heaviest first, and then the lightest of each other label for as long as that label stays behind.
+"""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+from refknn.exact.denominators import Rational
+from refknn.inputs.labels import as_labels
+from refknn.inputs.points import Point, as_fraction, as_sequence
+from refknn.learn.voting import Totals, Weights, seats, tally, weights_of
+from refknn.scores import rounded
+from refknn.search.batches import Batch
+from refknn.search.executors import Executor, Progress
+from refknn.testing.checks import diagnoses
+from refknn.testing.checks.diagnoses import Change
+from refknn.testing.checks.judge import TOO_COARSE, Judge, Measure, Truth, tier_of, true_nearest
+from refknn.testing.checks.rows import Wrong
+from refknn.testing.checks.tolerances import grown
+from refknn.testing.claims import Claim
+from refknn.testing.reports import Finding, Report, counted, quoted
+
+_SHOWN_VOTES = 5
+_UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
+
+
+def check_labels(
+    points: Any,
+    labels: Any,
+    queries: Any,
+    k: int,
+    predictions: Any,
+    *,
+    weights: Weights = "uniform",
+    p: Any = 2,
+    dtype: str = "float64",
+    formula: str = "direct",
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Whether some legal choice among tied neighbours and tied votes gives each prediction.
+
+    `weights` is "uniform", "distance", or a function of one distance that never rises with it.
+
+    >>> points, labels = [[0], [2], [9]], ["a", "b", "c"]
+    >>> [check_labels(points, labels, [[1]], 1, [label]).verdict for label in labels]
+    ['pass', 'pass', 'fail']
+    """
+    claim = Claim(dtype, formula, weights=weights)
+    batch = Batch(points, queries, p, executor, progress)
+    labels = as_labels(labels, "labels", batch.count)
+    k = batch.legal_k(k)
+    count = len(batch.queries)
+    try:
+        predictions = as_sequence(predictions, "predictions", "labels")
+        if len(predictions) != count:
+            asked = counted(count, "query", "queries")
+            raise ValueError(f"{counted(len(predictions), 'prediction')} came for {asked}")
+    except (TypeError, ValueError) as error:
+        return Report([Finding("shape", str(error))], count, f"{batch.metric}, {claim}")
+    truth = true_nearest(batch, k, range(count))
+    check = partial(_findings, batch, labels, truth, predictions)
+    others = [other for other in ("uniform", "distance") if other != weights]
+    conventions = [Change("weights", other, f"with {other} weights") for other in others]
+    return diagnoses.report(check, claim, batch.metric, range(count), lambda: conventions)
+
+
+def _findings(
+    batch: Batch,
+    labels: list[Any],
+    truth: Truth,
+    predictions: Sequence[Any],
+    claim: Claim,
+    numbers: Sequence[int],
+) -> Iterator[Finding]:
+    judge = Judge(batch, claim)
+    names = list(dict.fromkeys(labels))
+    classes = {label: number for number, label in enumerate(names)}
+    class_of = list(map(classes.__getitem__, labels))
+
+    def totals(number: int) -> Totals:
+        indices, distances = zip(*truth[number])
+        return tally(map(class_of.__getitem__, indices), _weights(distances, claim))
+
+    def finding(number: int, kind: str, reason: str) -> Finding:
+        votes = _votes_in_words(totals(number), names)
+        wrong = Wrong(kind, f"{quoted(predictions[number])} {reason}; the votes are {votes}")
+        found = judge.finding(wrong, number, {"label": [predictions[number]]}, truth[number])
+        voters = [labels[index] for index, _ in truth[number]]
+        return replace(found, expected={"labels": voters, **found.expected})
+
+    doubts: Truth = {}
+    for number in numbers:
+        if not _is_among(predictions[number], classes):
+            yield finding(number, "vote", "is not among the labels")
+        elif not _wins(classes[predictions[number]], totals(number)):
+            doubts[number] = truth[number]
+    votes = {n: _Vote(claim, class_of, classes[predictions[n]], len(truth[n])) for n in doubts}
+    for number, copies in _copies(batch, class_of, doubts).items():
+        if votes[number].can_win(copies, Fraction(1)):
+            del doubts[number]  # which spares a search that would list every copy
+    for number, contenders in judge.contenders(doubts).items():
+        vote = votes[number]
+        if vote.can_win(list(map(_clipped, contenders)), min(vote.benefit, TOO_COARSE)):
+            continue
+        tiers = tier_of(batch, number, (measure.index for measure in contenders))
+        if vote.wins_shared_seats(contenders, tiers):
+            continue
+        if vote.can_win(contenders, vote.benefit):
+            yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
+        else:
+            yield finding(number, "vote", "cannot win")
+
+
+def _copies(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, list[Measure]]:
+    """Each query's nearest points, unrounded, with up to k + 1 copies of each from each class."""
+    places = {n: {batch.point(i): distance for i, distance in row} for n, row in truth.items()}
+    copies: dict[Point, dict[int, list[int]]] = {
+        point: defaultdict(list) for row in places.values() for point in row
+    }
+    for index, voted in enumerate(class_of if truth else ()):
+        if (point := batch.point(index)) in copies:
+            copies[point][voted].append(index)
+    return {
+        number: [
+            Measure(index, distance, distance, distance, tier)
+            for tier, (point, distance) in enumerate(row.items())
+            for indices in copies[point].values()
+            for index in indices[: len(truth[number]) + 1]
+            if index != batch.excluded(number)
+        ]
+        for number, row in places.items()
+    }
+
+
+def _is_among(prediction: Any, classes: dict[Any, int]) -> bool:
+    try:
+        return prediction in classes
+    except TypeError:  # it cannot be hashed
+        return False
+
+
+def _votes_in_words(totals: Totals, names: list[Any]) -> str:
+    """The greatest totals, in order."""
+    leaders = sorted(totals, key=totals.__getitem__, reverse=True)
+    parts = [f"{quoted(names[voted])}: {_in_digits(totals[voted])}" for voted in leaders]
+    parts[_SHOWN_VOTES:] = ["..."] if len(parts) > _SHOWN_VOTES else []
+    return f"{{{', '.join(parts)}}}"
+
+
+def _in_digits(total: Rational) -> str:
+    return repr(rounded(Fraction(total))).removesuffix(".0")
+
+
+class _Vote:
+    """One query's vote, for the class that was predicted."""
+
+    def __init__(self, claim: Claim, class_of: list[int], predicted: int, k: int) -> None:
+        self._claim, self._class_of, self._predicted, self._k = claim, class_of, predicted, k
+        # The ratio by which rounding may favour one total over another. Each takes k - 1 sums, a
+        # division, and reciprocals that cost 4 roundings if subnormal. One more covers exp.
+        is_exact = claim.is_exact or claim.weights == "uniform"
+        unit = 0 if is_exact else claim.floats.unit
+        self.benefit = 1 + Fraction(grown(2 * (k + 5) * unit))
+
+    def can_win(self, contenders: list[Measure], benefit: Fraction) -> bool:
+        """Whether some legal choice of k contenders lets the class win or tie."""
+        weighed = list(zip(contenders, self._kindest_weights(contenders)))
+        lows = sorted(map(Measure.earliest, contenders))
+        for threshold in set(sorted(map(Measure.latest, contenders))[: self._k]):
+            if threshold < lows[self._k - 1]:
+                continue
+            forced: dict[int, list[Rational]] = defaultdict(list)
+            free: dict[int, list[Rational]] = defaultdict(list)
+            for measure, weight in weighed:
+                if measure.earliest() <= threshold:
+                    side = forced if measure.latest() < threshold else free
+                    side[self._class_of[measure.index]].append(weight)
+            if self._best_choice_wins(forced, free, benefit):
+                return True
+        return False
+
+    def _kindest_weights(self, contenders: list[Measure]) -> Sequence[Rational]:
+        """The weights with the class's own points at their nearest, and the others farthest."""
+        ends = [
+            max(m.low, 0.0) if self._class_of[m.index] == self._predicted else m.high
+            for m in contenders
+        ]
+        if callable(rule := self._claim.weights):
+            return [_callers_weight(rule, end, m.distance) for end, m in zip(ends, contenders)]
+        return _weights(ends, self._claim)
+
+    def _best_choice_wins(
+        self, forced: dict[int, list[Rational]], free: dict[int, list[Rational]], benefit: Fraction
+    ) -> bool:
+        vacant = self._k - sum(map(len, forced.values()))
+        taken = sorted(free.pop(self._predicted, []), reverse=True)[:vacant]
+        total = sum(forced.pop(self._predicted, []) + taken) * benefit
+        if not total or any(sum(weights) > total for weights in forced.values()):
+            return False
+        room = sum(
+            bisect_right(list(accumulate(sorted(weights)[:vacant])), total - sum(forced[rival]))
+            for rival, weights in free.items()
+        )
+        return len(taken) + room >= vacant
+
+    def wins_shared_seats(self, contenders: list[Measure], tier: dict[int, int]) -> bool:
+        """Whether it wins by refknn's own rule, which with weights may differ from any choice."""
+        tiers: dict[int, list[int]] = defaultdict(list)
+        for measure in contenders:
+            tiers[tier[measure.index]].append(measure.index)
+        voters, shares = seats(list(tiers.values()), self._k, "share")
+        weights = _weights([m.distance for m in contenders[: len(voters)]], self._claim)
+        votes = (share * weight for share, weight in zip(shares, weights))
+        return _wins(self._predicted, tally(map(self._class_of.__getitem__, voters), votes))
+
+
+def _weights(distances: Sequence[float], claim: Claim) -> Sequence[Rational]:
+    is_uniform = claim.weights == "uniform"
+    return [1] * len(distances) if is_uniform else weights_of(distances, claim.weights)
+
+
+def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -> Rational:
+    """The weight at one end of a span, which may lie where the caller's function breaks down."""
+    try:
+        return max(as_fraction(rule(end), "weight"), Fraction(0))
+    except (ArithmeticError, TypeError, ValueError):  # as 1 / d**2 does at 0
+        return _UNBOUNDED if end < distance else 0
+
+
+def _wins(predicted: int, totals: Totals) -> bool:
+    return totals.get(predicted, 0) == max(totals.values())
+
+
+def _clipped(measure: Measure) -> Measure:
+    """The measure, with a span so narrow that it can overtake only a point within 1%."""
+    ratio = math.sqrt(TOO_COARSE)
+    low, high = measure.distance / ratio, measure.distance * ratio
+    return measure._replace(low=max(measure.low, low), high=min(measure.high, high))

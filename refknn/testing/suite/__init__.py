@@ -1,0 +1,1 @@
+"""The conformance suite: making cases, running them and shrinking the failures."""

@@ -1,0 +1,160 @@
+"""Ways to draw hostile points and queries. `recipes.py` says which mistake each one catches."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from refknn.learn.draws import Draws
+from refknn.testing.claims import FloatType
+
+Table = list[list[float]]
+Input = tuple[Table, Table]  # points and queries
+
+
+class Shape(NamedTuple):
+    points: int
+    dimension: int
+    queries: int
+    k: int
+
+
+class Sampler:
+    """Draws the coordinates of one case, whose shape, float type and p it knows."""
+
+    def __init__(self, draws: Draws, shape: Shape, floats: FloatType, p: float) -> None:
+        self.below, self.fraction = draws.below, draws.fraction
+        self.shape, self.floats, self.p = shape, floats, p
+
+    def table(self, rows: int, value: Callable[[int], float]) -> Table:
+        """Rows of coordinates, each drawn for its axis."""
+        return [[value(axis) for axis in range(self.shape.dimension)] for _ in range(rows)]
+
+    def alike(self, value: Callable[[int], float]) -> Input:
+        """Points and queries from one distribution."""
+        return self.table(self.shape.points, value), self.table(self.shape.queries, value)
+
+    def apart(self, point: Callable[[int], float], query: Callable[[int], float]) -> Input:
+        """Points from one distribution and queries from another."""
+        return self.table(self.shape.points, point), self.table(self.shape.queries, query)
+
+    def signed(self, _: int = 0) -> float:
+        """From -4 to 4, with every digit in use."""
+        return 8 * self.fraction() - 4
+
+    def whole(self, reach: int) -> float:
+        """An integer from -reach to reach. Zero comes with either sign."""
+        return math.copysign(self.below(reach + 1), self.fraction() - 0.5)
+
+    def power_of_two(self, share_of_bits: float, more: int = 0) -> float:
+        """2 to the power of a share of the float type's bits, and then some more."""
+        return math.ldexp(1, round(share_of_bits * self.floats.bits) + more)
+
+
+def degree(p: float) -> float:
+    """The highest power of a distance that an implementation may well form."""
+    return 2 if p == math.inf else max(2, p)
+
+
+def uniform(draw: Sampler) -> Input:
+    """The usual random test."""
+    return draw.alike(draw.signed)
+
+
+def tiny(draw: Sampler) -> Input:
+    """A grid so fine that its powers only just stay normal."""
+    least_normal = math.frexp(draw.floats.tiniest)[1] + draw.floats.bits
+    unit = math.ldexp(1, round(0.8 * least_normal / degree(draw.p)))
+    return draw.alike(lambda _: draw.whole(30) * unit)
+
+
+def near_ties(draw: Sampler, share_of_bits: float = 1) -> Input:
+    """Queries all but halfway between lattice points, which come in clusters that cuts part."""
+    side = 2 + draw.shape.points // (3 * 4 ** (draw.shape.dimension - 1))
+    hair = min(1 / 16, draw.power_of_two(-share_of_bits, max(4, side.bit_length())))
+    points, queries = draw.apart(lambda _: draw.below(side), lambda _: draw.below(side - 1))
+    for point in points:
+        point[draw.below(len(point))] += draw.whole(2) * hair
+    for query in queries:
+        query[draw.below(len(query))] += 0.5 + draw.whole(3) * hair
+    return points, queries
+
+
+def copies(draw: Sampler) -> Input:
+    """Three places, one of which has most of the points. They are the first queries too."""
+    places, queries = draw.table(3, draw.signed), draw.table(draw.shape.queries, draw.signed)
+    points = [places[(draw.below(8) > 0) + (draw.below(8) > 0)] for _ in range(draw.shape.points)]
+    return points, [*reversed(places), *queries][: len(queries)]
+
+
+def own_queries(draw: Sampler) -> Input:
+    """The points are their own queries: on a grid if k is odd."""
+    on_grid = draw.shape.k % 2
+    points = draw.table(draw.shape.points, lambda _: draw.whole(3) if on_grid else draw.signed())
+    return points, points[: draw.shape.queries]
+
+
+def repeated_queries(draw: Sampler) -> Input:
+    """Every other query repeats the one before, wholly or but for its last coordinate."""
+    points, queries = uniform(draw)
+    for i in range(1, len(queries), 2):
+        queries[i] = [*queries[i - 1][:-1], queries[i - draw.below(2)][-1]]
+    return points, queries
+
+
+def in_order(draw: Sampler) -> Input:
+    """Sorted points: rising if k is odd, and falling if it is even."""
+    points, queries = uniform(draw)
+    return sorted(points, reverse=draw.shape.k % 2 == 0), queries
+
+
+def clusters(draw: Sampler) -> Input:
+    """Four tight clusters, with every other query in one of them."""
+    centres = draw.table(4, lambda _: 16 * draw.signed())
+    points, queries = uniform(draw)
+    for row in points + queries[::2]:
+        row[:] = [x / 8 + centre for x, centre in zip(row, centres[draw.below(4)])]
+    return points, queries
+
+
+def outlier(draw: Sampler) -> Input:
+    """One coordinate is so large that the others vanish beside it."""
+    points, queries = uniform(draw)
+    points[draw.below(len(points))][0] = draw.power_of_two(1, 4)
+    return points, queries
+
+
+def sparse(draw: Sampler) -> Input:
+    """Zeros, but for two coordinates and the last. One point and one query are all zeros."""
+    points, queries = draw.alike(lambda _: 0)
+    for row in points[1:] + queries[1:]:
+        for axis in draw.below(len(row)), draw.below(len(row)):
+            row[axis] = draw.whole(2)
+        row[-1] = draw.whole(8)
+    return points, queries
+
+
+def wide_last_axis(draw: Sampler) -> Input:
+    """Points that a tree will cut on their last axis."""
+    return draw.alike(lambda axis: draw.signed() / (1 if axis == draw.shape.dimension - 1 else 64))
+
+
+def block_edges(draw: Sampler) -> Input:
+    """Queries beside the last point, the first, and those where a block may end or begin."""
+    points, queries = uniform(draw)
+    sizes = sorted([2**n for n in range(3, 17)] + [100, 500, 1000, 10_000], reverse=True)
+    edges = [-1, 0, *(edge for size in sizes for edge in (size - 1, size) if edge < len(points))]
+    for query, edge in zip(queries, edges):
+        query[:] = [x + shift / len(points) / 16 for x, shift in zip(points[edge], query)]
+    return points, queries
+
+
+def timestamps(draw: Sampler) -> Input:
+    """Unix seconds, or the largest like them that the type holds, beside columns from 0 to 1."""
+    now = min(1_790_000_000, draw.power_of_two(1, -3))
+    return draw.alike(lambda axis: draw.fraction() if axis else now + draw.below(4))
+
+
+def largest(draw: Sampler) -> Input:
+    """Values whose distances are in range, though their squares are not."""
+    unit = draw.floats.largest / 32 / draw.shape.dimension ** max(1, 1 / draw.p)
+    return draw.alike(lambda _: draw.signed() * unit)

@@ -1,0 +1,151 @@
+"""The hostile inputs. A recipe's name is permanent, and it says which mistake it catches.
+
+A recipe is made in several shapes. Most have one of a few points, which is quick to shrink, and one
+of more points than a leaf holds; and both k = 1 and k > 1, since k = 1 often has its own code.
+No case has over 300 copies of a point: a tree may be that deep without being wrong.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from refknn.testing.suite import distributions
+from refknn.testing.suite.distributions import Input, Sampler
+
+
+class Recipe(NamedTuple):
+    name: str
+    catches: str
+    make: Callable[[Sampler], Input]
+    shapes: str  # points,dimension,queries,k of each case; one marked * is tried for one p only
+    needs: str | None = None  # a claim without which it is left out; it is then used as it is made
+
+
+def _all(coordinate: Callable[[Sampler], float]) -> Callable[[Sampler], Input]:
+    """Points and queries whose coordinates are all drawn in this way."""
+    return lambda draw: draw.alike(lambda _: coordinate(draw))
+
+
+# fmt: off
+RECIPES = [
+    # Formulas and pruning
+    Recipe("few-points", "a wrong formula, or a search that needs more than a few points",
+           _all(lambda draw: draw.whole(5)), "1,1,1,1 1,2,2,1 2,1,3,2 3,2,4,2 4,3,4,4"),
+    Recipe("uniform", "a wrong pruning rule, or distances rounded on the way out",
+           distributions.uniform,
+           "5,2,8,1 7,1,6,3 12,2,12,2 40,3,12,5 200,2,16,3 300,4,24,8 300,3,40,1 700,6,30,12*"),
+    Recipe("wide-search", "a distance to a cell that is wrongly kept up from cut to cut",
+           distributions.uniform, "16,2,8,7 150,1,4,70 260,2,12,40"),
+    Recipe("below-1", "a distance compared with a power of one, which errs one way below 1",
+           _all(lambda draw: draw.signed() / 32), "6,2,8,1 20,2,10,2 150,3,8,4"),
+    Recipe("above-1", "a distance compared with a power of one, which errs the other way above 1",
+           _all(lambda draw: draw.whole(60)), "6,2,8,1 20,2,10,2 150,3,8,4"),
+    Recipe("negative", "a bound that starts from 0, or a missing absolute value",
+           _all(lambda draw: draw.signed() - 9), "5,2,4,1 70,2,8,3"),
+    Recipe("queries-outside", "a bound that holds only inside the points' box",
+           lambda draw: draw.apart(draw.signed, lambda _: 6 * draw.signed()),
+           "8,2,8,1 120,2,16,4 300,3,40,8*"),
+    Recipe("clusters", "a search that stops at the first cluster",
+           distributions.clusters, "12,2,6,5 60,3,4,20"),
+    Recipe("sorted", "a heap or a tree that counts on shuffled input",
+           distributions.in_order, "40,1,6,5 40,2,6,4 300,1,6,20*"),
+
+    # Axes
+    Recipe("constant-columns", "an axis with no spread",
+           lambda draw: draw.apart(lambda axis: draw.signed() if axis == 1 else 2, draw.signed),
+           "70,3,6,3"),
+    Recipe("unequal-axes", "a wrong axis, or one that is cut many times over",
+           lambda draw: draw.alike(lambda axis: draw.signed() * (16, 1, 1 / 4)[axis % 3]),
+           "8,2,8,2 150,3,12,4"),
+    Recipe("wide-last-axis", "an axis kept in too few bits",
+           distributions.wide_last_axis, "90,9,8,3* 90,33,8,3* 70,257,8,6*"),
+    Recipe("halving", "a limit on depth, or on the size of a stack",
+           _all(lambda draw: math.ldexp(1 + draw.below(2) / 2, -draw.below(draw.floats.bits))),
+           "100,1,8,4 150,2,12,1*"),
+
+    # Ties and copies
+    Recipe("grid", "points lost on a cut, or tied distances merged or mishandled",
+           _all(lambda draw: draw.whole(2)), "6,1,4,3 10,2,8,4 40,2,12,1 70,2,8,9 60,3,6,6"),
+    Recipe("binary", "ties in many dimensions, and cuts that part nothing",
+           _all(lambda draw: draw.below(2)), "9,3,4,3 70,5,4,7"),
+    Recipe("one-decimal", "a tolerance, or ties that rounding makes and breaks",
+           _all(lambda draw: draw.below(11) / 10), "40,3,8,5"),
+    Recipe("copies", "more copies of a point than a leaf holds",
+           distributions.copies, "5,2,3,4 45,2,4,40 90,3,6,1* 300,2,3,290*"),
+    Recipe("one-place", "endless splitting, or lost points, when all the points coincide",
+           lambda draw: draw.apart(lambda _: 1, lambda _: draw.whole(1)),
+           "3,1,3,2 70,2,3,35 270,1,2,265*"),
+    Recipe("own-queries", "a distance of zero skipped, or the query taken for one of the points",
+           distributions.own_queries, "4,2,4,1 6,3,6,2 20,2,8,4 30,2,8,5 20,17,20,2* 200,3,200,2*"),
+    Recipe("repeated-queries", "state kept from one query to the next",
+           distributions.repeated_queries, "9,2,8,3 40,3,8,1*"),
+
+    # Digits and scales
+    Recipe("near-ties", "pruning with a little slack, or distances compared in fewer digits",
+           distributions.near_ties,
+           "5,1,8,1 9,1,12,2 40,1,24,1 50,1,24,3 70,2,24,2 200,1,100,2* 200,2,100,1*"),
+    Recipe("close-calls", "a slack that is wide enough to show under the expansion formula",
+           lambda draw: distributions.near_ties(draw, 0.6), "9,1,12,1* 40,1,24,2* 70,2,40,2*"),
+    Recipe("below-resolution", "small gaps that are lost beside one huge gap",
+           lambda draw: draw.apart(lambda axis: draw.whole(9) if axis else draw.power_of_two(1, 2),
+                                   lambda _: 0), "6,2,1,3"),
+    Recipe("adjacent-floats", "a midpoint that equals one of its ends, or narrowed coordinates",
+           _all(lambda draw: 1 + draw.below(4) * draw.power_of_two(-1, 1)),
+           "6,1,3,2 70,2,5,3 70,3,8,1*"),
+    Recipe("tiny", "a fixed epsilon", distributions.tiny, "5,2,4,2 6,1,6,1 90,2,10,3 150,2,20,1*"),
+    Recipe("huge", "a large constant that stands for infinity",
+           _all(lambda draw: draw.signed() * (draw.floats.largest / 8)),
+           "4,2,3,2 3,1,3,1 90,2,8,3"),
+    Recipe("offset", "cancellation, or cuts kept in fewer digits, far from the origin",
+           _all(lambda draw: draw.power_of_two(1, -7) + draw.signed()),
+           "6,2,6,1 90,2,12,3 9,33,33,2* 1100,2,4,3* 3,129,1025,1*"),
+    Recipe("middling-offset", "cuts or coordinates kept in half the digits",
+           _all(lambda draw: draw.power_of_two(0.45) + draw.signed()), "8,1,8,1 70,2,16,2"),
+    Recipe("timestamps", "the expansion formula, with one column far from the origin",
+           distributions.timestamps, "8,2,4,2 30,16,4,3"),
+    Recipe("outlier", "a scale or a tolerance taken from the largest value",
+           distributions.outlier, "30,2,6,3"),
+
+    # Sizes
+    Recipe("square", "a table taken for its transpose, or the queries for the points",
+           distributions.uniform, "2,2,2,2 3,3,3,3* 5,5,5,2*"),
+    Recipe("every-size", "a point lost at one size of leaf, block or heap",
+           distributions.own_queries,
+           " ".join(f"{n},2,{n},{2 + n // 6 * 2}*" for n in [*range(5, 19), 21, 31, 32, 41, 63])),
+    Recipe("every-dimension", "coordinates lost at one remainder of an unrolled loop",
+           distributions.uniform,
+           " ".join(f"3,{d},2,2*" for d in [*range(4, 17), 24, 31, 48, 63, 100, 256, 768])),
+    Recipe("whole-blocks", "a last block that is lost or repeated when it is exactly full",
+           distributions.block_edges,
+           "8,4,8,4 16,8,16,8 64,16,4,16 128,64,4,64* 256,128,4,2* 4,2,1000,1* 4,2,1024,2* "
+           "1000,2,20,10* 1024,2,20,128* 4096,2,8,2*"),
+    Recipe("queries-at-origin", "padding that is taken for points at the origin",
+           lambda draw: draw.apart(lambda _: draw.signed() + 9, lambda _: draw.whole(1)),
+           "3,2,2,1 37,3,4,5 1027,2,2,2*"),
+    Recipe("many-dimensions", "coordinates past the last full block, or a search cut short",
+           distributions.uniform,
+           "6,5,3,2 6,7,2,2 30,9,3,3 20,17,3,3 9,35,2,3 9,131,2,3* 600,12,12,10* 2100,16,6,10*"),
+    Recipe("sparse", "the last coordinate dropped, a limit on the dimension, or a zero vector",
+           distributions.sparse, "6,3,3,3 6,65,2,3 6,257,2,3* 6,1025,2,3* 3,4099,2,3*"),
+    Recipe("large-k", "a limit on k, or a block with fewer than k points", distributions.uniform,
+           "9,2,2,9 19,2,2,17 35,2,2,33 67,2,1,67 300,2,6,65* 300,2,6,129* 259,2,1,259* "
+           "900,2,4,257* 1100,2,1,1025* 2051,1,1,2051*"),
+    Recipe("many-queries", "queries past the last full batch", distributions.uniform,
+           "4,2,33,1 5,2,131,2* 40,2,259,2* 3,1,1027,1* 2,1,4099,1*"),
+    Recipe("many-points", "points past the last full block, or an index of too few bits",
+           distributions.block_edges,
+           "17,2,4,2 33,2,6,1 65,2,8,2 129,2,10,2 257,3,14,3* 513,2,18,1* 1025,3,20,3* "
+           "2049,2,6,1* 4099,3,24,5* 65539,2,4,5*"),
+    Recipe("many-of-both", "an offset that is wrong past the first block of the first batch",
+           distributions.uniform, "70,2,70,3* 1100,2,140,6*"),
+
+    # For those who claim them
+    Recipe("nanoseconds", "integers rounded to floats",
+           _all(lambda draw: 1_790_000_000_123_456_789 + draw.below(200)), "6,1,3,2", "exact"),
+    Recipe("pixels", "powers that overflow",
+           _all(lambda draw: draw.below(256)), "4,2,2,2 20,8,3,3", "large p"),
+    Recipe("largest", "powers that overflow", distributions.largest, "4,2,2,2 40,2,4,3", "extreme"),
+    Recipe("subnormal", "powers that underflow",
+           _all(lambda draw: draw.whole(90) * draw.floats.tiniest), "4,2,2,2 40,2,4,3", "extreme"),
+]
+# fmt: on

@@ -1,0 +1,78 @@
+"""The learning examples, run as a reader would run them, with nothing installed."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+IMAGES = ROOT / "docs" / "images"
+WINE = (ROOT / "examples" / "winequality-red.uci.csv").read_text().splitlines()
+PRINTED = {
+    "lp_balls": ["8.000  (0, 6)", "5.657  (2, 5)", "4.000  (4, 4)"],
+    "textbook_kdtree": ["(7, 2) cuts axis 0", "The nearest to (3, 4.5) is (2, 3), at 1.8028."],
+    "chain_beats_knn": ["clump, and says clump.\nThe chain", "trail, and says trail."],
+    "choose_k": ["0.235  best", "k = 9 has error 0.239."],
+}
+
+
+def run(*arguments, cwd=ROOT):
+    command = [sys.executable, "-S", "-E", *map(str, arguments)]  # hides installed packages
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize("name", PRINTED)
+def test_an_example_prints_its_lesson_and_draws_the_pictures_in_the_docs(name, tmp_path):
+    result = run(ROOT / "examples" / f"{name}.py", cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert [line for line in PRINTED[name] if line not in result.stdout] == []
+    written = re.findall("Wrote (.+)", result.stdout)
+    assert written
+    for file in written:
+        is_current = (tmp_path / file).read_text("utf-8") == (IMAGES / file).read_text("utf-8")
+        assert is_current, f"run: python examples/{name}.py docs/images"
+
+
+def test_an_example_runs_as_a_module_and_makes_its_folder(tmp_path):
+    assert run("-m", "examples.lp_balls", tmp_path / "new").returncode == 0
+    assert (tmp_path / "new" / "lp-balls.svg").exists()
+
+
+def test_the_comparison_keeps_copies_from_flattering_a_model(tmp_path):
+    # Each row appears four times and its neighbours have the other label: only a leak can score.
+    (table := tmp_path / "copies.csv").write_text(
+        "size,kind\n" + "".join(f"{i * 1.5},{'ab'[i % 2]}\n" for i in range(10)) * 4
+    )
+    output = run("-m", "examples.compare_on_wine", table).stdout
+    assert "30 rows repeat" in output
+    assert float(re.search(r"weighted kNN  (\S+)", output)[1]) < 0.5
+    assert "look them up, and scores 1.000" in output
+
+
+def test_the_comparison_scores_four_models_on_a_little_wine(tmp_path):
+    (table := tmp_path / "wine.csv").write_text("\n".join(WINE[:16]))
+    output = run("examples/compare_on_wine.py", table).stdout
+    assert output.startswith("15 rows, 11 features, 3 classes of 'quality'.")
+    scored = re.findall(r"^(.+?)(?: +[01]\.\d{3} \S+ 0\.\d{3}){2}$", output, re.MULTILINE)
+    assert scored == ["kNN", "weighted kNN", "bagged kNN", "ExNRule"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (None, "No such file"),
+        ("a,b,kind\n1,2,x\n3,,y\n", "line 3"),
+        ("\n".join(WINE[:4]), "3 distinct rows"),
+        ("".join(f"{i * 1.5},{i / 7}\n" for i in range(9)), "classes that recur"),
+    ],
+    ids=["no file", "missing cell", "too short", "measurements as labels"],
+)
+def test_a_bad_table_gets_a_message(content, message, tmp_path):
+    if content:
+        (tmp_path / "table.csv").write_text(content)
+    result = run("examples/compare_on_wine.py", tmp_path / "table.csv")
+    assert result.returncode == 1
+    assert result.stderr.startswith("error: ")
+    assert message in result.stderr

@@ -1,1 +1,0 @@
-"""A mutation tester: `python -m tests.mutation --help`. It needs fork, so not Windows."""

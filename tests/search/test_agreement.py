@@ -1,0 +1,110 @@
+"""kd-tree = scan = the naive oracle on many questions an input, aimed at the filters' bounds.
+
+`REFKNN_PROFILE=long` asks over a million, and `-s` shows how many.
+"""
+
+import math
+import random
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from refknn import KDTree, LinearScan
+from refknn.search.filters.sieve import MIN_POINTS
+from tests import oracle
+from tests.generators import clouds, every_p, problems
+
+sources = st.integers(0, 2**32).map(random.Random)
+cheap_p = st.sampled_from([1, 2, 3, math.inf] * 3 + [0.5, 1.5, 40])
+
+
+@st.composite
+def shells(draw, counts, p):
+    """Shuffles of one vector of gaps, nudged by a few ulps: nearer to a tie than any estimate."""
+    source, dimension = draw(sources), draw(st.integers(1, 6))
+    unit = 2.0 ** draw(st.sampled_from([0, 0, 0, -1060, -1000, -530, 510, 1000, 1019]))
+    offset = draw(st.sampled_from([0, 0, 1, 7.3]))
+    query = [offset * source.random() * unit for _ in range(dimension)]
+    gaps = [source.random() * unit for _ in query]
+    exact = draw(st.sampled_from([float, float, lambda x: Fraction(x) * (1 + Fraction(1, 3**36))]))
+
+    def point():
+        moved = zip(query, source.sample(gaps, dimension))
+        values = [q + source.choice([-1, 1]) * gap for q, gap in moved]
+        return [exact(x + source.randint(-2, 2) * math.ulp(x)) for x in values]
+
+    return [point() for _ in range(draw(counts))], list(map(exact, query)), draw(p)
+
+
+@st.composite
+def lattices(draw):
+    """Points at the edges of the sieve's cells, which are 1/120 of a typical gap."""
+    source, dimension = draw(sources), draw(st.integers(1, 3))
+    offset = draw(st.sampled_from([0, 256, 2.0**39, 2.0**41]))
+
+    def place(cell):
+        edge = offset + cell + 256 * (source.random() < 0.1) + source.choice([-0.5, 0.5])
+        return edge + source.randint(-1, 1) * math.ulp(edge)
+
+    query, *inner = [[place(source.randrange(12)) for _ in range(dimension)] for _ in range(301)]
+    for i in range(0, len(inner), len(inner) // 32 + 1):  # the rows that the grid is fitted to
+        inner[i] = [offset + 120 * (i < len(inner) // 2)] * dimension
+    return inner, query, draw(cheap_p)
+
+
+@st.composite
+def large_clouds(draw):
+    points, queries = draw(clouds(st.integers(MIN_POINTS, 320), st.sampled_from([1, 2, 4, 8])))
+    return points, draw(st.sampled_from(queries)), draw(st.sampled_from([1, 2, 3, math.inf]))
+
+
+def agreements(points, query, p, source):
+    """Put questions to all three, and count them."""
+    tree = KDTree(
+        points, p, leaf_size=source.choice([1, 2, 5, 24]), split=source.choice(["spread", "cycle"])
+    )
+    scan, asked = LinearScan(points, p), 0
+    tiers = oracle.tiers(points, query, p)
+    distances = [oracle.distance(query, points[tier[0]], p) for tier in tiers]
+    for exclude in None, tiers[0][0], source.randrange(len(points)):
+        ranks = [(r, i) for r, tier in enumerate(tiers) for i in tier if i != exclude]
+        order = [(i, distances[r]) for r, i in ranks]
+        for k in range(1, min(len(order), 16) + 1):
+            ties = source.random() < 0.3
+            count = sum(r <= ranks[k - 1][0] for r, _ in ranks) if ties else k
+            for index in tree, scan:
+                assert index.nearest(query, k, exclude=exclude, ties=ties) == order[:count]
+            asked += 1
+        for radius in {r for d in distances[:4] for r in (d, math.nextafter(d, 0))}:
+            ball = [pair for pair in order if pair[1] <= radius]
+            for index in tree, scan:
+                assert index.within(query, radius, exclude=exclude) == ball
+            asked += 1
+    return asked
+
+
+@pytest.mark.parametrize(
+    ("inputs", "share"),
+    [
+        pytest.param(problems(), 1, id="small"),
+        pytest.param(shells(st.integers(8, 20), cheap_p), 1.5, id="shells"),
+        pytest.param(shells(st.integers(2, 8), every_p), 0.2, id="shells for every p"),
+        pytest.param(
+            shells(st.just(MIN_POINTS), st.sampled_from([1, 2])), 0.01, id="sieved shells"
+        ),
+        pytest.param(lattices(), 0.1, id="cell edges"),
+        pytest.param(large_clouds(), 0.1, id="clouds"),
+    ],
+)
+def test_tree_and_scan_equal_the_oracle(inputs, share):
+    counts, most = [], settings().max_examples
+
+    @settings(max_examples=math.ceil(share * (most if most > 1000 else most / 5)))
+    @given(inputs, sources)
+    def agree(problem, source):
+        counts.append(agreements(*problem, source))
+
+    agree()
+    print(f"\n{sum(counts):,} questions on {len(counts):,} inputs")
