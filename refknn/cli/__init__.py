@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from refknn.cli import cases, check, evaluate, search, test
 from refknn.cli.terminal import Outcome, as_flags, printable
+from refknn.cli.wording import worded
 from refknn.testing.stored import as_json
 
 _COMMANDS = {
@@ -87,7 +88,7 @@ def _outcome(options: argparse.Namespace) -> Outcome:
     except OSError as error:
         return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (TypeError, ValueError) as error:
-        return _complain(as_flags(str(error)))
+        return _complain(as_flags(worded(error)))
     except (MemoryError, BrokenExecutor):
         return _complain("memory ran out, or a worker was killed; try fewer --jobs")
     return outcome

@@ -10,6 +10,7 @@ from refknn.testing.case import TASKS
 from refknn.testing.claims import DTYPES, FORMULAS
 from refknn.testing.suite.cases import Options
 
+METRICS = "minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "dot", "hamming", "jaccard"
 LIMITS = "dimension", "max_dimension", "max_points", "max_queries", "max_k"
 CLAIMS = {name for _, _, names in TASKS.values() for name in names}
 
@@ -50,6 +51,15 @@ def add_p(parser: ArgumentParser) -> None:
     parser.add_argument("-p", "--p", type=number, default=2, help=about)
 
 
+def add_metric(parser: ArgumentParser) -> None:
+    """The distance: `options.p` and `options.metric`, as the library takes them."""
+    add_p(parser)
+    about = f"{', '.join(METRICS)} (default: minkowski, which takes -p)"
+    parser.add_argument(
+        "--metric", choices=METRICS, default="minkowski", metavar="NAME", help=about
+    )
+
+
 def add_jobs(parser: ArgumentParser) -> None:
     """The number of processes."""
     parser.add_argument("-j", "--jobs", type=count, default=1, metavar="N", help="processes to use")
@@ -63,7 +73,7 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Any:
     add("--formula", choices=FORMULAS, help="expansion is |x|^2 + |y|^2 - 2xy (default: direct)")
     add("--squared", action=BooleanOptionalAction, help="it reports squared distances")
     add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
-    add("--canonical", action="store_true", help="it must put ties in the order of their indices")
+    add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
     return group
 
 

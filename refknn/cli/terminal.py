@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from refknn.cli.wording import worded
 from refknn.search.executors import Progress
 from refknn.testing import Report
 
@@ -56,7 +57,7 @@ def as_flags(message: str) -> str:
 
 def with_flags(report: Report) -> Report:
     """The report, with its diagnosis in those words."""
-    return replace(report, diagnosis=report.diagnosis and as_flags(report.diagnosis))
+    return replace(report, diagnosis=report.diagnosis and as_flags(worded(report.diagnosis)))
 
 
 def printable(text: str) -> str:

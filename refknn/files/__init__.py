@@ -1,6 +1,6 @@
 """Tables and vector files: read as they were meant or refused, written whole or not at all."""
 
-from refknn.files.binary import VectorFile
+from refknn.files.binary import BinaryFile, VectorFile
 from refknn.files.output import whole_file, write_spreadsheet
 from refknn.files.precision import printing_errors
 from refknn.files.tables import Table, read_table
@@ -8,6 +8,7 @@ from refknn.files.vectors import open_vectors, read_vectors
 from refknn.files.writers import write_vectors
 
 __all__ = [
+    "BinaryFile",
     "Table",
     "VectorFile",
     "open_vectors",

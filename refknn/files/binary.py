@@ -6,6 +6,7 @@
 
 import struct
 from abc import ABC, abstractmethod
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -74,31 +75,42 @@ class VectorFile(ABC):
     def __repr__(self) -> str:
         return f"<VectorFile {str(self.path)!r}: {len(self)} × {self.dimension} {self.dtype}>"
 
+    @abstractmethod
     def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
         """The rows from `start` up to `stop`, which mean what they do in a slice."""
-        span = range(len(self))[start:stop]
-        return self._block(span.start, len(span)) if span else []
-
-    @abstractmethod
-    def _block(self, start: int, count: int) -> list[Row]: ...
 
 
 class BinaryFile(VectorFile):
-    def _block(self, start: int, count: int) -> list[Row]:
-        layout = self._layout
-        with self.path.open("rb") as file:
-            if layout.by_column:
-                axes = range(self.dimension)
-                return list(zip(*(self._column(file, j, start, count) for j in axes)))
-            data = self._bytes(file, start * layout.row_size, count * layout.row_size)
-        self._check_prefixes(data, start, count)
-        row = f"{layout.byte_order}{len(layout.prefix)}x{self.dimension}{CODES[self.dtype]}"
-        return list(struct.iter_unpack(row, data))
+    """Vectors that stay in their file until they are asked for."""
 
-    def _column(self, file: BinaryIO, j: int, start: int, count: int) -> Row:
-        size = item_size(self.dtype)
-        data = self._bytes(file, (j * len(self) + start) * size, count * size)
-        return struct.unpack(f"{self._layout.byte_order}{count}{CODES[self.dtype]}", data)
+    def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
+        data, value = self.block(start, stop)
+        return list(struct.iter_unpack(f"{value[0]}{self.dimension}{value[1]}", data))
+
+    def block(self, start: int = 0, stop: int | None = None) -> tuple[bytes, str]:
+        """The values of those rows, packed in row order, and struct's format for one value."""
+        span = range(len(self))[start:stop]
+        read = self._by_column if self._layout.by_column else self._by_row
+        with self.path.open("rb") as file:
+            return read(file, span.start, len(span)), self._layout.byte_order + CODES[self.dtype]
+
+    def _by_row(self, file: BinaryIO, start: int, count: int) -> bytes:
+        prefix, step = self._layout.prefix, self._layout.row_size
+        data = self._bytes(file, start * step, count * step)
+        if not prefix:
+            return data
+        self._check_prefixes(data, start, count)
+        rows = struct.iter_unpack(f"{len(prefix)}x{step - len(prefix)}s", data)
+        return b"".join(chain.from_iterable(rows))
+
+    def _by_column(self, file: BinaryIO, start: int, count: int) -> bytes:
+        size, step = item_size(self.dtype), self._layout.row_size
+        rows = bytearray(count * step)
+        for j in range(self.dimension):
+            column = self._bytes(file, (j * len(self) + start) * size, count * size)
+            for byte in range(size):
+                rows[j * size + byte :: step] = column[byte::size]
+        return bytes(rows)
 
     def _bytes(self, file: BinaryIO, offset: int, size: int) -> bytes:
         file.seek(self._layout.offset + offset)

@@ -39,8 +39,8 @@ class TextFile(VectorFile):
         super().__init__(path, Layout(len(rows), len(rows[0]), "text"))
         self._rows = rows
 
-    def _block(self, start: int, count: int) -> list[Row]:
-        return self._rows[start : start + count]
+    def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
+        return self._rows[start:stop]
 
 
 def is_binary(path: AnyPath) -> bool:

@@ -47,6 +47,14 @@ def test_float32_formats_round_to_nearest(tmp_path):
 def test_big_endian_fortran_order_from_python_2(saved):
     path = saved(npy_of(">i2", "(3L, 2L)", struct.pack(">6h", 1, 2, 3, 4, 5, -6), True), "v.npy")
     assert open_vectors(path).rows(1, 3) == [(2, 5), (3, -6)]
+    assert open_vectors(path).block(1, 3) == (struct.pack(">4h", 2, 5, 3, -6), ">h")
+
+
+@pytest.mark.parametrize("suffix", BINARY)
+def test_a_block_is_the_values_alone(tmp_path, suffix):
+    write_vectors(tmp_path / f"v{suffix}", ROWS)
+    data, value = open_vectors(tmp_path / f"v{suffix}").block(1, 3)
+    assert [x for (x,) in struct.iter_unpack(value, data)] == ROWS[1] + ROWS[2]
 
 
 def test_ground_truth_carries_distances(saved):
