@@ -1,6 +1,15 @@
 """Correctly rounded quotients and roots."""
 
 import math
+from typing import Any
+
+
+def rounded(value: Any) -> float:
+    """The float nearest to an exact value, half to even, and infinite past the float range."""
+    try:
+        return float(value)
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
 
 
 def nearest_float(numerator: int, denominator: int) -> float:
@@ -25,6 +34,23 @@ def nearest_root(numerator: int, denominator: int, degree: int) -> float:
     root = floor_root(power, degree)
     has_fraction = remainder > 0 or root**degree < power
     return nearest_float(2 * root + has_fraction, 2 << shift)
+
+
+def nearest_root_plus(numerator: int, denominator: int, plus: int) -> float:
+    """The float nearest to an integer plus the square root of a ratio, which keeps its sign.
+
+    >>> nearest_root_plus(-1, 4, 1)
+    0.5
+    """
+    sign, shift = -1 if numerator < 0 else 1, 64
+    while True:  # as in `nearest_root`, but the sum may cancel and need more bits
+        square, remainder = divmod(abs(numerator) << 2 * shift, denominator)
+        root = math.isqrt(square)
+        has_fraction = remainder > 0 or root * root < square
+        whole = (plus << shift) + sign * root
+        if whole.bit_length() > 55 or not has_fraction:
+            return nearest_float(2 * whole + sign * has_fraction, 2 << shift)
+        shift *= 2
 
 
 def floor_root(n: int, degree: int) -> int:

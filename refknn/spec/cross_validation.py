@@ -1,0 +1,75 @@
+"""Cross-validation: learn from some rows, count the mistakes on the others, and take turns.
+
+A model's error on its own training rows flatters it: 1-NN makes none. So k is chosen by the error
+on rows that were held out.
+
+>>> from refknn.spec import distances, knn
+>>> def one_nn(points, labels, query):
+...     return knn.classify(points, labels, query, 1, distances.lp(2))
+>>> error(one_nn, [[0], [1], [2], [8], [9]], ["a", "a", "b", "b", "b"], leave_one_out(5))
+Fraction(1, 5)
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from refknn.spec.knn import Labels
+from refknn.spec.linear_scan import Points
+
+Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
+Predict = Callable[[Points, Labels, Any], Any]  # of (points, labels, query)
+
+
+def zero_one_loss(truth: Labels, predictions: Labels) -> Fraction:
+    """The fraction of the predictions that are wrong."""
+    return Fraction(sum(1 for a, b in zip(truth, predictions) if a != b), len(truth))
+
+
+def squared_error(truth: Labels, predictions: Labels) -> Fraction:
+    """The mean squared error, which is the loss for regression."""
+    total = sum((Fraction(a) - Fraction(b)) ** 2 for a, b in zip(truth, predictions))
+    return Fraction(total, len(truth))
+
+
+def error(
+    predict: Predict, points: Points, labels: Labels, splits: list[Split], loss: Any = zero_one_loss
+) -> Fraction:
+    """The loss over the test rows of all the splits together. `predict` sees only training rows."""
+    truth, predictions = [], []
+    for train, test in splits:
+        known_points, known_labels = [points[i] for i in train], [labels[i] for i in train]
+        truth += [labels[i] for i in test]
+        predictions += [predict(known_points, known_labels, points[i]) for i in test]
+    return loss(truth, predictions)
+
+
+def best_k(errors: Mapping[int, Fraction]) -> int:
+    """The k with the least error. A tie goes to the smaller k."""
+    return min(errors, key=lambda k: (errors[k], k))
+
+
+def leave_one_out(n: int) -> list[Split]:
+    """One split for each of n rows, which tests that row alone."""
+    return [split(n, [row]) for row in range(n)]
+
+
+def split(n: int, test: Sequence[int]) -> Split:
+    """The split that trains on all the other rows, in their order."""
+    return sorted(set(range(n)) - set(test)), test
+
+
+def folds(deck: Sequence[int], count: int) -> list[list[int]]:
+    """The test rows of each fold. They are dealt like cards, so sizes differ by at most one."""
+    return [sorted(deck[fold::count]) for fold in range(count)]
+
+
+def shuffled(rows: Iterable[int], random: Callable[[], float]) -> list[int]:
+    """The rows, sorted by a random number each."""
+    return sorted(rows, key=lambda _: random())
+
+
+def stratified(deck: Sequence[int], labels: Labels) -> list[int]:
+    """The deck with each class together, so that every fold is dealt its part of every class."""
+    rank = {label: i for i, label in enumerate(dict.fromkeys(labels))}
+    return sorted(deck, key=lambda row: rank[labels[row]])

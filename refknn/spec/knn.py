@@ -1,0 +1,113 @@
+"""kNN: the k nearest points vote on the query's label, or their targets are averaged.
+
+There are k seats. Here "a" takes one, and three points that are equally far share the other two.
+So "a" has 1 + 2/3 of the votes, and "b" has 2/3 + 2/3.
+
+>>> from refknn.spec.distances import lp
+>>> classify([[1], [2], [-2], [2], [9]], ["a", "b", "b", "a", "b"], [0], 3, lp(2))
+'a'
+"""
+
+import math
+import statistics
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from refknn.exact.roots import rounded
+from refknn.spec.distances import Distance
+from refknn.spec.linear_scan import Points, distances_from, tied_groups
+
+Labels = Sequence[Any]
+Votes = dict[int, int | Fraction]  # the weight of each voter, by index, in order of nearness
+Weights = str | Callable[[float], Any]  # "uniform", "distance", or a function of a distance
+
+
+def classify(points: Points, labels: Labels, query: Any, k: int, distance: Distance) -> Any:
+    """The label that wins the vote, by the default rules."""
+    voters = votes(points, query, k, distance)
+    return winner(tally((labels[i], weight) for i, weight in voters.items()))
+
+
+def votes(
+    points: Points, query: Any, k: int, distance: Distance, weights: Weights = "uniform"
+) -> Votes:
+    """Who votes, and with what weight: its share of a seat, times the weight of its distance."""
+    distances = distances_from(query, points, distance)
+    shares = seats(tied_groups(distances), k)
+    factors = weights_of([rounded(distances[i]) for i in shares], weights)
+    return {i: shares[i] * factor for i, factor in zip(shares, factors)}
+
+
+def seats(groups: Iterable[list[int]], k: int, kth_tie: str = "share") -> Votes:
+    """Each voter's share of a seat, given groups of equally far points, nearest first.
+
+    Points that tie for the last seats share them equally, so the order of the rows does not
+    matter. With kth_tie="index", the lowest indices take those seats instead.
+    """
+    shares: Votes = {}
+    for group in groups:
+        free = k - len(shares)
+        if free <= 0:
+            break
+        if len(group) <= free or kth_tie == "index":
+            shares |= dict.fromkeys(group[:free], 1)
+        else:
+            shares |= dict.fromkeys(group, Fraction(free, len(group)))
+    return shares
+
+
+def weights_of(distances: Sequence[float], weights: Weights) -> Sequence[int | Fraction]:
+    """The weight of each reported distance. "distance" means its exact reciprocal."""
+    if callable(weights):
+        return [Fraction(weights(distance)) for distance in distances]
+    if weights == "uniform":
+        return [1] * len(distances)
+    least = min(distances)
+    if least in (0, math.inf):  # Exact matches alone vote. If all are infinitely far, all do.
+        return [int(distance == least) for distance in distances]
+    return [1 / Fraction(distance) if distance < math.inf else 0 for distance in distances]
+
+
+def tally(ballots: Iterable[tuple[Any, int | Fraction]]) -> dict[Any, int | Fraction]:
+    """The exact total for each label, from (label, weight) pairs. Labels keep their order."""
+    totals: dict[Any, int | Fraction] = {}
+    for label, weight in ballots:
+        totals[label] = totals.get(label, 0) + weight
+    return totals
+
+
+def winner(totals: Mapping[Any, int | Fraction], vote_tie: str = "first") -> Any:
+    """The label with the greatest total.
+
+    A tie goes to the label that voted first, which is that of the nearest voter among the tied
+    labels, so names do not matter. With vote_tie="lowest", it goes to the lowest label.
+    """
+    greatest = max(totals.values())
+    tied = [label for label, total in totals.items() if total == greatest]
+    return tied[0] if vote_tie == "first" else min(tied)
+
+
+def probabilities(totals: Mapping[Any, int | Fraction]) -> dict[Any, float]:
+    """Each label's fraction of the whole vote, rounded once."""
+    whole = sum(totals.values())
+    return {label: float(total / whole) for label, total in totals.items()}
+
+
+def weighted_mean(targets: Sequence[Any], voters: Votes) -> float:
+    """A regressor's prediction: the exact weighted mean of the voters' targets, rounded once."""
+    total = sum(Fraction(targets[i]) * weight for i, weight in voters.items())
+    return float(total / sum(voters.values()))
+
+
+def centre_and_spread(training_column: Sequence[Any], scale: str) -> tuple[float, float]:
+    """The mean and standard deviation, or for "minmax" the minimum and range. 0 counts as 1."""
+    if scale == "minmax":
+        low, high = Fraction(min(training_column)), Fraction(max(training_column))
+        return float(low), float(high - low) or 1.0
+    return float(statistics.mean(training_column)), statistics.pstdev(training_column) or 1.0
+
+
+def scaled(column: Sequence[Any], centre: float, spread: float) -> list[float]:
+    """A feature's scaled values. They are floats, and distances between them are then exact."""
+    return [(float(value) - centre) / spread for value in column]
