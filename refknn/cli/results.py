@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from refknn.files import open_vectors
 from refknn.files.precision import errors_in
 from refknn.files.vectors import TextOptions, is_binary, text_columns, text_rows
-from refknn.testing.claims import FLOAT_TYPES, FloatType
+from refknn.metrics.floats import FLOAT_TYPES, FloatType
 
 
 class Results(NamedTuple):

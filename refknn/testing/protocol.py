@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.testing.claims import FloatType
+from refknn.metrics.floats import FloatType
 from refknn.testing.reports import counted
 from refknn.testing.suite.trials import Breakdown
 

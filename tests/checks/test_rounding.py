@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn.inputs.points import as_point
+from refknn.metrics.floats import FLOAT_TYPES
 from refknn.metrics.minkowski import Lp
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
 from refknn.testing.checks.judge import Judge, true_nearest
 from refknn.testing.checks.tolerances import ORIGIN, Profile, Tolerance
-from refknn.testing.claims import FLOAT_TYPES, Claim
+from refknn.testing.claims import Claim
 from tests.checks.arithmetic import TYPES, Machine, nearest, problems
 
 U32, TINIEST32 = 2.0**-24, 2.0**-149

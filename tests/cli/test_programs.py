@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from refknn.metrics.floats import FLOAT_TYPES
 from refknn.testing import protocol
-from refknn.testing.claims import FLOAT_TYPES
 from refknn.testing.programs import Program
 from refknn.testing.suite.trials import Breakdown
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from refknn.learn.draws import Draws
-from refknn.testing.claims import FloatType
+from refknn.metrics.floats import FloatType
 
 Table = list[list[float]]
 Input = tuple[Table, Table]  # points and queries
