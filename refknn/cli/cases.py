@@ -2,8 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from refknn.cli.options import add_jobs, add_suite, long_work, stated, target
+from refknn.cli.options import add_jobs, long_work, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
+from refknn.cli.suite_options import add_suite
 from refknn.cli.terminal import Outcome
 from refknn.search.executors import results
 from refknn.testing import cases, stored
@@ -26,7 +27,8 @@ def run(options: Namespace) -> Outcome:
     check_outputs([options.output])
     with long_work(options.jobs) as work:
         records = list(results(stored.record, cases(**stated(options)), **work))
-    summary = {"format": stored.FORMAT, "version": stored.VERSION, "count": len(records)}
+    version = max(record["version"] for record in records)
+    summary = {"format": stored.FORMAT, "version": version, "count": len(records)}
     if options.output:
         write_lines(options.output, map(stored.as_json, records))
         return Outcome(0, "", {**summary, "file": options.output})

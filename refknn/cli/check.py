@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.options import CLAIMS, add_claims, add_jobs, add_p, count, long_work, source, stated
+from refknn.cli.options import add_claims, add_jobs, add_p, count, long_work, source, stated
 from refknn.cli.results import Results, read_results
 from refknn.cli.terminal import STATUS, Outcome, report_data, with_flags
 from refknn.testing import check_neighbors, recall
 from refknn.testing.claims import Claim
+from refknn.testing.suite.cases import CLAIMS
 
 SUMMARY = "judge the neighbours in a file"
 EXAMPLES = """examples:
@@ -75,7 +76,7 @@ def _arithmetic(options: Namespace, *vectors: Any) -> tuple[dict[str, Any], list
     """The claims, and a note on those that were assumed."""
     types = {getattr(file, "dtype", "") for file in vectors} & {"float32", "float16"}
     assumed = {"dtype": "float32" if types else "float64", "formula": "direct"}
-    claims = stated(options, sorted(CLAIMS))
+    claims = stated(options, sorted({*CLAIMS} - {"min_recall"}))
     parts = [f"--{name} {value}" for name, value in assumed.items() if name not in claims]
     if types and "dtype" not in claims:
         parts[0] += f" (the input holds {max(types)})"

@@ -6,13 +6,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from refknn.cli.terminal import progress_line
-from refknn.testing.case import TASKS
 from refknn.testing.claims import DTYPES, FORMULAS
 from refknn.testing.suite.cases import Options
 
 METRICS = "minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "dot", "hamming", "jaccard"
-LIMITS = "dimension", "max_dimension", "max_points", "max_queries", "max_k"
-CLAIMS = {name for _, _, names in TASKS.values() for name in names}
 
 
 def number(text: str) -> float:
@@ -75,22 +72,6 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Any:
     add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
     add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
     return group
-
-
-def add_suite(parser: ArgumentParser) -> None:
-    """The options of `testing.cases`."""
-    claim = add_claims(parser, "float64").add_argument
-    claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
-    either = {"dest": "closed", "action": "store_const", "const": None}
-    claim("--either-boundary", **either, help="rounding may put a boundary point on either side")
-    claim("--weights", choices=("uniform", "distance"), help="of its votes (default: uniform)")
-    add = parser.add_argument_group("the cases", argument_default=SUPPRESS).add_argument
-    add("--task", choices=TASKS, help="(default: neighbors)")
-    add("-p", "--p", type=numbers, action="extend", help="(default: 1,1.5,2,3,inf)")
-    add("--seed", type=int, help="(default: 0)")
-    add("--extreme", action="store_true", help="add values at the ends of the type's range")
-    for name in LIMITS:
-        add(f"--{name.replace('_', '-')}", type=count, metavar="N")
 
 
 def stated(options: Namespace, names: Iterable[str] = Options.__annotations__) -> Any:

@@ -1,6 +1,5 @@
 """`refknn test`."""
 
-import re
 import shlex
 import textwrap
 from argparse import ArgumentParser, Namespace
@@ -9,11 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refknn.cli.options import CLAIMS, add_jobs, add_suite, source, stated, target
+from refknn.cli.options import add_jobs, source, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
+from refknn.cli.suite_options import add_suite
 from refknn.cli.terminal import STATUS, Outcome, progress_line, report_data, with_flags
-from refknn.testing import Case, Conformance, Failure, conformance, protocol, stored
+from refknn.cli.wording import worded
+from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.programs import Program
+from refknn.testing.suite.cases import CLAIMS
 from refknn.testing.suite.runner import run_cases
 
 SUMMARY = "run the conformance suite on a program, and shrink its failures"
@@ -26,8 +28,8 @@ The program is started once for each case. On stdin it gets
   refknn 1 neighbors N D Q K P
 then N points and Q queries, each a line of D numbers. P may be Infinity. On stdout it
 gives a line for each query: K times index:distance, or K indices, nearest first and
-parted by spaces. Distances need all their digits, as from %.17g. The reply
-"unsupported" skips a case. See examples/adapter.c and docs/command.md.
+separated by spaces. Distances need all their digits, as from %.17g. The reply
+"unsupported" skips a case. See examples/adapter.c and docs/protocol.md.
 
 exit status: 0 pass, 1 fail, 2 bad input or usage, 3 no case could be judged"""
 
@@ -56,15 +58,14 @@ def run(options: Namespace) -> Outcome:
     """Run the cases, and report and save the failures."""
     files = [Path(name) for name in [options.replay, *options.command] if name]
     check_outputs([options.save], filter(Path.is_file, files))
-    suite, terms = [], stated(options, ["task", "dtype"])
-    if options.replay:
-        suite = _replayed(options)
-        terms = {"task": suite[0].task, "dtype": suite[0].claim.dtype}
-    program = Program(options.command, timeout=options.timeout, **terms)
+    suite = _replayed(options) if options.replay else []
+    program = Program(options.command, timeout=options.timeout)
     with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:
         executor = threads if options.jobs > 1 else None
         if suite:
-            found = run_cases(program, suite, stated(options), executor, progress)
+            found = run_cases(
+                program, suite, stated(options) | {"task": suite[0].task}, executor, progress
+            )
         else:
             found = conformance(program, executor=executor, progress=progress, **stated(options))
     saved = options.save if found.failures else None
@@ -89,8 +90,8 @@ def _replayed(options: Namespace) -> list[Case]:
 
 
 def _text(found: Conformance, options: Namespace) -> str:
-    text = str(replace(found, failures=list(map(_for_program, found.failures))))
-    text = re.sub(r"(?m)^In \.failures\[\d+:\]:$", "More, in full with --json or --save:", text)
+    shown = replace(found, failures=list(map(_for_program, found.failures)))
+    text = worded(shown.text("More, in full with --json or --save:"))
     if not found.failures:
         return text
     advice = [_ADVICE[failure.kind] for failure in found.failures if failure.kind in _ADVICE]
@@ -104,14 +105,10 @@ def _text(found: Conformance, options: Namespace) -> str:
 
 def _for_program(failure: Failure) -> Failure:
     """The failure, with the program's stdin in place of Python, and with flags for options."""
-    lines = _request(failure.case).splitlines()
+    lines = failure.case.request().splitlines()
     shown = [textwrap.shorten(line, 200, placeholder=" ...") for line in lines[:_SHOWN_LINES]]
     shown += [f"... {len(lines) - _SHOWN_LINES} more lines"] * (len(lines) > _SHOWN_LINES)
     return replace(failure, code="\n".join(shown), report=with_flags(failure.report))
-
-
-def _request(case: Case) -> str:
-    return protocol.request(case.task, *case.arguments().values(), case.p)
 
 
 def _data(found: Conformance, records: list[Any], saved: str | None) -> dict[str, Any]:
@@ -121,7 +118,7 @@ def _data(found: Conformance, records: list[Any], saved: str | None) -> dict[str
             "failed": failure.failed,
             "repeats": failure.repeats,
             "case": record,
-            "stdin": _request(failure.case),
+            "stdin": failure.case.request(),
             "report": report_data(failure.report),
         }
         for failure, record in zip(found.failures, records)

@@ -1,72 +1,80 @@
-"""One question to put to an implementation, and the terms on which its answer is judged."""
+"""One question to put to an implementation, and the terms on which its answer is judged.
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from decimal import Decimal
-from fractions import Fraction
-from itertools import groupby
-from typing import Any
+Each task of the judge is a subclass of `Case`, in its own file under `tasks/`. The runner, the
+shrinker, the protocol and the stored form know a task only through the methods here.
+"""
 
-from refknn.testing.checks.labels import check_labels
-from refknn.testing.checks.neighbors import check_neighbors
-from refknn.testing.checks.radius import check_radius
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
+
+from refknn.learn.draws import Draws
 from refknn.testing.claims import Claim
-from refknn.testing.reports import Report
+from refknn.testing.pasted import literal
+from refknn.testing.reports import Finding, Report, counted
+from refknn.testing.suite.distributions import Shape
+from refknn.testing.suite.plan import Plan
+from refknn.testing.suite.ranges import Rows
 
-Rows = tuple[tuple[float, ...], ...]
+T = TypeVar("T")
+Function = Callable[..., Any]  # the implementation: a function, or a class
+Answer = Sequence[Any]  # the arguments of `Case.judge`
 
-# For each task: its check, the arguments of a function that does it, and the claims that matter.
-_ARITHMETIC = "dtype", "formula"
-_ROWS = *_ARITHMETIC, "squared", "index_base"
-TASKS: dict[str, tuple[Any, tuple[str, ...], tuple[str, ...]]] = {
-    "neighbors": (check_neighbors, ("points", "queries", "k"), (*_ROWS, "canonical")),
-    "radius": (check_radius, ("points", "queries", "radius"), (*_ROWS, "closed")),
-    "labels": (check_labels, ("points", "labels", "queries", "k"), (*_ARITHMETIC, "weights")),
-}
+ARITHMETIC = "dtype", "formula"  # the claims that every task takes
+
+
+class Breakdown(AssertionError):
+    """Names a way in which an implementation gave no answer that can be judged."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(kind, message)
+        self.finding = Finding(kind, message)
 
 
 @dataclass(frozen=True, repr=False)
-class Case:
-    """A named input. `points`, `queries` and `labels` are fresh lists each time they are read."""
+class Case(ABC):
+    """A named input. Its fields are hashable, and whatever it hands out is a fresh copy."""
+
+    task: ClassVar[str]
+    claims: ClassVar[tuple[str, ...]] = ARITHMETIC  # the fields of a Claim that apply
+    assumed: ClassVar[Mapping[str, Any]] = {}  # claims that hold unless the caller denies them
+    since: ClassVar[int] = 2  # the first version of the protocol and stored form with this task
 
     name: str
     catches: str  # the mistake that it is aimed at
-    task: str
     claim: Claim
-    p: Any
-    point_rows: Rows
-    query_rows: Rows
-    k: int = 1
-    radius: float = 0.0
-    label_row: tuple[int, ...] = ()
+    p: Any  # or a metric's name
+
+    # The cases
+
+    @classmethod
+    @abstractmethod
+    def suite(cls, plan: Plan) -> Iterator[Self]:
+        """The task's cases, within the plan's limits."""
 
     @property
-    def points(self) -> list[list[float]]:
-        return list(map(list, self.point_rows))
-
-    @property
-    def queries(self) -> list[list[float]]:
-        return list(map(list, self.query_rows))
-
-    @property
-    def labels(self) -> list[int]:
-        return list(self.label_row)
+    @abstractmethod
+    def shape(self) -> Shape:
+        """How large it is, in the terms of the limits."""
 
     @property
     def dimension(self) -> int:
-        return len(self.point_rows[0])
+        return self.shape.dimension
 
-    def arguments(self) -> dict[str, Any]:
-        """What the function under test is called with, in order, before p."""
-        return {name: getattr(self, name) for name in TASKS[self.task][1]}
+    def operations(self) -> set[str]:
+        """What it asks for that an implementation may decline altogether, apart from p."""
+        return set()
 
+    # The check
+
+    @abstractmethod
+    def ask(self, function: Function) -> Answer:
+        """The implementation's answer, read to its end. Raises what that raises, or Breakdown."""
+
+    @abstractmethod
     def judge(self, *answer: Any, **named: Any) -> Report:
-        """The report on `indices, distances=None` or, for a classifier, on `predictions`."""
-        check, _, claimed = TASKS[self.task]
-        options = {name: getattr(self.claim, name) for name in claimed}
-        report: Report = check(*self.arguments().values(), *answer, p=self.p, **options, **named)
-        return report
+        """The report on an answer."""
 
     def check(self, *answer: Any, **named: Any) -> Report:
         """As `judge`, but raises AssertionError on "fail", so that a test cannot overlook it."""
@@ -76,34 +84,81 @@ class Case:
             raise AssertionError(f"{report}\nThe case {self.name} is aimed at {self.catches}.")
         return report
 
-    def answer_names(self) -> tuple[str, str]:
-        """The parts of an answer, as a function returns them and as a check takes them."""
-        if self.task == "labels":
-            return "predictions", "predictions"
-        return "distances, indices", "indices, distances"
+    def claimed(self) -> dict[str, Any]:
+        """The claims that apply, as options of a check."""
+        return {name: getattr(self.claim, name) for name in self.claims}
 
-    def as_code(self, function: str, *, guarded: Sequence[str] = ()) -> str:
+    # Shrinking
+
+    @abstractmethod
+    def lengths(self) -> dict[str, int]:
+        """The lists that the shrinker removes items from, in that order, with their lengths."""
+
+    @abstractmethod
+    def keeping(self, name: str, kept: list[int]) -> Iterator[Self]:
+        """The case with only these items of that list: perhaps in several ways, or in none."""
+
+    @abstractmethod
+    def rows(self) -> Rows:
+        """All its points and queries."""
+
+    @abstractmethod
+    def with_rows(self, rows: Rows) -> Iterator[Self]:
+        """The case with other coordinates for those rows."""
+
+    def with_axes(self, kept: list[int]) -> Iterator[Self]:
+        """The case with only these axes."""
+        return self.with_rows(tuple(picked(row, kept) for row in self.rows()))
+
+    def plainer(self) -> Iterator[Self]:
+        """The case with something other than a coordinate made simpler, such as a label."""
+        return iter(())
+
+    def smaller_variants(self, plan: Plan, draws: Draws) -> Iterator[Self]:
+        """Smaller cases that are not parts of this one, to try when no part of it fails."""
+        return iter(())
+
+    def extent(self) -> str:
+        """How small it has become, in words."""
+        return counted(self.shape.points, "point")
+
+    # Code to paste
+
+    @abstractmethod
+    def as_code(self, function: str, guarded: Sequence[str] = ()) -> str:
         """A test of that function on this case. It holds the `guarded` arguments unchanged."""
-        check, names, claimed = TASKS[self.task]
-        given, values = ", ".join(names), self.arguments()
-        defaults = {field.name: field.default for field in fields(Claim)}
-        options = "".join(
-            f", {name}={literal(value)}"
-            for name in claimed
-            if (value := getattr(self.claim, name)) != defaults[name]
-        )
-        returned, answer = self.answer_names()
-        call = f"{check.__name__}({given}, {answer}, p=p{options})"
-        lines = [
-            *imports([self.p]),
-            *(f"{name} = {literal(value)}" for name, value in values.items()),
-            f"p = {literal(self.p)}",
-            f"{returned} = {function}({given}, p)",
-            *(f"assert {name} == {literal(values[name])}" for name in guarded),
-        ]
-        if self.task == "neighbors":
-            return "\n".join([*lines, f"testing.{call.replace('check', 'assert', 1)}"])
-        return "\n".join([*lines, f"report = testing.{call}", "assert report, report"])
+
+    def terms_as_code(self) -> str:
+        """The options of a check, for code that has a variable `p`."""
+        usual = Claim(self.claim.dtype)
+        changed = {n: v for n, v in self.claimed().items() if v != getattr(usual, n)}
+        changed |= {"dtype": usual.dtype} if usual != Claim() else {}
+        return ", ".join(["p=p", *(f"{name}={literal(value)}" for name, value in changed.items())])
+
+    # The protocol
+
+    @abstractmethod
+    def request(self) -> str:
+        """What a program gets on stdin. See `protocol.request`."""
+
+    @abstractmethod
+    def read_reply(self, reply: str) -> Answer:
+        """The answer in a program's stdout. Raises Breakdown if there is none."""
+
+    # The stored form
+
+    @abstractmethod
+    def arguments(self) -> dict[str, Any]:
+        """The question, apart from p, as lists and numbers. These are the stored fields."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:
+        """The case with these stored fields, once checked. `terms` are the four fields above."""
+
+    @abstractmethod
+    def answer_key(self) -> dict[str, Any]:
+        """The right answer and the others that the claim allows, for suites that have no Python."""
 
     @property
     def __name__(self) -> str:  # pytest takes a parameter's id from here
@@ -113,43 +168,6 @@ class Case:
         return self.name
 
 
-def imports(ps: Sequence[Any]) -> list[str]:
-    """The lines that pasted code needs for the checks, and for these values of p."""
-    kinds = [kind for kind in (Decimal, Fraction) if any(isinstance(p, kind) for p in ps)]
-    lines = [f"from {kind.__module__} import {kind.__name__}" for kind in kinds]
-    return [*lines, "from refknn import testing"]
-
-
-def literal(value: Any) -> str:
-    """Python for a value. Long runs in a list are counted.
-
-    >>> literal([[0.0]] * 100 + [[1.5], [2.0]]), literal(math.inf)
-    ('[[0.0]] * 100 + [[1.5], [2.0]]', 'float("inf")')
-    """
-    if callable(value):
-        return name_of(value, "weights")
-    if hasattr(value, "tolist"):  # NumPy
-        value = value.tolist()
-    if isinstance(value, str):
-        return f'"{value}"'
-    if not isinstance(value, list):
-        return 'float("inf")' if value == math.inf else repr(value)
-    runs = [(text, len(list(run))) for text, run in groupby(map(literal, value))]
-    parts = []
-    for is_long, group in groupby(runs, key=lambda run: run[1] > 6):
-        if is_long:
-            parts += [f"[{text}] * {count}" for text, count in group]
-        else:
-            parts.append(f"[{', '.join(text for text, count in group for _ in range(count))}]")
-    return " + ".join(parts) or "[]"
-
-
-def name_of(function: Any, otherwise: str) -> str:
-    """The function's name, if it has one that code can use."""
-    name = str(getattr(function, "__name__", ""))
-    return name if name.isidentifier() else otherwise
-
-
-def frozen(rows: Sequence[Sequence[float]]) -> Rows:
-    """Rows that cannot be changed."""
-    return tuple(map(tuple, rows))
+def picked(items: Sequence[T], kept: Sequence[int]) -> tuple[T, ...]:
+    """The items at these places."""
+    return tuple(map(items.__getitem__, kept))

@@ -10,11 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
-from refknn.inputs.points import as_choice, as_radius, as_sequence
+from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.points import as_radius, as_sequence
 from refknn.testing import protocol
-from refknn.testing.case import TASKS
+from refknn.testing.calls import Call
+from refknn.testing.case import Answer, Breakdown, Case
 from refknn.testing.claims import Claim
-from refknn.testing.suite.trials import Breakdown
+from refknn.testing.tasks import task_named
 
 _SPARE_OUTPUT = 1 << 24  # bytes, on stdout and stderr together; no case's answer is near this
 _SHOWN_STDERR = 600  # bytes
@@ -37,10 +39,10 @@ class Program:
         timeout: float = 10,
     ) -> None:
         self._command = as_sequence(command, "command", "arguments")
-        self._task: str = as_choice(task, "task", *TASKS)
-        self._floats, self._timeout = Claim(dtype).floats, as_radius(timeout, "timeout")
+        self._task, self._claim = task_named(task), Claim(dtype)
+        self._timeout = as_radius(timeout, "timeout")
         if not (self._command and self._timeout):
-            raise ValueError("a program needs a command, and a timeout above 0")
+            raise InvalidValue("a program needs a command, and a ", Option("timeout"), " above 0")
         self._mark = os.urandom(16).hex()
         self._slowest = 0.0  # of the runs that ended
         self._hung_on = 0  # the length of the longest request that it has hung on
@@ -48,7 +50,17 @@ class Program:
         self._is_closed = False
 
     def __call__(self, *arguments: Any) -> Any:
-        request = protocol.request(self._task, *arguments).encode()
+        """What a Python function for the stated task would return, in the stated dtype."""
+        if not issubclass(self._task, Call):
+            raise TypeError(f"the task {self._task.task!r} is not one call; use conformance")
+        given = dict(zip(self._task.parameters, arguments, strict=True))
+        case = self._task.read(given, name="", catches="", claim=self._claim, p=given["p"])
+        answer = self.answer(case)
+        return tuple(answer[::-1]) if len(answer) > 1 else answer[0]
+
+    def answer(self, case: Case) -> Answer:
+        """The program's answer to a case of any task."""
+        request = case.request().encode()
         # Files, unlike pipes, block neither side, even if a child of the program keeps them open.
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(request)
@@ -60,7 +72,7 @@ class Program:
                 raise NotImplementedError
             if status:
                 raise Breakdown("crash", f"the program {_ending(status)}{_tail(stderr)}")
-        return protocol.answer(reply, self._task, len(arguments[-3]), self._floats)
+        return case.read_reply(reply)
 
     def _run(self, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> int:
         """The exit status."""

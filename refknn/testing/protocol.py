@@ -1,36 +1,29 @@
-"""The lines that a program in any language reads and writes. docs/command.md describes them."""
+"""The lines that a program in any language reads and writes. docs/protocol.md describes them."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
 from refknn.metrics.floats import FloatType
+from refknn.testing.case import Breakdown, Case
 from refknn.testing.reports import counted
-from refknn.testing.suite.trials import Breakdown
-
-VERSION = 1
 
 _INTEGER = r"[-+]?\d{1,30}(?:\.0*)?"
 _FLOAT = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
 _ENTRY = re.compile(f"({_INTEGER})(?::({_FLOAT}))?", re.ASCII | re.IGNORECASE)
 
 
-def request(task: str, points: Sequence[Any], *rest: Any) -> str:
-    """The request for the arguments of a function that does this task.
+def request(case: Case, sizes: Iterable[Any], rows: Iterable[Sequence[Any]]) -> str:
+    """The line `refknn VERSION TASK sizes P`, and then a line for each row.
 
-    >>> print(request("neighbors", [[0.1, 2.0], [3.0, 4.0]], [[0.0, 0.0]], 1, math.inf), end="")
-    refknn 1 neighbors 2 2 1 1 Infinity
-    0.1 2.0
-    3.0 4.0
-    0.0 0.0
+    The version is the first that could ask this question, so older programs decline only new ones.
     """
-    *labels, queries, size, p = rest
-    header = ["refknn", VERSION, task, len(points), len(points[0]), len(queries), size, p]
+    header = ["refknn", case.since, case.task, *sizes, case.p]
     # Of the ways to spell it, this is the one that C, Rust, Go, Java, JavaScript and R all read.
     header = ["Infinity" if value == math.inf else value for value in header]
-    return "".join(" ".join(map(str, row)) + "\n" for row in [header, *points, *labels, *queries])
+    return "".join(" ".join(map(str, row)) + "\n" for row in [header, *rows])
 
 
 def is_unsupported(reply: str) -> bool:
@@ -38,8 +31,15 @@ def is_unsupported(reply: str) -> bool:
     return reply.split(None, 1)[:1] == ["unsupported"]
 
 
-def answer(reply: str, task: str, queries: int, floats: FloatType) -> Any:
-    """What a Python function would have returned. Raises Breakdown if the reply is garbage."""
+def entries(
+    reply: str, queries: int, floats: FloatType
+) -> tuple[list[list[int]], list[list[float]] | None]:
+    """The integers on each query's line, and the distances after their colons if there are any.
+
+    >>> from refknn.metrics.floats import FLOAT_TYPES
+    >>> entries("1:0.5 0:2\\n\\n", 2, FLOAT_TYPES["float64"])
+    ([[1, 0], []], [[0.5, 2.0], []])
+    """
     lines = reply.removesuffix("\n").split("\n") if reply else []
     while len(lines) > queries and not lines[-1].strip():
         lines.pop()
@@ -50,11 +50,7 @@ def answer(reply: str, task: str, queries: int, floats: FloatType) -> Any:
         raise Breakdown("shape", f"the program printed {printed}")
     numbers = [[int(number.partition(".")[0]) for number, _ in row] for row in rows]
     distances = [[_held(float(text), floats) for _, text in row if text] for row in rows]
-    if task != "labels":
-        return distances if any(distances) else None, numbers
-    if any(distances) or any(len(row) != 1 for row in numbers):
-        raise Breakdown("shape", "each line of the reply must be one label")
-    return [label for (label,) in numbers]
+    return numbers, distances if any(distances) else None
 
 
 def _entry(word: str, line: int) -> tuple[str, str | None]:

@@ -6,9 +6,11 @@ from typing import Any
 from hypothesis import strategies as st
 
 from refknn.inputs.points import as_integer
-from refknn.testing.case import Case, literal
 from refknn.testing.claims import Claim
-from refknn.testing.suite.cases import DEFAULT_P, as_ps, in_range
+from refknn.testing.pasted import literal
+from refknn.testing.suite.plan import DEFAULT_P, as_ps
+from refknn.testing.suite.ranges import in_range
+from refknn.testing.tasks.neighbors import Neighbors
 
 
 def coordinate_kinds(dtype: str = "float64") -> list[st.SearchStrategy[float]]:
@@ -37,7 +39,7 @@ def cases(
     max_points: int = 40,
     max_k: int | None = None,
     **claims: Any,
-) -> Case:
+) -> Neighbors:
     """A case like those of `testing.cases`, whose `check` judges on the stated terms.
 
     `claims` are dtype, formula, squared, index_base and canonical.
@@ -52,9 +54,11 @@ def cases(
     copies = draw(st.lists(st.sampled_from(places), max_size=count - len(places)))
     points = draw(st.permutations(places + copies))
     queries = draw(st.lists(point | st.sampled_from(points), min_size=1, max_size=4))
-    point_rows, query_rows = in_range(points, queries, p, claim)
+    rows = in_range(points + queries, p, claim)
     most = len(points) if max_k is None else as_integer(max_k, "max_k", 1)
     k = draw(st.integers(1, min(most, len(points))))
-    case = Case("", "mistakes with ties", "neighbors", claim, p, point_rows, query_rows, k)
+    case = Neighbors(
+        "", "mistakes with ties", claim, p, rows[: len(points)], rows[len(points) :], k
+    )
     given = ", ".join(f"{name}={literal(value)}" for name, value in case.arguments().items())
     return replace(case, name=f"<{given}, p={literal(p)}>")

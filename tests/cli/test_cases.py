@@ -1,6 +1,5 @@
 import json
 import math
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -25,7 +24,7 @@ def test_an_export_reads_back_whole(refknn, task):
     run = refknn(f"cases {FLAGS} --task {task} --dtype exact -o cases.jsonl --json")
     suite = testing.cases(task=task, dtype="exact", **SMALL)
     for read, case in zip(stored.read_cases("cases.jsonl"), suite, strict=True):
-        assert replace(read, k=case.k if task == "radius" else read.k) == case
+        assert read == case
     assert (run.json["version"], run.json["count"]) == (1, len(suite))
 
 
@@ -86,7 +85,7 @@ def test_version_1_keeps_opening():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "line 1: version is 2; .* needs a newer refknn"),
+        ('"version": 1', '"version": 3', "line 1: version is 3; .* needs a newer refknn"),
         ('"k": 1', '"k": 3', "line 1: k is 3"),
         ('"k": 2, ', "", "line 3: the field 'k' is missing"),
         ("[4, 7]", "[4]", "the number of labels is 1"),

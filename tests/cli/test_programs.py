@@ -9,16 +9,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refknn.metrics.floats import FLOAT_TYPES
-from refknn.testing import protocol
+from refknn.testing.case import Breakdown
+from refknn.testing.claims import Claim
 from refknn.testing.programs import Program
-from refknn.testing.suite.trials import Breakdown
+from refknn.testing.tasks import TASKS
 
-FLOAT64 = FLOAT_TYPES["float64"]
 FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1"
 QUESTION = [[0.0]], [[1.0]], 1, 2
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
+
+
+def read(reply, task, queries=2, dtype="float64"):
+    case = TASKS[task]("", "", Claim(dtype), 2, ((0.0,),), ((0.0,),) * queries)
+    return list(case.read_reply(reply))
 
 
 def is_running(pid):
@@ -32,22 +36,22 @@ def is_running(pid):
 
 
 def test_a_request_for_labels_has_them_after_the_points():
-    request = protocol.request("labels", [[1e-07], [-0.0]], [4, 5], [[2**63 + 1]], 1, 1.5)
-    assert request == "refknn 1 labels 2 1 1 1 1.5\n1e-07\n-0.0\n4 5\n9223372036854775809\n"
+    case = TASKS["labels"]("", "", Claim(), 1.5, ((1e-07,), (-0.0,)), ((2**63 + 1,),), 1, (4, 5))
+    assert case.request() == "refknn 1 labels 2 1 1 1 1.5\n1e-07\n-0.0\n4 5\n9223372036854775809\n"
 
 
 @pytest.mark.parametrize(
     ("reply", "task", "answer"),
     [
-        ("1:0.5 0:2\n-1:INF\n", "neighbors", ([[0.5, 2], [math.inf]], [[1, 0], [-1]])),
-        (" 1\t0 \r\n2.0\r\n\r\n", "neighbors", (None, [[1, 0], [2]])),
-        ("\n\n", "radius", (None, [[], []])),
-        ("\n3:.5e-3", "radius", ([[], [0.0005]], [[], [3]])),
-        ("7\n8\n", "labels", [7, 8]),
+        ("1:0.5 0:2\n-1:INF\n", "neighbors", [[[1, 0], [-1]], [[0.5, 2], [math.inf]]]),
+        (" 1\t0 \r\n2.0\r\n\r\n", "neighbors", [[[1, 0], [2]], None]),
+        ("\n\n", "radius", [[[], []], None]),
+        ("\n3:.5e-3", "radius", [[[], [3]], [[], [0.0005]]]),
+        ("7\n8\n", "labels", [[7, 8]]),
     ],
 )
 def test_replies(reply, task, answer):
-    assert protocol.answer(reply, task, 2, FLOAT64) == answer
+    assert read(reply, task) == answer
 
 
 @pytest.mark.parametrize(
@@ -55,22 +59,22 @@ def test_replies(reply, task, answer):
 )
 def test_garbage_is_refused(reply):
     with pytest.raises(Breakdown):
-        protocol.answer(reply, "labels", 2, FLOAT64)
+        read(reply, "labels")
 
 
 @given(st.floats(width=32, allow_nan=False))
 def test_nine_digits_stand_for_a_float32(value):
-    assert protocol.answer(f"0:{value:.9g}", "radius", 1, FLOAT_TYPES["float32"])[0] == [[value]]
+    assert read(f"0:{value:.9g}", "radius", 1, "float32")[1] == [[value]]
 
 
 @given(st.text("0123456789:.-+e \n\r\tinfa\0\u0663\u0131"), st.sampled_from(["radius", "labels"]))
 def test_any_reply_is_an_answer_or_a_breakdown(reply, task):
     try:
-        answer = protocol.answer(reply, task, 1, FLOAT_TYPES["float16"])
+        answer = read(reply, task, 1, "float16")
     except Breakdown as breakdown:
         assert breakdown.finding.kind in ("shape", "garbage")
     else:
-        assert len(answer if task == "labels" else answer[1]) == 1
+        assert len(answer[0]) == 1
 
 
 def test_the_c_adapter_passes(refknn, compiled):

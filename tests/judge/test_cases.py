@@ -30,7 +30,7 @@ def digest(cases):
     [
         ({}, "6f8b3a93a3bf39ad"),
         ({"dtype": "float32"}, "6870b80deeef8bbf"),
-        ({"task": "radius"}, "ebee7be2032238de"),
+        ({"task": "radius"}, "ad3a0726e8912d28"),
         ({"task": "labels"}, "9a7cbd82b38702b4"),
     ],
 )
@@ -84,12 +84,12 @@ def test_plain_formulas_do_not_overflow(dtype, formula):
 def test_stated_limits_are_kept(task):
     cases = suite(task=task, p=2, max_points=11, max_dimension=3, max_queries=5, max_k=4)
     sizes = [(len(case.points), case.dimension, len(case.queries), case.k) for case in cases]
-    assert list(map(max, zip(*sizes))) == [11, 3, 5, 4]
+    assert list(map(max, zip(*sizes))) == [11, 3, 5, 1 if task == "radius" else 4]
     assert all(case.k <= len(case.points) for case in cases)
 
 
 def test_a_fixed_dimension_limits_the_size_of_a_case(monkeypatch):
-    monkeypatch.setattr("refknn.testing.suite.cases._MOST_VALUES", 200)
+    monkeypatch.setattr("refknn.testing.suite.plan._MOST_VALUES", 200)
     for case in testing.cases(p=2, dimension=20):
         assert {len(row) for row in case.points + case.queries} == {20}
         assert case.k <= len(case.points) <= 10

@@ -1,6 +1,7 @@
 """What `conformance` makes of a function, and what it prints."""
 
 import math
+import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from decimal import Decimal
@@ -10,9 +11,10 @@ import pytest
 
 from examples.catch_a_bug import buggy_knn
 from refknn import testing
+from refknn.testing.case import Breakdown
 from refknn.testing.suite import failures, runner, trials
 from refknn.testing.suite.runner import run_cases
-from refknn.testing.suite.trials import Breakdown, outcome
+from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict
@@ -28,7 +30,7 @@ def run(function, **options):
 
 def paste(failure, function):
     """Run the printed code, with this function in the place of the one that failed."""
-    name = failure.code.split("(points, ")[0].split("(*given")[0].split()[-1]
+    name = re.search(r"(\w+)(\(points, |\)\)$)", failure.code)[1]
     exec(failure.code, {name: function})
 
 

@@ -2,11 +2,16 @@
 
 from itertools import chain
 
-from refknn.testing.case import Case, literal
 from refknn.testing.claims import Claim
+from refknn.testing.pasted import literal
 from refknn.testing.suite import shrinker
-from refknn.testing.suite.shrinker import shrunk
+from refknn.testing.suite.cases import planned
+from refknn.testing.tasks.neighbors import Neighbors
 from tests.judge.suites import suite
+
+
+def shrunk(case, fails, options):
+    return shrinker.shrunk(case, fails, planned(options)[1])
 
 
 def case_named(name, **options):
@@ -72,7 +77,7 @@ def test_shrinking_ends_with_its_budget(monkeypatch):
 
 def test_a_fault_in_one_late_query_or_coordinate_shrinks_from_a_large_case():
     rows = tuple((float(i),) * 9 for i in range(60))
-    case = Case("large", "", "neighbors", Claim(), 2, rows[:3], rows)
+    case = Neighbors("large", "", Claim(), 2, rows[:3], rows)
 
     def fails(case):
         return case.dimension == 9 and case.query_rows[-1][-1] > 50

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from refknn import testing
-from refknn.testing.case import literal
+from refknn.testing.pasted import literal
+from refknn.testing.suite.cases import planned
 from refknn.testing.suite.shrinker import shrunk
 
 PAGE = Path(__file__).parents[2] / "docs" / "evidence.md"
@@ -207,7 +208,7 @@ def on_timestamps():
         return is_recent and confirmed(DEFAULTS.function, case) is not None
 
     case = DEFAULTS.cases(max_points=30)["timestamps-n30-d16-q4-k3-p2"]
-    return shrunk(case, fails, {"p": 2, "dimension": 16}) if fails(case) else None
+    return shrunk(case, fails, planned({"p": 2, "dimension": 16})[1]) if fails(case) else None
 
 
 def unconfirmed(entry, report, **limits):

@@ -3,11 +3,12 @@
 import textwrap
 from dataclasses import dataclass, replace
 
-from refknn.testing.case import Case, imports, literal, name_of
-from refknn.testing.reports import Report, counted
-from refknn.testing.suite.cases import DEFAULT_P, Options, as_ps
+from refknn.testing.case import Case, Function
+from refknn.testing.pasted import imports, literal, name_of
+from refknn.testing.reports import Report
+from refknn.testing.suite.cases import Options, planned
 from refknn.testing.suite.shrinker import shrunk
-from refknn.testing.suite.trials import Function, outcome
+from refknn.testing.suite.trials import outcome
 
 ENOUGH = 10  # failing cases, to generalise from
 _MAX_CODE = 4000  # characters
@@ -39,7 +40,7 @@ class Failure:
     def headline(self) -> str:
         """The kind of failure, where it was seen, and how small it became."""
         others = f" and {len(self.failed) - 1} more" * (len(self.failed) > 1)
-        size = f", shrunk to {counted(len(self.case.point_rows), 'point')}"
+        size = f", shrunk to {self.case.extent()}"
         return f"{self.kind}: in {self.original.name}{others}{size * (self.case != self.original)}"
 
 
@@ -56,7 +57,7 @@ def failure_of(
             reports[case] = report
         return case in reports
 
-    case = shrunk(original, fails, options)
+    case = shrunk(original, fails, planned(options)[1])
     repeats = case in reports or fails(case)
     report = reports.get(case, first)
     report = replace(report, diagnosis=_diagnosis(function, case, report, found))
@@ -94,19 +95,15 @@ def _pattern(failed: list[Case], passed: list[Case]) -> str:
 
 
 def _code_by_name(case: Case, function: str, options: Options) -> str:
-    ps = as_ps(options.get("p", DEFAULT_P))
+    ps = planned(options)[1].ps
     plain = {"p": ps, "dtype": case.claim.dtype}
     stated = ", ".join(
         f"{name}={literal(plain.get(name, value))}" for name, value in options.items()
     )
-    returned, answer = case.answer_names()
     lines = [
         "# The smallest input found is too long to print, so this is the case it came from.",
         *imports(ps),
         f"(case,) = [c for c in testing.cases({stated}) if c.name == {literal(case.name)}]",
-        "given = case.arguments()",
-        f"{returned} = {function}(*given.values(), case.p)",
-        "assert given == case.arguments()",
-        f"case.check({answer})",
+        f"case.check(*case.ask({function}))",
     ]
     return "\n".join(lines)

@@ -10,11 +10,12 @@ from typing import Unpack
 
 from refknn.inputs.errors import shown
 from refknn.search.executors import Executor, Progress, results
-from refknn.testing.case import Case
+from refknn.testing.case import Case, Function
 from refknn.testing.reports import Report, Verdict, counted
-from refknn.testing.suite.cases import DEFAULT_P, Options, as_ps, cases, size_of
+from refknn.testing.suite.cases import Options, cases, size_of
 from refknn.testing.suite.failures import ENOUGH, Failure, failure_of
-from refknn.testing.suite.trials import Function, outcome
+from refknn.testing.suite.plan import DEFAULT_P, as_ps
+from refknn.testing.suite.trials import outcome
 
 _PATIENCE = 12  # seconds in failing cases, after which the rest are not run
 _NAMES = 8  # of cases that are too fine
@@ -40,6 +41,10 @@ class Conformance:
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
+        return self.text(f"In .failures[{_IN_FULL}:]:")
+
+    def text(self, heading: str) -> str:
+        """The report. The heading introduces the failures that get only a line."""
         counts = {
             "failed": sum(len(failure.failed) for failure in self.failures),
             "passed": len(self.passed),
@@ -57,7 +62,7 @@ class Conformance:
             parts.append(textwrap.fill(listed, 100, subsequent_indent="  ", break_on_hyphens=False))
         parts += map(str, self.failures[:_IN_FULL])
         if rest := [f"  {failure.headline()}" for failure in self.failures[_IN_FULL:]]:
-            parts.append("\n".join([f"In .failures[{_IN_FULL}:]:", *rest]))
+            parts.append("\n".join([heading, *rest]))
         return "\n\n".join(parts)
 
 
@@ -116,7 +121,7 @@ def run_cases(
         if patience < 0 or _would_add_little(sum(map(len, failing.values())), suite[done:]):
             break
     failures = [failure_of(function, found, sorts["pass"], options) for found in failing.values()]
-    failures.sort(key=lambda failure: (len(failure.case.point_rows), -len(failure.failed)))
+    failures.sort(key=lambda failure: (failure.case.shape.points, -len(failure.failed)))
     names = ([case.name for case in sort] for sort in (*sorts.values(), suite[done:]))
     return Conformance(failures, *names)
 

@@ -1,57 +1,63 @@
 """From a failing case to a small one that fails in the same way.
 
-The first simpler case that still fails takes the place of the current one. Removing a point
-rebuilds a tree, and so can hide a fault that fewer points would show again. So when nothing more
-can be removed, small subsets of the points are tried with fresh queries among them.
+The first simpler case that still fails takes the place of the current one: first with fewer items
+in each of its lists, and then with plainer numbers. Nothing is assumed of the metric, since every
+candidate is run and judged afresh.
 """
 
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Generic, TypeVar
 
 from refknn.learn.draws import Draws
 from refknn.testing.case import Case
-from refknn.testing.suite import simplifications
-from refknn.testing.suite.cases import DEFAULT_P, Options, as_ps
+from refknn.testing.suite.plan import Plan
+from refknn.testing.suite.ranges import Rows, Table, headroom, held
+from refknn.testing.suite.simplifications import digits, plainer_tables, with_shorter_value
+
+C = TypeVar("C", bound=Case)
 
 # Shrinking ends by work done, which is the same on every run. The clock is for slow functions.
 _WORK = 3_000_000  # about a microsecond each
 _SECONDS = 20
-_FEW = 40  # points or queries; more are worth only coarse steps
+_FEW = 40  # items in a list; more are worth only coarse steps
 
 
 class _Spent(Exception):
     """The budget has run out."""
 
 
-def shrunk(case: Case, fails: Callable[[Case], bool], limits: Options) -> Case:
-    """The simplest case found that fails, within the implementation's limits."""
-    shrinker = _Shrinker(case, fails, limits)
+def shrunk(case: C, fails: Callable[[C], bool], plan: Plan) -> C:
+    """The simplest case found that fails, within the plan's limits."""
+    shrinker = _Shrinker(case, fails, plan)
     with suppress(_Spent):
-        shrinker.settle()
-        while shrinker.escape():
-            shrinker.settle()
+        while shrinker.reduce() or shrinker.simplify() or shrinker.vary():
+            pass
     return shrinker.case
 
 
-class _Shrinker:
-    def __init__(self, case: Case, fails: Callable[[Case], bool], limits: Options) -> None:
-        self.case, self._fails, self._limits = case, fails, limits
+class _Shrinker(Generic[C]):
+    """Each public method says whether it has changed the case."""
+
+    def __init__(self, case: C, fails: Callable[[C], bool], plan: Plan) -> None:
+        self.case, self._fails, self._plan = case, fails, plan
         self._work, self._deadline = _WORK, time.monotonic() + _SECONDS
         self._tried = {hash(case)}
         self._draws = Draws(0)
-        self._plainest_p = as_ps(limits.get("p", DEFAULT_P))[0]
 
-    def _take(self, simpler: Iterable[Case]) -> bool:
+    def _take(self, simpler: Iterable[C]) -> bool:
         """Make the first of these that fails the current case."""
         for case in simpler:
-            points, queries = len(case.point_rows), len(case.query_rows)
             if (key := hash(case)) in self._tried:
                 continue
             self._tried.add(key)
-            self._work -= 300 + points * (case.dimension + 4)
-            self._work -= queries * (60 + 10 * case.k + points * case.dimension // 8)
+            points, dimension, queries, k = case.shape
+            self._work -= 300 + points * (dimension + 4)
+            self._work -= queries * (60 + 10 * k + points * dimension // 8)
             if self._work < 0 or time.monotonic() > self._deadline:
                 raise _Spent
             if self._fails(case):
@@ -59,66 +65,74 @@ class _Shrinker:
                 return True
         return False
 
-    def settle(self) -> None:
-        """Take every step that helps: fewer things first, and then plainer numbers."""
-        before = None
-        while before is not self.case:
-            before = self.case
-            self._reduce()
-            if before is self.case:
-                self._simplify()
+    def reduce(self) -> bool:
+        """Remove items from each list, and then axes."""
+        before, names = self.case, list(self.case.lengths())
+        if max(before.shape.queries, before.shape.points // 10) > _FEW:
+            names.reverse()  # a large case is quicker to try once it has few queries
+        for name in names:
+            self._drop(partial(_length, name), partial(_keeping, name), 1)
+        self._drop(lambda case: case.dimension, type(before).with_axes, self._plan.min_dimension)
+        return self.case is not before
 
-    def _reduce(self) -> None:
-        if max(len(self.case.query_rows), len(self.case.point_rows) // 10) > _FEW:
-            self._drop(len(self.case.query_rows), simplifications.with_queries)
-        self._take([replace(self.case, k=1)])
-        step = self.case.k
-        while step := step // 2:
-            while self.case.k > step and self._take([replace(self.case, k=self.case.k - step)]):
-                pass
-        self._drop(
-            len(self.case.point_rows), simplifications.with_points
-        )  # while each query may show it
-        self._drop(len(self.case.query_rows), simplifications.with_queries)
-        if not self._limits.get("dimension"):
-            self._drop(self.case.dimension, simplifications.with_axes)
-
-    def _drop(self, count: int, keeping: Callable[[Case, list[int]], Iterator[Case]]) -> None:
+    def _drop(
+        self,
+        length: Callable[[C], int],
+        keeping: Callable[[C, list[int]], Iterator[C]],
+        least: int,
+    ) -> None:
         """Remove ever shorter runs of items; of a long list, only near its ends."""
-        whole, kept, run = self.case, list(range(count)), count
+        run = length(self.case)
         while run > 1:
-            run = (run + 1) // 2
-            starts = range(len(kept) - run, -run, -run)
-            most = _FEW if len(kept) < 50 * _FEW else 4
+            run, count = (run + 1) // 2, length(self.case)
+            starts = range(count - run, -run, -run)
+            most = _FEW if count < 50 * _FEW else 4
             for start in starts if len(starts) <= most else [*starts[:2], *starts[-2:]]:
-                fewer = kept[: max(0, start)] + kept[start + run :]
-                if fewer and self._take(keeping(replace(whole, k=self.case.k), fewer)):
-                    kept = fewer
+                count = length(self.case)
+                kept = [*range(min(start, count)), *range(start + run, count)]
+                if least <= len(kept) < count:
+                    self._take(keeping(self.case, kept))
 
-    def _simplify(self) -> None:
-        self._take(simplifications.with_p(self.case, self._plainest_p))
-        while self._take(simplifications.with_plainer_values(self.case)):
+    def simplify(self) -> bool:
+        """Make p, the coordinates and the rest plainer. So an odd p in a report matters."""
+        before, p = self.case, self._plan.ps[0]
+        if rows := before.rows():
+            if headroom(rows, p, before.claim) >= 0:
+                self._take([replace(before, p=p)])
+            while self._take_rows(plainer_tables(self.case.rows(), self.case.shape.points)):
+                pass
+            values = len(rows) * before.dimension
+            for place in range(values if values <= 5 * _FEW else 0):
+                self._take_rows(with_shorter_value(self.case.rows(), place))
+        while self._take(self.case.plainer()):
             pass
-        values = len(self.case.point_rows + self.case.query_rows) * self.case.dimension
-        for place in range(values if values <= 5 * _FEW else 0):
-            self._take(simplifications.with_plainer_value(self.case, place))
-        while self._take(simplifications.with_plainer_terms(self.case)):
-            pass
+        return self.case is not before
 
-    def escape(self) -> bool:
-        """Whether a subset of the points fails on some new queries."""
-        case, count = self.case, len(self.case.point_rows)
-        sizes = sorted({*range(2, 7), 3 * count // 4, count - 2, count - 1})
-        return count <= _FEW and self._take(
-            self._subset(size, k)
-            for size in sizes
-            if 1 < size < count
-            for k in (1, 2, 3, case.k, size // 2, size)
-        )
+    def _take_rows(self, tables: Iterable[Table]) -> bool:
+        """Take the first table that is plainer in the claimed type, and brings no overflow."""
+        case, claim = self.case, self.case.claim
+        weight, room = _weight(case.rows()), min(0, headroom(case.rows(), case.p, claim))
+        for table in tables:
+            if max(map(abs, chain(*table))) <= claim.floats.largest:
+                rows = held(table, claim)
+                is_better = _weight(rows) < weight and headroom(rows, case.p, claim) >= room
+                if is_better and self._take(case.with_rows(rows)):
+                    return True
+        return False
 
-    def _subset(self, size: int, k: int) -> Case:
-        kept = sorted(self._draws.shuffled(range(len(self.case.point_rows)))[:size])
-        k = min(k, self._limits.get("max_k") or k)
-        fewer = next(simplifications.with_points(replace(self.case, k=k), kept))
-        queries = fewer.query_rows + simplifications.queries_among(fewer, self._draws)
-        return replace(fewer, query_rows=queries[: self._limits.get("max_queries")])
+    def vary(self) -> bool:
+        """Try smaller cases that are not parts of this one."""
+        is_small = self.case.shape.points <= _FEW
+        return is_small and self._take(self.case.smaller_variants(self._plan, self._draws))
+
+
+def _length(name: str, case: Case) -> int:
+    return case.lengths().get(name, 0)
+
+
+def _keeping(name: str, case: C, kept: list[int]) -> Iterator[C]:
+    return case.keeping(name, kept)
+
+
+def _weight(rows: Rows) -> int:
+    return sum(map(digits, chain(*rows)))

@@ -1,0 +1,94 @@
+"""A classifier: `function(points, labels, queries, k, p) -> predictions`."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from refknn.inputs.points import as_integer, as_sequence
+from refknn.learn.knn import KNeighborsClassifier
+from refknn.testing import protocol
+from refknn.testing.calls import Call
+from refknn.testing.case import ARITHMETIC, Answer, Breakdown, picked
+from refknn.testing.checks.judge import Measure
+from refknn.testing.checks.labels import check_labels
+from refknn.testing.exported_answers import excused, judge_of, nearest_and_allowed
+from refknn.testing.suite.plan import Input, Plan
+
+
+@dataclass(frozen=True, repr=False)
+class Labels(Call):
+    """A program gets a line of labels after the points. Its line for a query is one label."""
+
+    task = "labels"
+    since = 1
+    claims: ClassVar[tuple[str, ...]] = *ARITHMETIC, "weights"
+    checker = staticmethod(check_labels)
+    parameters: ClassVar[tuple[str, ...]] = "points", "labels", "queries", "k", "p"
+    returns = ("predictions",)
+    more_queries = 3
+
+    label_row: tuple[int, ...] = ()
+
+    @property
+    def labels(self) -> list[int]:
+        return list(self.label_row)
+
+    @classmethod
+    def made(cls, given: Input, plan: Plan) -> Self | None:
+        """Many classes show a wrong neighbour best, and few a wrong count of votes."""
+        name, catches, p, points, queries, k, draws = given
+        classes = len(points) if k < 3 else 2 if k > 256 else (2, 2, 3, 3, 4, 12)[draws.below(6)]
+        labels = tuple(draws.below(classes) for _ in points)
+        return cls(name, catches, plan.claim, p, points, queries, k, labels)
+
+    def keeping(self, name: str, kept: list[int]) -> Iterator[Self]:
+        labels = picked(self.label_row, kept) if name == "points" else self.label_row
+        return (replace(case, label_row=labels) for case in super().keeping(name, kept))
+
+    def plainer(self) -> Iterator[Self]:
+        labels = self.label_row
+        for i, label in enumerate(labels[:40]):
+            for lower in range(min(label, 3)):
+                yield replace(self, label_row=(*labels[:i], lower, *labels[i + 1 :]))
+
+    def request_rows(self) -> Sequence[Sequence[Any]]:
+        return [*self.point_rows, self.label_row, *self.query_rows]
+
+    def read_reply(self, reply: str) -> Answer:
+        rows, distances = protocol.entries(reply, len(self.query_rows), self.claim.floats)
+        if distances or any(len(row) != 1 for row in rows):
+            raise Breakdown("shape", "each line of the reply must be one label")
+        return [[label for (label,) in rows]]
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:
+        case = super().read(stored, **terms)
+        labels, count = as_sequence(stored["labels"], "labels", "integers"), len(case.point_rows)
+        as_integer(len(labels), "the number of labels", count, count)
+        return replace(case, label_row=tuple(as_integer(label, "a label", 0) for label in labels))
+
+    def answer_key(self) -> dict[str, Any]:
+        model = KNeighborsClassifier(self.k, p=self.p, weights=self.claim.weights)
+        alike = list(map(self._alike, nearest_and_allowed(judge_of(self), self.k)[1]))
+        doubts = [(n, label) for n, groups in enumerate(alike) for label in groups]
+        passing = excused(self, doubts, [label for _, label in doubts])
+        return {
+            "predictions": model.fit(self.point_rows, self.label_row).predict(self.query_rows),
+            "allowed": [
+                sorted(label for first in firsts for label in groups[first])
+                for groups, firsts in zip(alike, passing)
+            ],
+        }
+
+    def _alike(self, voters: list[Measure]) -> dict[int, list[int]]:
+        """The labels, in groups whose voters lie at the same places, each under its first."""
+        places, groups = defaultdict(list), defaultdict(list)
+        for voter in voters:
+            places[self.label_row[voter.index]].append(self.point_rows[voter.index])
+        for label, points in places.items():
+            groups[tuple(points)].append(label)
+        return {labels[0]: labels for labels in groups.values()}
+
+
+TASK = Labels
