@@ -16,8 +16,10 @@ _SHOWN_VALUES = 8
 class Finding:
     """One query's first fault.
 
-    The kinds are "shape", "index", "repeated", "self", "nan", "distance", "missed", "extra",
-    "unsorted", "tie order", "vote", and "coarse": an error over 1% that the arithmetic excuses.
+    The kinds of failure are "shape", "index", "repeated", "self", "filter", "nan", "distance",
+    "missed", "extra", "unsorted", "tie order", "vote" and "recall". Two more make a verdict
+    inconclusive: "coarse", a material error that the arithmetic excuses, and "undecided", for a
+    check that gave up.
     """
 
     kind: str
@@ -32,8 +34,8 @@ class Finding:
 
     @property
     def is_failure(self) -> bool:
-        """Whether the stated arithmetic cannot excuse it."""
-        return self.kind != "coarse"
+        """Whether it shows that the answer is wrong on the stated terms."""
+        return self.kind not in ("coarse", "undecided")
 
     def __str__(self) -> str:
         if self.query is None:
@@ -49,13 +51,44 @@ class Finding:
 
 
 @dataclass(frozen=True, repr=False)
+class Recall:
+    """How much of an exact answer came back. With nothing to find, recall is 1."""
+
+    hits: int  # the true neighbours that were returned, over all the queries
+    places: int  # the true neighbours that there are: k for each query, or all that are available
+    per_query: list[float]
+    queries: list[int]  # their numbers: all of them, unless a sample was asked for
+
+    @property
+    def mean(self) -> float:
+        """The recall pooled over the queries."""
+        return self.hits / self.places if self.places else 1.0
+
+    @property
+    def worst(self) -> list[tuple[int, float]]:
+        """(query, recall) for up to ten queries that missed the most."""
+        imperfect = sorted(pair for pair in zip(self.per_query, self.queries) if pair[0] < 1)
+        return [(number, value) for value, number in imperfect[:10]]
+
+    def __repr__(self) -> str:
+        worst = ", ".join(f"query {number} ({value:.3g})" for number, value in self.worst)
+        queries = counted(len(self.queries), "query", "queries")
+        summary = f"recall {self.mean:.6g} over {queries}"
+        return f"{summary}; worst: {worst}" if worst else summary
+
+
+@dataclass(frozen=True, repr=False)
 class Report:
     """A verdict on an answer. Only "pass" is truthy."""
 
     findings: list[Finding]  # failures first
-    checked: int  # queries
+    checked: int
     terms: str
-    diagnosis: str | None = None
+    diagnosis: str | None = None  # a Message, if it names options
+    changes: dict[str, Any] = field(default_factory=dict)  # the options with which it would pass
+    recall: Recall | None = None  # if the claim has a min_recall
+    unit: tuple[str, str] = ("query", "queries")  # what was checked
+    left_out: tuple[str, ...] = ()  # the operations that the implementation declined
 
     @property
     def verdict(self) -> Verdict:
@@ -72,19 +105,24 @@ class Report:
         lines += map(str, self.findings[:_SHOWN_FINDINGS])
         if len(self.findings) > _SHOWN_FINDINGS:
             lines.append(f"... and {len(self.findings) - _SHOWN_FINDINGS} more")
+        if self.recall:
+            lines.append(str(self.recall))
         if self.diagnosis:
             lines.append(f"diagnosis: {self.diagnosis}")
         return "\n".join(lines)
 
     def _summary(self) -> str:
-        queries = counted(self.checked, "query", "queries")
-        if not self.findings:
-            return f"{queries} checked"
-        if self.findings[0].query is None:
+        checked = counted(self.checked, *self.unit)
+        failures = [finding for finding in self.findings if finding.is_failure]
+        if wrong := sum(finding.query is not None for finding in failures):
+            return f"{wrong} of {checked} wrong"
+        if failures and failures[0].kind == "shape":
             return "no usable answer"
-        if self.verdict == "fail":
-            return f"{sum(finding.is_failure for finding in self.findings)} of {queries} wrong"
-        return f"the arithmetic is too coarse for this data on {len(self.findings)} of {queries}"
+        if failures or not self.findings:
+            return f"{checked} checked"
+        if coarse := sum(finding.kind == "coarse" for finding in self.findings):
+            return f"the arithmetic is too coarse for this data on {coarse} of {checked}"
+        return f"{len(self.findings)} of {checked} could not be decided"
 
 
 def counted(count: int, one: str, many: str = "") -> str:

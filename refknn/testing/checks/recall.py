@@ -1,6 +1,5 @@
 """Recall, for approximate indexes: the share of an exact answer that came back."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from refknn.inputs.points import as_integer
@@ -9,28 +8,7 @@ from refknn.search.executors import Executor, Progress
 from refknn.search.neighbors import Neighbor
 from refknn.testing.checks.judge import chosen_queries, tier_of, true_nearest
 from refknn.testing.checks.rows import Wrong, as_rows, whole_number
-from refknn.testing.reports import counted
-
-
-@dataclass(frozen=True, repr=False)
-class Recall:
-    """The mean recall, and that of each query."""
-
-    mean: float
-    per_query: list[float]
-    queries: list[int]  # their numbers: all of them, unless a sample was asked for
-
-    @property
-    def worst(self) -> list[tuple[int, float]]:
-        """(query, recall) for up to ten queries that missed the most."""
-        imperfect = sorted(pair for pair in zip(self.per_query, self.queries) if pair[0] < 1)
-        return [(number, share) for share, number in imperfect[:10]]
-
-    def __repr__(self) -> str:
-        worst = ", ".join(f"query {number} ({share:.3g})" for number, share in self.worst)
-        queries = counted(len(self.queries), "query", "queries")
-        summary = f"recall {self.mean:.6g} over {queries}"
-        return f"{summary}; worst: {worst}" if worst else summary
+from refknn.testing.reports import Recall
 
 
 def recall(
@@ -68,7 +46,7 @@ def recall(
         given = {n - base for n in map(whole_number, rows[number].indices[:k]) if n is not None}
         legal = {i for i in given if 0 <= i < batch.count and i != batch.excluded(number)}
         hits.append(_hits(batch, number, legal, right))
-    return Recall(sum(hits) / (k * len(hits)), [count / k for count in hits], list(numbers))
+    return Recall(sum(hits), k * len(hits), [count / k for count in hits], list(numbers))
 
 
 def _hits(batch: Batch, number: int, returned: set[int], right: list[Neighbor]) -> int:
