@@ -11,6 +11,7 @@ from refknn.search.batches import knn
 from refknn.search.kdtree import KDTree
 from refknn.search.linear_scan import LinearScan
 from refknn.search.neighbors import Neighbor
+from refknn.version import __version__ as __version__
 
 __all__ = [
     "ExNRuleClassifier",

@@ -10,9 +10,10 @@ from itertools import takewhile
 from typing import NoReturn
 
 from refknn.cli import cases, check, evaluate, search, test
-from refknn.cli.terminal import Outcome, as_flags, printable
+from refknn.cli.terminal import Outcome, printable
 from refknn.cli.wording import worded
 from refknn.testing.stored import as_json
+from refknn.version import __version__
 
 _COMMANDS = {
     "search": search,
@@ -68,6 +69,7 @@ def _parser() -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     about = "Exact k-nearest neighbours, and a judge for your own."
     parser = _Parser("refknn", None, about, _EPILOG, formatter_class=plain)
+    parser.add_argument("--version", action="version", version=f"refknn {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, module in _COMMANDS.items():
         summary = module.SUMMARY
@@ -88,7 +90,7 @@ def _outcome(options: argparse.Namespace) -> Outcome:
     except OSError as error:
         return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (TypeError, ValueError) as error:
-        return _complain(as_flags(worded(error)))
+        return _complain(worded(error))
     except (MemoryError, BrokenExecutor):
         return _complain("memory ran out, or a worker was killed; try fewer --jobs")
     return outcome

@@ -19,7 +19,7 @@ def number(text: str) -> float:
 
 
 def numbers(text: str) -> list[float]:
-    """Several, parted by commas."""
+    """Several, separated by commas."""
     return list(map(number, text.split(",")))
 
 
@@ -30,16 +30,14 @@ def count(text: str) -> int:
     return int(text)
 
 
-def source(text: str, dash: str = "/dev/stdin") -> str:
-    """A file to read. An empty name, as from an unset variable, must not pass for no file."""
+def source(text: str) -> str:
+    """A file's name. An empty one, as from an unset variable, must not pass for no file."""
     if not text:
         raise ArgumentTypeError("the name is empty")
-    return dash if text == "-" else text
+    return text
 
 
-def target(text: str) -> str:
-    """A file to write."""
-    return source(text, "/dev/stdout")
+target = source
 
 
 def add_p(parser: ArgumentParser) -> None:

@@ -1,16 +1,15 @@
 """`refknn search`."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
 from refknn.cli.options import add_jobs, add_p, count, long_work, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome
-from refknn.files import whole_file
-from refknn.files.writers import TEXT_SUFFIXES, vector_bytes
+from refknn.files import write_together
+from refknn.files.binary import format_suffix
+from refknn.files.writers import TEXT_SUFFIXES, ground_truth_bytes, vector_bytes
 from refknn.inputs.points import as_choice
 from refknn.search.batches import knn
 
@@ -49,16 +48,18 @@ def run(options: Namespace) -> Outcome:
     paths = {name: path for name, path in named.items() if path}
     for name, path in paths.items():
         suffixes = ".npy", *_SUFFIXES[name], *TEXT_SUFFIXES
-        as_choice(Path(path).suffix.lower(), f"the suffix for the {name}", *suffixes)
+        as_choice(format_suffix(path), f"the suffix for the {name}", *suffixes)
     check_outputs(paths.values(), inputs.paths)
     points, queries = inputs.points_and_queries(options.points, options.queries)
     with long_work(options.jobs) as work:
         distances, indices = knn(points, queries, options.k, options.p, **work)
     indices = [[index + options.index_base for index in row] for row in indices]
     found: dict[str, Any] = {"indices": indices, "distances": distances}
-    with ExitStack() as drafts:  # if either cannot be written, neither appears
-        for name, path in paths.items():
-            drafts.enter_context(whole_file(path)).writelines(vector_bytes(path, found.pop(name)))
+    contents = {path: vector_bytes(path, found[name]) for name, path in paths.items()}
+    if options.output and format_suffix(options.output) == ".ibin":
+        contents[options.output] = ground_truth_bytes(indices, distances)
+    write_together(contents)
+    found = {name: rows for name, rows in found.items() if name not in paths}
     text = "" if options.output else "\n".join(" ".join(map(str, row)) for row in indices)
     data = {"queries": len(indices), "k": options.k, "p": options.p, "files": paths, **found}
     return Outcome(0, text, data)

@@ -1,7 +1,5 @@
-"""What the commands show: results, the library's advice in the command's words, and progress."""
+"""What the commands show: their results and their progress."""
 
-import re
-import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -15,21 +13,6 @@ from refknn.testing import Report
 
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
-_OPTION = re.compile(
-    r"\b(ignore|keep|missing|drop_text|labels|header|delimiter|decimal|encoding|skip_lines"
-    r"|dtype|formula|squared|index_base|closed|weights)=('[^']*'|\w+)"
-)
-_PHRASES = {
-    "queries=None": "self as QUERIES",
-    "queries=points": "POINTS as QUERIES",
-    "pass label=None if it has no labels, or ": "",
-    "like names the column": "the first table has the column",
-    "math.inf": "inf",
-    "n_neighbors": "k",
-    "n_estimators": "--members",
-    "random_state": "--seed",
-}
-
 
 class Outcome(NamedTuple):
     """What a command did: its exit status, and what it prints without and with --json."""
@@ -39,25 +22,9 @@ class Outcome(NamedTuple):
     data: dict[str, Any]
 
 
-def as_flags(message: str) -> str:
-    """The library's message, with its options spelled as the command's.
-
-    >>> as_flags("pass header=False, or skip_lines=2 and dtype='float32'")
-    'pass --no-header, or --skip-lines 2 and --dtype float32'
-    """
-
-    def flag(match: re.Match[str]) -> str:
-        name, value = match[1].replace("_", "-"), shlex.quote(match[2].strip("'"))
-        return {"True": f"--{name}", "False": f"--no-{name}"}.get(value, f"--{name} {value}")
-
-    for phrase, replacement in _PHRASES.items():
-        message = message.replace(phrase, replacement)
-    return _OPTION.sub(flag, message)
-
-
 def with_flags(report: Report) -> Report:
-    """The report, with its diagnosis in those words."""
-    return replace(report, diagnosis=report.diagnosis and as_flags(worded(report.diagnosis)))
+    """The report, with its diagnosis in the command's words."""
+    return replace(report, diagnosis=report.diagnosis and worded(report.diagnosis))
 
 
 def printable(text: str) -> str:

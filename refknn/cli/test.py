@@ -57,7 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> Outcome:
     """Run the cases, and report and save the failures."""
     files = [Path(name) for name in [options.replay, *options.command] if name]
-    check_outputs([options.save], filter(Path.is_file, files))
+    check_outputs([options.save], [file for file in files if file.is_file()])
     suite = _replayed(options) if options.replay else []
     program = Program(options.command, timeout=options.timeout)
     with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:

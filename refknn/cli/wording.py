@@ -21,6 +21,7 @@ _NAMES = {
 }
 _SETTINGS = {
     "queries=None": "self as QUERIES",
+    "label=None": "refknn search",
     "closed=None": "--either-boundary",
 }
 

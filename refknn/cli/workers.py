@@ -9,7 +9,9 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import suppress
-from multiprocessing import active_children
+from multiprocessing import active_children, parent_process
+from multiprocessing.process import BaseProcess
+from threading import Thread
 from typing import Any, Literal, cast
 
 _is_busy = _is_stopped = False  # of this process, if it is a worker
@@ -35,6 +37,13 @@ class Workers(ProcessPoolExecutor):
 def _listen() -> None:
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A parent that is killed outright can give no order, so the worker watches for its end."""
+    cast(BaseProcess, parent_process()).join()
+    os._exit(1)
 
 
 def _stop(*_: object) -> None:

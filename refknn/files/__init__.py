@@ -1,7 +1,7 @@
 """Tables and vector files: read as they were meant or refused, written whole or not at all."""
 
 from refknn.files.binary import BinaryFile, VectorFile
-from refknn.files.output import whole_file, write_spreadsheet
+from refknn.files.output import whole_file, write_spreadsheet, write_together
 from refknn.files.precision import printing_errors
 from refknn.files.tables import Table, read_table
 from refknn.files.vectors import open_vectors, read_vectors
@@ -17,5 +17,6 @@ __all__ = [
     "read_vectors",
     "whole_file",
     "write_spreadsheet",
+    "write_together",
     "write_vectors",
 ]

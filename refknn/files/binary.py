@@ -1,9 +1,10 @@
 """Vectors packed as bytes, and the layouts of the TEXMEX and big-ann-benchmarks formats.
 
 .fvecs, .ivecs, .bvecs: each row is an int32 d, then d values.
-.fbin, .ibin, .u8bin: uint32 n, uint32 d, then n × d values. All are little-endian.
+.fbin, .ibin, .u8bin, .i8bin: uint32 n, uint32 d, then n × d values. All are little-endian.
 """
 
+import re
 import struct
 from abc import ABC, abstractmethod
 from itertools import chain
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from refknn.files.cells import Number
+from refknn.files.records import AnyPath
 
 Row = tuple[Number, ...]
 
@@ -30,7 +32,21 @@ CODES = {
     "float64": "d",
 }
 VECS_TYPES = {".fvecs": "float32", ".ivecs": "int32", ".bvecs": "uint8"}
-BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8"}
+BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8", ".i8bin": "int8"}
+
+
+def format_suffix(path: AnyPath) -> str:
+    """The suffix that names a file's format. big-ann-benchmarks adds another when it crops one.
+
+    >>> format_suffix("base.1B.u8bin.crop_nb_1000")
+    '.u8bin'
+    """
+    return Path(re.sub(r"\.crop_nb_\d+$", "", Path(path).name)).suffix.lower()
+
+
+def is_binary(path: AnyPath) -> bool:
+    """Whether the suffix names a binary format."""
+    return format_suffix(path) in (".npy", *VECS_TYPES, *BIN_TYPES)
 
 
 def item_size(dtype: str) -> int:
@@ -155,24 +171,27 @@ def vecs_layout(path: Path, file: BinaryIO, size: int) -> Layout:
     """The layout of an .fvecs, .ivecs or .bvecs file."""
     prefix = header_bytes(path, file, 4)
     (dimension,) = struct.unpack("<i", prefix)
-    layout = Layout(1, dimension, VECS_TYPES[path.suffix.lower()], prefix=prefix)
+    layout = Layout(1, dimension, VECS_TYPES[format_suffix(path)], prefix=prefix)
     if dimension > 0:
         layout = layout._replace(length=-(-size // layout.row_size))
     return checked(path, layout, size)
 
 
 def bin_layout(path: Path, file: BinaryIO, size: int) -> Layout:
-    """The layout of an .fbin, .ibin or .u8bin file; of its ids, if distances follow them."""
+    """The layout of a big-ann-benchmarks file; of its ids, if distances follow them."""
     length, dimension = struct.unpack("<II", header_bytes(path, file, 8))
-    layout = Layout(length, dimension, BIN_TYPES[path.suffix.lower()], offset=8)
+    layout = Layout(length, dimension, BIN_TYPES[format_suffix(path)], offset=8)
+    rows = (size - 8) // max(1, layout.row_size)
+    if rows < length and path.name.endswith(f".crop_nb_{rows}"):
+        layout = layout._replace(length=rows)  # the header may be that of the whole file
     distances_size = 4 * length * dimension
     if layout.dtype != "int32" or size != layout.end + distances_size:
         return checked(path, layout, size)
-    # 64-bit ids fill the same space. Distances are not zero by turns, as their high halves are.
+    # 64-bit ids fill the same space. As distances they would be 0 and under 1e-19 by turns.
     if length * dimension >= 8:
         file.seek(size - 32)
-        words = struct.unpack("<8i", header_bytes(path, file, 32))
-        if all(high in (0, -1) for high in words[1::2]) and sum(map(bool, words[::2])) > 2:
+        ids = struct.unpack("<4q", header_bytes(path, file, 32))
+        if all(-1 <= n < 2**29 for n in ids) and sum(map(bool, ids)) > 2:
             raise ValueError(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
     return checked(path, layout._replace(has_distances=True), size - distances_size)
 

@@ -13,6 +13,7 @@ Number = int | float
 # These could not be the name of a class. The further ones could: "none", or "-" beside "+".
 MISSING_LABELS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 _MISSING = MISSING_LABELS | {"none", "-", "--", "."}
+BOOLEANS = {"true": 1, "false": 0}
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _PLAIN = {
@@ -36,9 +37,19 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number in any notation, or true or false."""
+    return bool(is_numeral(cell)) or cell.lower() in BOOLEANS
+
+
 def is_text(cell: str) -> bool:
-    """Whether the cell is neither missing nor a number in any notation."""
-    return not is_numeral(cell) and not is_missing(cell)
+    """Whether the cell is neither a value nor missing."""
+    return not is_value(cell) and not is_missing(cell)
+
+
+def counts_from(start: int, cells: Sequence[str]) -> bool:
+    """Whether the cells are this integer and those that follow it."""
+    return all(cell == str(n) for n, cell in enumerate(cells, start))
 
 
 def decimal_marks(cell: str) -> list[str]:
@@ -78,17 +89,21 @@ def number_parser(mark: str, *, grouped: bool) -> Callable[[str], Number | None]
 
 
 def plain_column(cells: Sequence[str]) -> Sequence[Number] | None:
-    """The values, if all are integers or all have a decimal point: quicker than cell by cell.
+    """The values, if all are spelled as Python would: much quicker than cell by cell.
 
-    >>> plain_column(["1", "-2"]), plain_column(["1.", "2.5e1"]), plain_column(["1", "2.5"])
-    ([1, -2], [1.0, 25.0], None)
+    >>> plain_column(["1", "-2"]), plain_column(["1", "2.5e1"]), plain_column(["1", "1_000"])
+    ([1, -2], [1, 25.0], None)
     """
-    text = "".join(cells).encode()
-    with suppress(ValueError):  # of these characters, int and float take just the plain spellings
-        if not text.translate(None, b"0123456789+-.eE"):
-            if text.count(b".") < len(cells):
-                return list(map(int, cells))
-            values = list(map(float, cells))
+    marks = "".join(cells).encode().translate(None, b"0123456789+-")
+    # Of these characters, int and float take just the plain spellings.
+    with suppress(ValueError, OverflowError):
+        if not marks:
+            return list(map(int, cells))
+        if not marks.translate(None, b".eE"):
+            if marks.count(b".") == len(cells):
+                values = list(map(float, cells))
+            else:
+                values = [int(c) if c.lstrip("+-").isdigit() else float(c) for c in cells]
             return values if math.isfinite(sum(values)) else None
     return None
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from refknn.files.cells import (
+    BOOLEANS,
     Number,
     decimal_marks,
     is_integer,
@@ -11,11 +12,13 @@ from refknn.files.cells import (
     is_non_finite,
     is_numeral,
     is_text,
+    is_value,
     number_parser,
     plain_column,
     shown,
 )
 from refknn.files.grid import Grid
+from refknn.inputs.errors import Message, Option
 
 # "index" counts only as the whole name: a refractive index is a measurement.
 _ID_NAME = re.compile(
@@ -25,6 +28,10 @@ _ID_NAME = re.compile(
 )
 # Fewer consecutive integers than these, in order and shuffled, arise by chance.
 _LEAST_COUNTER, _LEAST_SHUFFLED_COUNTER = 5, 20
+# Such as 5%, $5, or the first or last number in brackets: leaving these out would lose a feature.
+_DECORATED = re.compile(
+    r"(?:[\w.]*[\[(])*[\s\[({<$€£'−]*[-+]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?[\s\])}>%$€£';]*"
+)
 
 
 def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
@@ -34,80 +41,115 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
     doubtful = None
     for j in columns:
         for i, cell in enumerate(grid.columns[j]):
-            marks = decimal_marks(cell) if "." in cell or "," in cell else []
-            if len(marks) == 1:
-                return marks[0]
-            # Points group thousands where commas are decimal, and files there use semicolons.
-            if marks and not doubtful and ("," in cell or grid.delimiter == ";"):
-                doubtful = f"{grid.place(i, j)}: {shown(cell)}"
+            if "." in cell or "," in cell:
+                marks = decimal_marks(cell)
+                if len(marks) == 1:
+                    return marks[0]
+                # Points group thousands where commas are decimal, and files there use semicolons.
+                if marks and ("," in cell or grid.text.delimiter == ";"):
+                    doubtful = doubtful or (i, j)
     if doubtful:
-        raise ValueError(
-            f"{doubtful} may have a decimal mark or a thousands separator; "
-            "pass decimal='.' or decimal=','"
+        i, j = doubtful
+        raise grid.error(
+            *doubtful,
+            f"{shown(grid.columns[j][i])} may have a decimal mark or a thousands separator; ",
+            *(
+                "name the decimal mark with ",
+                Option("decimal", "."),
+                " or ",
+                Option("decimal", ","),
+            ),
         )
     return "."
 
 
 def numbers(
-    grid: Grid, j: int, rows: Sequence[int], mark: str, *, vectors: bool = False
+    grid: Grid, j: int, rows: Sequence[int], mark: str, *, finite: bool = True
 ) -> Sequence[Number]:
-    """The values in some rows of a column. In `vectors`, nan and inf are values too."""
-    cells = grid.columns[j]
-    if mark == "." and len(rows) == len(cells) and (whole := plain_column(cells)):
+    """The values in some rows of a column."""
+    cells = grid.columns[j] if len(rows) == len(grid.lines) else [grid.columns[j][i] for i in rows]
+    if mark == "." and (whole := plain_column(cells)):
         return whole
     parse = number_parser(mark, grouped=grid.decimal is not None)
-    values = []
-    for i in rows:
-        value = parse(cells[i])
+    are_booleans = all(cell.lower() in BOOLEANS or is_missing(cell) for cell in cells)
+    values: list[Number] = []
+    for i, cell in zip(rows, cells):
+        value = BOOLEANS.get(cell.lower()) if are_booleans else parse(cell)
         if value is None:
-            if not (vectors and is_non_finite(cells[i])):
-                raise ValueError(f"{grid.place(i, j)}: {_fault(grid, i, j, mark, vectors)}")
-            value = float(cells[i].partition("(")[0])
+            if finite or not is_non_finite(cell):
+                raise grid.error(i, j, _fault(grid, i, j, mark))
+            value = float(cell.partition("(")[0])
         values.append(value)
     return values
 
 
 def is_text_column(cells: Sequence[str]) -> bool:
-    """Whether words outnumber numbers. A few words among numbers are mistakes instead."""
-    return sum(map(is_text, cells)) > sum(map(bool, map(is_numeral, cells)))
+    """Whether words outnumber values. A few words among numbers may be mistakes instead."""
+    return sum(map(is_text, cells)) > sum(map(is_value, cells))
 
 
-def _fault(grid: Grid, i: int, j: int, mark: str, vectors: bool) -> str:
+def _fault(grid: Grid, i: int, j: int, mark: str) -> Message:
     """Why a cell is not a coordinate, and what to do about it."""
-    cell = grid.columns[j][i]
-    mend = f"mend it, or leave the row out with skip_lines={grid.lines[i]}"
+    cell, is_table = grid.columns[j][i], grid.text.purpose == "table"
+    quoted, remedy = shown(cell), grid.text.remedy(grid.lines[i])
     if is_missing(cell):
-        drop = mend if vectors else "pass missing='drop_rows' or missing='drop_columns'"
-        return f"the value is missing ({shown(cell)}); {drop}"
-    if is_text_column(grid.columns[j]):
-        drop = "" if vectors else " or drop_text=True, or make it the label"
-        return f"{shown(cell)} is text, not a number; leave the column out with ignore={j}{drop}"
-    if not is_numeral(cell):
-        return f"{shown(cell)} is not a number; {mend}"
+        drops = Option("missing", "drop_rows"), " or ", Option("missing", "drop_columns")
+        advice = Message("pass ", *drops) if is_table else remedy
+        return Message(f"the value is missing ({quoted}); ", advice)
     if is_non_finite(cell):
-        return f"{shown(cell)} is not finite; {mend}"
+        return Message(f"{quoted} is not finite; ", remedy)
+    if not is_numeral(cell):
+        return _text_fault(grid, i, j)
     if mark not in decimal_marks(cell):
-        return f"{shown(cell)} does not have this file's decimal mark, {mark!r}; {mend}"
-    if number_parser(mark, grouped=True)(cell) is not None:
-        return f"{shown(cell)} seems to have a thousands separator; if so, pass decimal={mark!r}"
-    return f"{shown(cell)} is too large; {mend}"
+        return Message(f"{quoted} does not have this file's decimal mark, {mark!r}; ", remedy)
+    if number_parser(mark, grouped=True)(cell) is None:
+        return Message(f"{quoted} is too large; ", remedy)
+    return Message(
+        f"{quoted} seems to have a thousands separator; if so, pass ", Option("decimal", mark)
+    )
 
 
-def refuse_identifiers(grid: Grid, columns: Iterable[int]) -> None:
-    """Refuse a column that tells rows apart instead of describing them."""
-    for j in columns:
-        if grid.header and j == 0 and not grid.header[j]:
-            cause = "has no name, like a saved row index"
-        elif grid.header and _is_id_name(grid.header[j]):
-            cause = "is named like an ID"
-        elif _is_counter(grid.columns[j]):
-            cause = "counts the rows"
-        else:
-            continue
-        raise ValueError(
-            f"{grid.place(0, j)}: this column {cause}; "
-            f"leave it out with ignore={j}, or use it with keep={j}"
+def _text_fault(grid: Grid, i: int, j: int) -> Message:
+    """The fault is the column's if other rows of data have words there too, and else the row's."""
+    column, quoted = grid.columns[j], shown(grid.columns[j][i])
+    if _DECORATED.fullmatch(column[i]):
+        return Message(f"{quoted} is not a plain number; remove the other signs from the file")
+    leave_out = Message("leave the column out with ", grid.ignoring(j))
+    if is_text_column(column):
+        if grid.text.purpose == "table":
+            leave_out = Message(
+                leave_out, " or ", Option("drop_text", True), ", or make it the label"
+            )
+        return Message(f"{quoted} is text, not a number; ", leave_out)
+    words = [n for n, cell in enumerate(column) if is_text(cell)]
+    in_data = [n for n in words if any(is_value(cells[n]) for cells in grid.columns)]
+    if i in in_data and len(in_data) > 1:
+        count = f"{len(words)} of the column's {len(column)} cells are text"
+        return Message(f"{quoted} is not a number, and {count}; ", leave_out, ", or correct them")
+    return Message(f"{quoted} is not a number; ", grid.text.remedy(grid.lines[i]))
+
+
+def identifier_sign(grid: Grid, j: int) -> str | None:
+    """Why a column seems to tell rows apart instead of describing them, if it does."""
+    if grid.header and j == 0 and not grid.header[j]:
+        return "has no name, like R's row names or pandas' index"
+    if grid.header and _is_id_name(grid.header[j]):
+        return "is named like an ID"
+    # In results, a column that counts the rows may be each point's nearest neighbour: itself.
+    is_counter = grid.text.purpose != "results" and _is_counter(grid.columns[j])
+    return "counts the rows" if is_counter else None
+
+
+def refuse_identifier(grid: Grid, j: int, sign: str | None) -> None:
+    """Refuse a column that has a sign of being an ID, unless the caller keeps it."""
+    if sign and j not in grid.kept:
+        advice = (
+            "leave it out with ",
+            grid.ignoring(j),
+            " or, if it is data, pass ",
+            grid.keeping(j),
         )
+        raise grid.error(0, j, f"this column {sign}; ", *advice)
 
 
 def _is_id_name(name: str) -> bool:

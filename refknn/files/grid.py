@@ -1,23 +1,25 @@
 """A text file as a rectangle of cells, with the means to name a column and to blame a cell."""
 
 import operator
-import os
+import re
 from collections.abc import Iterable
-from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
-from refknn.files.cells import shown
-from refknn.files.headers import fits, header_and_data, table_width
-from refknn.files.records import Record, read_records
+from refknn.files.cells import is_numeral, is_text, shown
+from refknn.files.headers import HeaderFinder, fits, table_width
+from refknn.files.records import AnyPath, Purpose, Record, Text
+from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
+from refknn.inputs.points import as_integer
 
-AnyPath = str | os.PathLike[str]
 Column = int | str
 Columns = Column | Iterable[Column]
 
 
-class Dialect(TypedDict, total=False):
+class Reading(TypedDict, total=False):
     """The options that settle how a text file is read. None means "tell from the file"."""
 
+    ignore: Columns
+    keep: Columns
     header: bool | None
     delimiter: str | None
     decimal: str | None
@@ -25,34 +27,90 @@ class Dialect(TypedDict, total=False):
     skip_lines: int | Iterable[int]
 
 
-class Grid(NamedTuple):
-    path: Path
-    header: list[str] | None
-    columns: list[tuple[str, ...]]
-    lines: list[int]
-    delimiter: str
-    decimal: str | None  # as the caller named it
+class Grid:
+    """The cells of a file, by column. `names` may come from a comment, and `header` is sure."""
+
+    def __init__(self, path: AnyPath, purpose: Purpose, options: Reading) -> None:
+        _check_options(options)
+        self.decimal = options.get("decimal")
+        encoding, delimiter = options.get("encoding") or "utf-8", options.get("delimiter")
+        skipped = [as_integer(n, "skip_lines", 1) for n in _several(options.get("skip_lines", ()))]
+        self.text = text = Text(path, purpose, encoding, delimiter, self.decimal, skipped)
+        self.path, width = text.path, table_width(text)
+        if not text.records:
+            raise InvalidValue(f"{self.path} has no rows of numbers")
+        if not width:
+            raise text.error(text.records[-1][0], "is the last line, and none is a row of numbers")
+        data, self.names, may_be_prose = HeaderFinder(text, width).parts(options.get("header"))
+        self.header = None if may_be_prose else self.names
+        if not data:
+            raise InvalidValue(f"{self.path} has a header but no rows of numbers")
+        self.lines = [line for line, _ in data]
+        self.columns = list(zip(*(self._cells(record, width) for record in data)))
+        self.ignored = self.positions(options.get("ignore", ()), "ignore")
+        self.kept = self.positions(options.get("keep", ()), "keep")
+
+    def _cells(self, record: Record, width: int) -> list[str]:
+        line, cells = record
+        if len(cells) != width:
+            if self.text.purpose == "results" and not any(map(is_text, cells)):
+                cells = cells + [""] * width  # a short row
+            if not fits(cells, width):
+                raise self._ragged(line, cells, width)
+            cells = cells[:width]
+        if cells == self.header:
+            skip = self.text.skipping(line)
+            fault = f"{self.path}, line {line}: the header is repeated; leave it out with "
+            raise InvalidValue(fault, skip)
+        return cells
+
+    def _ragged(self, line: int, cells: list[str], width: int) -> InvalidValue:
+        text, advice = self.text, self.text.remedy(line)
+        if line == self.lines[0] and len(cells) == width - 1 and all(map(is_text, cells)):
+            if text.delimiter == "," and all(is_numeral(text.lines[n - 1]) for n in self.lines[1:]):
+                advice = Message("if commas are decimal marks, pass ", Option("decimal", ","))
+            else:
+                advice = Message(advice, "; if R wrote it, also leave out its row names, column 0")
+        return text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)
+
+    def take_header(self) -> None:
+        """Make the first row the header."""
+        self.header = self.names = [cells[0] for cells in self.columns]
+        self.columns, self.lines = [cells[1:] for cells in self.columns], self.lines[1:]
 
     def name(self, j: int) -> str:
         """The name of a column, made up if the file gives none."""
-        return self.header[j] if self.header and self.header[j] else f"column {j}"
+        return self.names[j] if self.names and self.names[j] else f"column {j}"
 
-    def place(self, i: int, j: int) -> str:
-        """The file, line and column of a cell, to start a message."""
-        name = f" ({shown(self.header[j])})" if self.header and self.header[j] else ""
-        return f"{self.path}, line {self.lines[i]}, column {j}{name}"
+    def error(self, i: int, j: int, *parts: str | Option) -> InvalidValue:
+        """The error for a cell, which starts with its file, line and column."""
+        name = f" ({shown(self.names[j])})" if self.names and self.names[j] else ""
+        return InvalidValue(f"{self.path}, line {self.lines[i]}, column {j}{name}: ", *parts)
 
-    def position(self, column: Column, argument: str) -> int:
-        """The position from 0 of a column given by name or position."""
-        return self.positions([column], argument)[0]
+    def ignoring(self, *columns: int) -> Option:
+        """The option that leaves out these columns as well."""
+        return self._option("ignore", [*columns, *self.ignored])
+
+    def keeping(self, j: int) -> Option:
+        """The option that keeps this column as well."""
+        return self._option("keep", [j, *self.kept])
+
+    def _option(self, name: str, columns: list[int]) -> Option:
+        """Each column goes by its name if that is one word which no other column has."""
+        names = [self.name(j) for j in range(len(self.columns))]
+        is_word = re.compile(r"[^\W\d]\w*").fullmatch
+        found = [
+            names[j] if is_word(names[j]) and names.count(names[j]) == 1 else j for j in columns
+        ]
+        return Option(name, found if len(found) > 1 else found[0])
 
     def positions(self, columns: Columns, argument: str) -> list[int]:
-        """The positions of one column or several. An exact name beats one in another case."""
+        """The positions from 0 of one column or several, given by name or by position."""
         by_name: dict[str, list[int]] = {}
         for j in range(len(self.columns)):
-            by_name.setdefault(self.name(j).casefold(), []).append(j)
+            by_name.setdefault(name_key(self.name(j)), []).append(j)
         return [
-            self._named(column, by_name.get(column.strip().casefold(), []), argument)
+            self._named(column, by_name.get(name_key(column), []), argument)
             if isinstance(column, str)
             else self._numbered(column, argument)
             for column in _several(columns)
@@ -61,77 +119,47 @@ class Grid(NamedTuple):
     def _numbered(self, column: int, argument: str) -> int:
         width = len(self.columns)
         if isinstance(column, bool) or not hasattr(column, "__index__"):
-            raise TypeError(f"{argument} is {column!r}; a column is a name or a position")
+            raise InvalidType.of(argument, column, "a column is a name or a position")
         if not -width <= operator.index(column) < width:
-            raise ValueError(f"{argument} is {column}; {self.path} has columns 0 to {width - 1}")
+            raise InvalidValue.of(argument, column, f"{self.path} has columns 0 to {width - 1}")
         return operator.index(column) % width
 
     def _named(self, name: str, alike: list[int], argument: str) -> int:
-        found = [j for j in alike if self.name(j) == name] or alike
+        found = [j for j in alike if self.name(j) == name] or alike  # an exact name comes first
         if len(found) == 1:
             return found[0]
         if found:
             problem = f"has that name in columns {found[0]} and {found[1]}; give a position"
-        elif names := self.header:
+        elif names := self.names:
             problem = "has only " + ", ".join(map(shown, names[:30])) + ", ..." * (len(names) > 30)
         else:
             problem = "has no header; give a position"
-        raise ValueError(f"{argument} names the column {name!r}, but {self.path} {problem}")
+        asker = "the first table has" if argument == "like" else Message(Option(argument), " names")
+        raise InvalidValue(asker, f" the column {name!r}, but {self.path} {problem}")
 
 
-def read_grid(path: AnyPath, dialect: Dialect, *, results: bool | None = False) -> Grid:
-    """The cells of a file. `results`: whether a search wrote it, or None if that is unknown."""
-    _check_dialect(dialect)
-    path, decimal = Path(path), dialect.get("decimal")
-    skip = set(map(operator.index, _several(dialect.get("skip_lines", ()))))
-    encoding = dialect.get("encoding") or "utf-8"
-    records, delimiter = read_records(path, encoding, dialect.get("delimiter"), decimal, skip)
-    width = table_width(records)
-    if not width:
-        found = f"; line {records[-1].line} is {_joined(records[-1], delimiter)}" if records else ""
-        raise ValueError(f"{path} has no rows of numbers{found}")
-    header, data = header_and_data(path, records, width, dialect.get("header"), results=results)
-    if not data:
-        raise ValueError(f"{path} has a header but no rows of numbers")
-    for record in [header, *data] if header else data:
-        if not fits(record.cells, width):
-            raise ValueError(
-                f"{path}, line {record.line}: {_joined(record, delimiter)} has "
-                f"{len(record.cells)} cell(s) where other rows have {width}; mend it, leave it "
-                f"out with skip_lines={record.line}, or name another delimiter than {delimiter!r}"
-            )
-    names = header.cells[:width] if header else None
-    for line, cells in data:
-        if cells[:width] == names:
-            raise ValueError(
-                f"{path}, line {line}: the header is repeated; leave it out with skip_lines={line}"
-            )
-    columns = list(zip(*(cells[:width] for _, cells in data)))
-    return Grid(path, names, columns, [line for line, _ in data], delimiter, decimal)
+def name_key(name: str) -> str:
+    """What must match in the name of a column: neither case, padding nor a comment's #."""
+    return name.lstrip("# ").strip().casefold() or name
 
 
 def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> None:
-    """Refuse an option that is not one of its choices."""
+    """Refuse an option that is not one of its choices, in type as well as in value."""
     if not any(type(value) is type(choice) and value == choice for choice in choices):
-        raise ValueError(f"{argument} is {value!r}; it must be one of {choices}")
+        raise InvalidValue.of(argument, value, f"it must be one of {choices}")
 
 
-def _check_dialect(dialect: Dialect) -> None:
-    for option in dialect:
-        if option not in Dialect.__annotations__:
-            raise TypeError(f"there is no option {option!r}")
-    check_choice("header", dialect.get("header"), (None, True, False))
-    check_choice("decimal", dialect.get("decimal"), (None, ".", ","))
-    mark = dialect.get("delimiter")
+def _check_options(options: Reading) -> None:
+    for name in options.keys() - Reading.__annotations__:
+        raise InvalidType(f"there is no option {name!r}")
+    check_choice("header", options.get("header"), (None, True, False))
+    check_choice("decimal", options.get("decimal"), (None, ".", ","))
+    mark = options.get("delimiter")
     if mark is not None and (not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n'):
-        raise ValueError(f"delimiter is {mark!r}; it must be one character, such as ';' or ' '")
+        raise InvalidValue.of("delimiter", mark, "it must be one character, such as ';' or ' '")
 
 
 def _several(items: object) -> Iterable[Any]:
     if isinstance(items, Iterable) and not isinstance(items, str | bytes):
         return items
     return [items]
-
-
-def _joined(record: Record, delimiter: str) -> str:
-    return shown(delimiter.join(record.cells))

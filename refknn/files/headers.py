@@ -1,28 +1,44 @@
-"""Where a table starts: which records are titles, which is the header, and which are data.
+"""Where a table starts: which records are comments or titles, which is the header, and the data.
 
-A header has words above the columns that hold numbers. Only what stands above a header is a
-title, so a damaged first row is never passed over as one.
+A header has words above the columns that hold numbers. A record that could be data is never passed
+over, and a first row that could be either is refused.
 """
 
 import re
 from collections import Counter
-from itertools import pairwise, takewhile
-from pathlib import Path
+from itertools import dropwhile, pairwise, takewhile
+from typing import NamedTuple
 
-from refknn.files.cells import is_integer, is_missing, is_numeral, is_text, shown
-from refknn.files.records import Record
+from refknn.files.cells import counts_from, is_integer, is_text, is_value, shown
+from refknn.files.records import Record, Text, starts_comment
+from refknn.inputs.errors import InvalidValue, Option
 
 _COMMON_NAMES = frozenset(["class", "label", "target", "category", "species", "name", "id"])
 _DAMAGED_NUMBER = re.compile(r"^\W*\d|[\dO][.,]\d")
 
 
-def table_width(records: list[Record]) -> int:
-    """The usual number of cells, not counting those that trailing delimiters leave empty."""
-    lengths = Counter(len(cells) for _, cells in records)
-    with_numbers = {len(cells) for _, cells in records if any(map(is_numeral, cells))}
-    usual = max((n for n in lengths if n in with_numbers), key=lengths.__getitem__, default=0)
-    rows = [cells for _, cells in records if len(cells) == usual]
-    return next((n for n in range(usual, 0, -1) if any(row[n - 1] for row in rows)), 0)
+class Parts(NamedTuple):
+    """A table's records, and the names of its columns."""
+
+    data: list[Record]
+    names: list[str] | None = None
+    may_be_prose: bool = False  # the names are the words of a comment, and happen to be as many
+
+
+def table_width(text: Text) -> int:
+    """The usual number of cells, or the most in results. Trailing delimiters do not count."""
+    rows = list(dropwhile(lambda cells: starts_comment(cells[0]), (c for _, c in text.records)))
+    rows = rows or [cells for _, cells in text.records]
+    lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
+    for usual in sorted(
+        lengths, key=int if text.purpose == "results" else lengths.__getitem__, reverse=True
+    ):
+        if any(any(map(is_value, row)) for row in rows if len(row) == usual):
+            filled = (
+                n for n in range(usual, 0, -1) if any(len(r) == usual and r[n - 1] for r in rows)
+            )
+            return next(filled)
+    return 0
 
 
 def fits(cells: list[str], width: int) -> bool:
@@ -30,107 +46,162 @@ def fits(cells: list[str], width: int) -> bool:
     return len(cells) >= width and not any(cells[width:])
 
 
-def header_and_data(
-    path: Path, records: list[Record], width: int, header: bool | None, *, results: bool | None
-) -> tuple[Record | None, list[Record]]:
-    """The header, if any, and the records below."""
-    numeric = _numeric_columns(records, width)
-    start = None if header is False else _worded_header(records, width, numeric)
-    if start is None:
-        start = _first_row(records, width, header)
-    first, below = records[start], records[start + 1 :]
-    if header is None:
-        rows = [cells for _, cells in below if fits(cells, width)]
-        try:
-            header = fits(first.cells, width) and _is_header(
-                first.cells[:width], rows, numeric, results
+class HeaderFinder:
+    """Records of one width, among which to find the header."""
+
+    def __init__(self, text: Text, width: int) -> None:
+        self._text, self._width = text, width
+        last = [c for _, c in text.records[-400:] if fits(c, width) and any(map(is_value, c))]
+        last = last[len(last) // 2 :][-max(10, 2000 // width) :]
+        self._numeric = [
+            j
+            for j, cells in enumerate(zip(*last))
+            if sum(map(is_value, cells)) >= max(1, sum(map(is_text, cells)))
+        ]
+
+    def parts(self, header: bool | None) -> Parts:
+        """The data and its names. `header` is the caller's word on whether there is one."""
+        records = self._text.records
+        if self._text.is_arff:
+            return Parts(records[1:], records[0][1])
+        comments = list(takewhile(self._is_comment, records))
+        rows = records[len(comments) :]
+        if header is False or not rows:
+            return Parts(rows)
+        start = self._row_of_names(rows)
+        (line, first), below = rows[start], rows[start + 1 :]
+        if self._lacks_a_name_for_row_names(rows[start], below):
+            return Parts(below, ["", *first])
+        if not self._words(first) and comments and (names := self._names_in(comments[-1][1])):
+            return Parts(rows, names, self._text.delimiter == " " or self._width == 1)
+        if header and not (self._is_full(first) and (self._words(first) or not comments)):
+            raise self._no_header([n for n, _ in comments] + [line] * (not self._is_full(first)))
+        if header or (fits(first, self._width) and self._is_header(line, first, below)):
+            return Parts(below, [_without_hash(first[0]), *first[1 : self._width]])
+        return Parts(rows)
+
+    def _words(self, cells: list[str]) -> list[int]:
+        """The columns of numbers in which this row has words."""
+        return [j for j in self._numeric if j < len(cells) and is_text(cells[j])]
+
+    def _numbers(self, cells: list[str]) -> list[str]:
+        return [cells[j] for j in self._numeric if j < len(cells) and is_value(cells[j])]
+
+    def _is_full(self, cells: list[str]) -> bool:
+        """Whether there are enough cells for a header, in which an index column has no name."""
+        width, filled = self._width, sum(map(bool, cells))
+        return fits(cells, width) and (2 * filled > width or (width == 2 and cells[1] != ""))
+
+    def _is_comment(self, record: Record) -> bool:
+        """A row of data may start with # too: #N/A, #ff0000, or the word # in a vocabulary."""
+        _, cells = record
+        if not fits(cells, self._width):
+            return cells[0].startswith("#")
+        return bool(starts_comment(cells[0]) and (self._words(cells) or not self._numbers(cells)))
+
+    def _names_in(self, comment: list[str]) -> list[str] | None:
+        """The header that NumPy writes as a comment, if this is one."""
+        is_bare = self._text.delimiter == " " and not comment[0].strip("#")
+        names = comment[1:] if is_bare else [_without_hash(comment[0]), *comment[1:]]
+        return names[: self._width] if self._is_full(names) and not is_value(names[-1]) else None
+
+    def _row_of_names(self, rows: list[Record]) -> int:
+        """The position of the first of the fullest rows of words above any data, or else 0."""
+        best = most = 0
+        for i, (_, cells) in enumerate(rows):
+            is_full, words = self._is_full(cells), self._words(cells)
+            if 2 * sum(map(is_value, cells)) > len(self._numeric) or (is_full and not words):
+                break
+            if is_full and not self._numbers(cells) and sum(map(bool, cells)) > most:
+                best, most = i, sum(map(bool, cells))
+        return best
+
+    def _lacks_a_name_for_row_names(self, record: Record, below: list[Record]) -> bool:
+        """Whether this is the header of R's write.table, which is one cell short."""
+        (line, cells), lines = record, self._text.lines
+        if len(cells) != self._width - 1 or not below:
+            return False
+        names = [row[0] for _, row in below]
+        if lines[line - 1].startswith('"') and lines[below[0][0] - 1].startswith('"'):
+            return True
+        are_row_names = counts_from(1, names) or (
+            0 not in self._numeric and len({*names}) == len(names)
+        )
+        return are_row_names and self._text.delimiter != "," and all(map(is_text, cells))
+
+    def _no_header(self, lines: list[int]) -> InvalidValue:
+        skip = self._text.skipping(*lines)
+        return self._text.error(
+            lines[-1],
+            f"does not name {self._width} columns; if the data starts below it, pass ",
+            *(Option("header", False), " and ", skip, ", and if the header does, only ", skip),
+        )
+
+    def _is_header(self, line: int, first: list[str], below: list[Record]) -> bool:
+        """Whether the first row names the columns of the others. A doubt is refused."""
+        rows = [cells for _, cells in below if fits(cells, self._width)]
+        words, numbers = self._words(first), self._numbers(first)
+        others = [j for j in set(range(self._width)) - set(self._numeric) if is_text(first[j])]
+        # A word that recurs below is a class, unless it is the whole header that recurs.
+        recurs = any(r[j] == first[j] for j in others for r in rows if not words or r != first)
+        if words:
+            damaged = all(_DAMAGED_NUMBER.search(first[j]) for j in words)
+            if self._is_full(first) and not (numbers or damaged or (recurs and len(words) == 1)):
+                return True
+            doubt = f"column {words[0]} has {shown(first[words[0]])}, a name or a mistyped number"
+        elif recurs or not rows or not numbers:
+            return False
+        elif first[0] == "" and counts_from(0, numbers) and all(row[0] for row in rows):
+            return True  # pandas, with its index
+        elif self._text.purpose == "results":
+            return False  # neighbours can be 0,1,2, and so can their distances
+        elif self._may_be_counts(first, rows):
+            raise self._text.error(
+                line,
+                *("may give the numbers of rows and columns; if so, leave it out with ",),
+                *(self._text.skipping(line), ", and if it is data, pass ", Option("header", False)),
             )
-        except ValueError as doubt:
-            raise ValueError(
-                f"{path}, line {first.line}: cannot tell a header from data, since {doubt}; "
-                f"pass header=True or header=False, or skip_lines={first.line} for a title"
-            ) from None
-    return (first, below) if header else (None, records[start:])
+        elif odd := [j for j in others if _is_like_a_name(first[j], [r[j] for r in rows], numbers)]:
+            doubt = f"column {odd[0]} has {shown(first[odd[0]])}, which no other row has"
+        elif self._may_be_numbered_names(numbers, rows):
+            doubt = "these may be the numbers of the columns"
+        else:
+            return False
+        if not self._is_full(first):
+            raise self._text.error(line, f"is no header, but {doubt}; ", self._text.remedy(line))
+        raise self._text.error(
+            line,
+            f"may be a header or data, since {doubt}; pass ",
+            *(
+                Option("header", True),
+                " if it is a header, or ",
+                Option("header", False),
+                " if not",
+            ),
+        )
+
+    def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
+        """Whether the first row is the line "n d" with which many programs start a matrix."""
+        n, d = str(len(rows)), str(self._width)
+        if first not in ([n, d], [d, n], [n]):
+            return False
+        return (len(rows) >= 3 and self._text.delimiter == " ") or not self._has_integers(rows)
+
+    def _may_be_numbered_names(self, numbers: list[str], rows: list[list[str]]) -> bool:
+        """Whether a first row of numbers is like pandas' 0,1,2, or years above measurements."""
+        counts = counts_from(0, numbers)
+        if counts and len(numbers) > 1:
+            are_indices = all(_may_be_neighbours(self._numbers(row)) for row in rows)
+            return self._text.purpose != "vectors" or not are_indices
+        rises = _rises(numbers) and all(map(is_integer, numbers))
+        return (counts or rises) and len(rows) >= 3 and not self._has_integers(rows)
+
+    def _has_integers(self, rows: list[list[str]]) -> bool:
+        return any(is_integer(row[j]) for row in rows for j in self._numeric)
 
 
-def _numeric_columns(records: list[Record], width: int) -> list[int]:
-    """The columns that hold more numbers than words near the end of the file."""
-    rows = [cells for _, cells in records if fits(cells, width) and any(map(is_numeral, cells))]
-    columns = zip(*rows[len(rows) // 2 :][-200:])
-    return [
-        j
-        for j, cells in enumerate(columns)
-        if _numeral_count(list(cells)) >= max(1, sum(map(is_text, cells)))
-    ]
-
-
-def _numeral_count(cells: list[str]) -> int:
-    return sum(map(bool, map(is_numeral, cells)))
-
-
-def _is_full(cells: list[str], width: int) -> bool:
-    """Whether there are enough cells for a header, in which an index column has no name."""
-    filled = sum(map(bool, cells))
-    return fits(cells, width) and (2 * filled > width or (width == 2 and cells[1] != ""))
-
-
-def _worded_header(records: list[Record], width: int, numeric: list[int]) -> int | None:
-    """The position of the first of the fullest rows of words that come before any data."""
-    top = takewhile(lambda record: 2 * _numeral_count(record.cells) <= len(numeric), records)
-    filled = {
-        i: sum(map(bool, cells))
-        for i, (_, cells) in enumerate(top)
-        if _is_full(cells, width)
-        and any(is_text(cells[j]) for j in numeric)
-        and not any(is_numeral(cells[j]) for j in numeric)
-    }
-    return max(filled, key=filled.__getitem__, default=None)
-
-
-def _first_row(records: list[Record], width: int, header: bool | None) -> int:
-    """The position of the first record that is not a comment, or the title of a promised header."""
-    for i, (_, cells) in enumerate(records):
-        if header and not _is_full(cells, width) and not is_numeral(cells[0]):
-            continue
-        is_comment = cells[0].startswith("#") and not is_missing(cells[0])
-        if not is_comment or (fits(cells, width) and (header or any(map(is_numeral, cells)))):
-            return i
-    return 0
-
-
-def _is_header(
-    first: list[str], rows: list[list[str]], numeric: list[int], results: bool | None
-) -> bool:
-    """Whether `first` names the columns of `rows`. Raises the reason for doubt, if there is one."""
-    words = [j for j in numeric if is_text(first[j])]
-    numbers = [first[j] for j in numeric if is_numeral(first[j])]
-    others = [j for j in sorted(set(range(len(first))) - set(numeric)) if is_text(first[j])]
-    # A word that recurs below is a class, unless it is the whole header that recurs.
-    distinct = [row for row in rows if not words or row != first]
-    recurs = any(row[j] == first[j] for row in distinct for j in others)
-    if words:
-        damaged = all(_DAMAGED_NUMBER.search(first[j]) for j in words)
-        if numbers or damaged or (recurs and len(words) == 1) or not _is_full(first, len(first)):
-            j = words[0]
-            raise ValueError(f"column {j} has {shown(first[j])}, a name or a mistyped number")
-        return True
-    if recurs or not rows or not numbers:
-        return False
-    if first[0] == "" and _counts_from_zero(numbers) and all(row[0] for row in rows):
-        return True  # pandas, with its index
-    if results:
-        return False  # neighbours can be 0,1,2, and so can their distances
-    rising = _rises(numbers)
-    for j in others:
-        if _is_odd_one_out(first[j], [row[j] for row in rows], rising):
-            raise ValueError(f"column {j} has {shown(first[j])}, which no other row has")
-    if _are_numbered_names(numbers, [[row[j] for j in numeric] for row in rows], results):
-        raise ValueError(f"{shown(' '.join(numbers))} may be the numbers of the columns")
-    return False
-
-
-def _counts_from_zero(cells: list[str]) -> bool:
-    return cells == [str(j) for j in range(len(cells))]
+def _without_hash(name: str) -> str:
+    return name.lstrip("# ") or name
 
 
 def _rises(numerals: list[str]) -> bool:
@@ -140,20 +211,10 @@ def _rises(numerals: list[str]) -> bool:
     return all(float(a) < float(b) for a, b in pairwise(numerals))
 
 
-def _is_odd_one_out(word: str, column: list[str], rising: bool) -> bool:
+def _is_like_a_name(word: str, column: list[str], numbers: list[str]) -> bool:
     """Whether a word seen only in the first row is more like a column's name than a class."""
     others_recur = len(column) >= 10 and min(Counter(column).values()) > 1
-    return word.lower() in _COMMON_NAMES or (others_recur and rising)
-
-
-def _are_numbered_names(numbers: list[str], rows: list[list[str]], results: bool | None) -> bool:
-    """Whether a first row of numbers is like pandas' 0,1,2, or like years above measurements."""
-    counts = _counts_from_zero(numbers)
-    if counts and len(numbers) > 1:
-        return results is False or not all(map(_may_be_neighbours, rows))
-    if not (counts or (_rises(numbers) and all(map(is_integer, numbers)))):
-        return False
-    return len(rows) >= 3 and not any(is_integer(cell) for row in rows for cell in row)
+    return word.lower() in _COMMON_NAMES or (others_recur and _rises(numbers))
 
 
 def _may_be_neighbours(row: list[str]) -> bool:

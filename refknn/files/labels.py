@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from refknn.files.cells import Number, is_numeral, number_parser, shown
 from refknn.files.features import numbers
 from refknn.files.grid import Grid
+from refknn.inputs.errors import Option
 
 _ZERO_PADDED = re.compile("0[0-9]+")
-# Where more than this share of the labels are numbers, the others are likely mistakes.
+# Where more than this fraction of the labels are numbers, the others are likely mistakes.
 _MOSTLY = 0.8
 
 
@@ -29,17 +30,25 @@ def _kind(grid: Grid, j: int, rows: Sequence[int], mark: str) -> str:
     if odd is not None:
         if sum(bool(is_numeral(cells[i])) for i in rows) <= _MOSTLY * len(rows):
             return "text"
-        raise ValueError(
-            f"{grid.place(odd, j)}: the label {shown(cells[odd])} is not a finite number with "
-            f"the decimal mark {mark!r}, though most are numbers; mend it, or pass labels='text'"
+        raise grid.error(
+            odd,
+            j,
+            f"the label {shown(cells[odd])} is not a finite number with the decimal mark ",
+            *(f"{mark!r}, though most are numbers; correct it, or pass ", Option("labels", "text")),
         )
     first_rows: dict[Number | None, int] = {}
     for i, value in values.items():
         first = first_rows.setdefault(value, i)
         if cells[first] != cells[i]:
-            raise ValueError(
-                f"{grid.place(i, j)}: the label {shown(cells[i])} may or may not be the "
-                f"{shown(cells[first])} of line {grid.lines[first]}; "
-                "pass labels='number' to merge them or labels='text' to keep them apart"
+            raise grid.error(
+                i,
+                j,
+                f"the label {shown(cells[i])} may or may not be the {shown(cells[first])} of ",
+                *(
+                    f"line {grid.lines[first]}; pass ",
+                    Option("labels", "number"),
+                    " to merge them or ",
+                ),
+                *(Option("labels", "text"), " to keep them apart"),
             )
     return "text" if any(_ZERO_PADDED.fullmatch(cells[i]) for i in rows) else "number"

@@ -5,38 +5,53 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from refknn.files.grid import AnyPath
+from refknn.files.records import STANDARD_STREAM, AnyPath
 
 
 @contextmanager
 def whole_file(path: AnyPath) -> Iterator[BinaryIO]:
     """A binary file whose bytes reach `path` only if the block ends without an exception.
 
-    A symbolic link is followed, and a replaced file keeps its permissions. A device or a pipe
-    cannot be replaced, so its bytes wait in memory instead.
+    A symbolic link is followed, and a replaced file keeps its permissions. A device, a pipe or
+    stdout, which is the string "-", cannot be replaced, so its bytes wait in memory instead.
     """
-    path = Path(path)
-    try:
-        old = path.stat()
-    except FileNotFoundError:
-        old = None
-    if old and stat.S_ISDIR(old.st_mode):
-        raise _error(errno.EISDIR, path)
-    stream = _standard_stream(old) if old else None
-    if stream is None and (old is None or stat.S_ISREG(old.st_mode)):
-        with _replacement(path, old) as file:
+    if not _is_stream(path):
+        with _replacement(Path(path)) as file:
             yield file
         return
     buffer = io.BytesIO()
     yield buffer
     print(end="", flush=True)  # what was printed earlier comes first
-    with path.open("wb") if stream is None else os.fdopen(os.dup(stream), "wb") as device:
+    stream = 1 if path == STANDARD_STREAM else _standard_stream(Path(path).stat())
+    with Path(path).open("wb") if stream is None else os.fdopen(os.dup(stream), "wb") as device:
         device.write(buffer.getvalue())
+
+
+def write_together(contents: Mapping[str, Iterable[bytes]]) -> None:
+    """Write several files, none of which appears unless all could be written."""
+    with ExitStack() as drafts:
+        # The last to be opened is the first to be finished, and only a stream can still fail then.
+        for path in sorted(contents, key=_is_stream):
+            file = drafts.enter_context(whole_file(path))
+            file.writelines(contents[path])
+            file.flush()
+
+
+def _is_stream(path: AnyPath) -> bool:
+    if path == STANDARD_STREAM:
+        return True
+    try:
+        status = Path(path).stat()
+    except FileNotFoundError:
+        return False
+    if stat.S_ISDIR(status.st_mode):
+        raise _error(errno.EISDIR, Path(path))
+    return not stat.S_ISREG(status.st_mode) or _standard_stream(status) is not None
 
 
 def _standard_stream(status: os.stat_result) -> int | None:
@@ -49,7 +64,8 @@ def _standard_stream(status: os.stat_result) -> int | None:
 
 
 @contextmanager
-def _replacement(path: Path, old: os.stat_result | None) -> Iterator[BinaryIO]:
+def _replacement(path: Path) -> Iterator[BinaryIO]:
+    old = path.stat() if path.exists() else None
     if old and not os.access(path, os.W_OK):
         raise _error(errno.EACCES, path)
     target = path.resolve()

@@ -12,25 +12,29 @@ from refknn.files.binary import (
     VectorFile,
     bin_layout,
     distances_layout,
+    format_suffix,
+    is_binary,
     vecs_layout,
 )
 from refknn.files.cells import Number, is_integer, is_non_finite
-from refknn.files.features import decimal_mark, numbers, refuse_identifiers
-from refknn.files.grid import AnyPath, Columns, Dialect, Grid, check_choice, read_grid
+from refknn.files.features import decimal_mark, identifier_sign, numbers, refuse_identifier
+from refknn.files.formats import refuse_other_formats
+from refknn.files.grid import Grid, Reading, check_choice
 from refknn.files.npy import npy_layout
+from refknn.files.records import AnyPath, Purpose
+from refknn.inputs.errors import InvalidValue, Option
 
-LAYOUT_READERS = {
+_LAYOUT_READERS = {
     ".npy": npy_layout,
     **dict.fromkeys(VECS_TYPES, vecs_layout),
     **dict.fromkeys(BIN_TYPES, bin_layout),
 }
+_PURPOSES: dict[bool | None, Purpose] = {None: "vectors", True: "results", False: "points"}
 
 
-class TextOptions(Dialect, total=False):
+class TextOptions(Reading, total=False):
     """The options for vectors in text: those of `read_table`, and whether a search wrote it."""
 
-    ignore: Columns
-    keep: Columns
     results: bool | None
 
 
@@ -41,11 +45,6 @@ class TextFile(VectorFile):
 
     def rows(self, start: int = 0, stop: int | None = None) -> list[Row]:
         return self._rows[start:stop]
-
-
-def is_binary(path: AnyPath) -> bool:
-    """Whether the suffix names a binary format."""
-    return Path(path).suffix.lower() in LAYOUT_READERS
 
 
 def read_vectors(
@@ -62,52 +61,60 @@ def open_vectors(
 
     `distances=True` selects the distances that follow the ids in a ground-truth .ibin file.
     """
-    path = Path(path)
-    read_layout = LAYOUT_READERS.get(path.suffix.lower())
-    if read_layout is None and not distances:
-        return TextFile(path, text_rows(*text_columns(path, options)))
-    if read_layout is not None:
-        for name, value in options.items():
-            if name != "results" and value not in (None, (), []):
-                raise ValueError(f"{path} is binary, and has no option {name!r}")
-        if path.is_fifo():
-            raise ValueError(f"{path} is a pipe; a binary file is read in place, so save it first")
-        with path.open("rb") as file:
-            layout = read_layout(path, file, path.stat().st_size)
+    if is_binary(path):
+        layout = _binary_layout(Path(path), options)
         if not distances:
-            return BinaryFile(path, layout)
+            return BinaryFile(Path(path), layout)
         if layout.has_distances:
-            return BinaryFile(path, distances_layout(layout))
-    raise ValueError(f"{path} is not an .ibin file with distances after its ids")
+            return BinaryFile(Path(path), distances_layout(layout))
+    elif not distances:
+        grid = vector_grid(path, options)
+        return TextFile(Path(path), text_rows(grid, coordinates(grid)))
+    raise InvalidValue(f"{path} is not an .ibin file with distances after its ids")
 
 
-def text_columns(path: AnyPath, options: TextOptions) -> tuple[Grid, list[int], str]:
-    """A text file's cells, the columns that are coordinates, and their decimal mark."""
-    dialect = options.copy()
-    ignore, keep = dialect.pop("ignore", ()), dialect.pop("keep", ())
-    results = dialect.pop("results", None)
+def _binary_layout(path: Path, options: TextOptions) -> Layout:
+    for name, value in options.items():
+        if name != "results" and value not in (None, (), []):
+            raise InvalidValue(f"{path} is binary, and ", Option(name), " is only for text")
+    if path.is_fifo():
+        raise InvalidValue(f"{path} is a pipe; a binary file is read in place, so save it first")
+    with path.open("rb") as file:
+        try:
+            return _LAYOUT_READERS[format_suffix(path)](path, file, path.stat().st_size)
+        except ValueError:
+            file.seek(0)
+            refuse_other_formats(str(path), file.read(64))
+            raise
+
+
+def vector_grid(path: AnyPath, options: TextOptions) -> Grid:
+    """The cells of a text file of vectors."""
+    reading = options.copy()
+    results = reading.pop("results", None)
     check_choice("results", results, (None, True, False))
-    grid = read_grid(path, dialect, results=results)
-    ignored, kept = set(grid.positions(ignore, "ignore")), set(grid.positions(keep, "keep"))
-    columns = [j for j in range(len(grid.columns)) if j not in ignored]
+    return Grid(path, _PURPOSES[results], reading)
+
+
+def coordinates(grid: Grid) -> list[int]:
+    """The columns that are not ignored, provided that there are some and that none is an ID."""
+    columns = sorted(set(range(len(grid.columns))) - set(grid.ignored))
     if not columns:
-        raise ValueError(f"ignore leaves no column of {path}")
-    refuse_identifiers(grid, (j for j in _suspects(grid, columns, results) if j not in kept))
-    return grid, columns, decimal_mark(grid, columns)
+        raise InvalidValue(Option("ignore"), f" leaves no column of {grid.path}")
+    for j in columns if grid.header else [0] * (columns[0] == 0 and len(columns) > 1):
+        sign = identifier_sign(grid, j)
+        if sign and (grid.header or not _may_be_indices(grid, columns)):
+            refuse_identifier(grid, j, sign)
+    return columns
 
 
-def text_rows(grid: Grid, columns: list[int], mark: str) -> list[Row]:
-    """The numbers in those columns, row by row."""
-    rows = range(len(grid.lines))
-    return list(zip(*(numbers(grid, j, rows, mark, vectors=True) for j in columns)))
-
-
-def _suspects(grid: Grid, columns: list[int], results: bool | None) -> list[int]:
-    """The columns that might be IDs. Among bare indices 0, 1, 2, ... is each point itself."""
-    if grid.header:
-        return columns
-    if results or columns[0] != 0 or len(columns) == 1:
-        return []
+def _may_be_indices(grid: Grid, columns: list[int]) -> bool:
+    """Among bare indices, a first column of 0, 1, 2, ... is each point itself."""
     cells = (cell for j in columns for cell in grid.columns[j])
-    may_be_indices = results is None and all(is_integer(c) or is_non_finite(c) for c in cells)
-    return [] if may_be_indices else [0]
+    return grid.text.purpose == "vectors" and all(is_integer(c) or is_non_finite(c) for c in cells)
+
+
+def text_rows(grid: Grid, columns: list[int]) -> list[Row]:
+    """The numbers in those columns, row by row, with nan and inf as they stand."""
+    rows, mark = range(len(grid.lines)), decimal_mark(grid, columns)
+    return list(zip(*(numbers(grid, j, rows, mark, finite=False) for j in columns)))

@@ -4,16 +4,17 @@ import math
 import operator
 import struct
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from itertools import islice
+from typing import Any, cast
 
-from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES
+from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES, format_suffix
 from refknn.files.cells import Number
-from refknn.files.grid import AnyPath, check_choice
+from refknn.files.grid import check_choice
 from refknn.files.npy import npy_header
 from refknn.files.output import whole_file
+from refknn.files.records import AnyPath
 
-_DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # /dev/stdout has no suffix
+_DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # stdout has no suffix
 TEXT_SUFFIXES = tuple(_DELIMITERS)
 _SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *TEXT_SUFFIXES)
 
@@ -36,10 +37,18 @@ def vector_bytes(
     path: AnyPath, rows: Iterable[Iterable[Any]], dtype: str | None = None
 ) -> Iterator[bytes]:
     """What `write_vectors` would write, piece by piece."""
-    suffix = Path(path).suffix.lower()
+    suffix = format_suffix(path)
     check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
     check_choice(f"dtype for {path}", dtype, (None, *CODES) if suffix == ".npy" else (None,))
     return _chunks(_matrix(rows), suffix, dtype)
+
+
+def ground_truth_bytes(
+    ids: Iterable[Iterable[Any]], distances: Iterable[Iterable[Any]]
+) -> Iterator[bytes]:
+    """An .ibin file as big-ann-benchmarks reads it: the ids, then their distances as float32."""
+    yield from _chunks(_matrix(ids), ".ibin", None)
+    yield from islice(_chunks(_matrix(distances), ".fbin", None), 1, None)  # without its header
 
 
 def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:
@@ -58,8 +67,8 @@ def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:
 
 
 def _number(value: Any, i: int, j: int) -> Number:
-    if type(value) is float:
-        return value
+    if type(value) in (float, int):
+        return cast(Number, value)
     if hasattr(value, "__index__"):
         return int(operator.index(value))
     if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):

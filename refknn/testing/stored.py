@@ -2,10 +2,9 @@
 
 import json
 import math
-from pathlib import Path
 from typing import Any
 
-from refknn.files.grid import AnyPath
+from refknn.files.records import AnyPath, read_bytes
 from refknn.inputs.errors import shown
 from refknn.inputs.points import as_integer
 from refknn.testing.case import Case
@@ -43,7 +42,7 @@ def as_json(value: Any) -> str:
 def read_cases(path: AnyPath) -> list[Case]:
     """The cases in a file. Their answers are not read, since the checks work them out."""
     found = []
-    for number, line in enumerate(Path(path).read_bytes().splitlines(), 1):
+    for number, line in enumerate(read_bytes(path).splitlines(), 1):
         try:
             found += [_case(json.loads(line))] if line.strip() else []
         except KeyError as error:

@@ -69,7 +69,7 @@ def test_a_reading_option_applies_to_one_file(refknn):
     write(points="x,y\nm,m\n0,0\n3,4\n", queries="x,y\n3,3\n0,0\ntotal\n")
     command = "search points.csv queries.csv -k 1 --skip-lines 2"
     error = refknn(command).err
-    assert "--skip-lines 4" in error and "(after --for queries.csv)" in error
+    assert "--for queries.csv --skip-lines 4" in error
     assert refknn(f"{command} --for ./queries.csv --skip-lines 4").out == "1\n0\n"
 
 
@@ -93,13 +93,13 @@ def test_a_reading_option_applies_to_one_file(refknn):
         ("points.csv self -k 1 -o ./points.csv", "already an input"),
         ("points.csv self -k 1 -o a.txt --distances a.txt", "already an input or an output"),
         ("points.csv self -k 1 -o a.txt --distances no/d.txt", "d.txt: No such file"),
-        ("gap.csv self -k 1", "line 2, column 1: the value is missing ('nan')\n"),
+        ("gap.csv self -k 1", "line 2, column 1: the value is missing ('nan'); correct it\n"),
         ("points.csv wide.csv -k 1", "cannot tell which of 3 column(s) in wide.csv"),
         ("far.csv self -k 1 -o a.txt --distances d.fvecs", "which float32 cannot hold"),
     ],
 )
 def test_a_mistake_is_named_and_changes_no_file(refknn, arguments, message):
-    write(gap="1,2\n3,nan\n", wide="1,2,7\n", far="1e300\n0\n")
+    write(gap="1,2\n3,nan\n5,6\n", wide="1,2,7\n", far="1e300\n0\n")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, out, err = refknn(f"search {arguments}")
     assert (status, out) == (2, "")

@@ -18,7 +18,7 @@ TWINS = "x,x,kind\n1,2,a\n3,5,b\n"
         ("1,2,a\n3,5,b\n", {"label": "kind"}, "has no header; give a position"),
         ("x,y,kind\n1,?,a\n?,5,b\n", {"missing": "drop_rows"}, "every row .* has a missing cell"),
         (TWINS, {"like": [[1, 2]]}, "it must be a Table"),
-        ("# 1\n# 2\n", {}, "line 1, column 0: '#' is text"),
+        ("# 1\n# 2\n", {}, "none is a row of numbers"),
     ],
 )
 def test_a_tables_options(saved, text, options, message):
@@ -37,7 +37,7 @@ def test_a_table_like_another(saved):
 def test_options_for_text_are_refused_on_binary(tmp_path):
     write_vectors(path := tmp_path / "base.npy", [[1, 2]])
     assert repr(open_vectors(path)).endswith("base.npy': 1 × 2 int64>")
-    with pytest.raises(ValueError, match="is binary, and has no option 'ignore'"):
+    with pytest.raises(ValueError, match="is binary, and ignore is only for text"):
         open_vectors(path, ignore=0)
     with pytest.raises(ValueError, match="only text drops digits"):
         printing_errors(path)
@@ -48,12 +48,12 @@ def test_vectors_need_a_column(saved):
         read_vectors(saved("1\n2\n"), ignore=0)
 
 
-def test_spaces_part_numbers_with_decimal_commas(saved):
+def test_spaces_separate_numbers_with_decimal_commas(saved):
     assert read_vectors(saved("1,5 2,25\n3,5 4,75\n")) == [[1.5, 2.25], [3.5, 4.75]]
 
 
 def test_a_printed_number_may_be_past_the_float32_range(saved):
-    assert printing_errors(saved("1e+300 2.5\n"))[0] == pytest.approx([5e294, 5e-6])
+    assert printing_errors(saved("1e+300 2.51234\n"))[0] == pytest.approx([5e294, 5e-6])
 
 
 @pytest.mark.parametrize(

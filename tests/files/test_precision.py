@@ -15,8 +15,9 @@ from refknn.files.precision import error_bounds
         ("1.414 12.000 0.000", [5e-4, 5e-4, 5e-4]),
         ("1.4 2.0", [0.05, 0.05]),
         ("2.50 1.00", [0.005, 0.005]),
-        ("1.41e+00 2.00e+03 0.00e+00", [5e-3, 5, 0]),
-        ("1.41421 5 0.5 120 1e+07 0", [5e-6, 5e-6, 5e-7, 5e-4, 50, 0]),
+        ("1.41e+00 2.00e+03 0.00e+00", [5e-3, 5, 5e-3]),
+        ("1.41421 5 0.5 120 1e+07 0", [5e-6, 5e-6, 5e-6, 5e-4, 50, 5e-6]),
+        ("0.37 0.4 0.91 0.0", [5e-3] * 4),
         ("1 2.5", [5e-6, 5e-6]),
         ("1.0 2.5", [5e-6, 5e-6]),
         ("1.414 17.32 2.236 5", [5e-4, 5e-3, 5e-4, 5e-4]),
@@ -65,6 +66,11 @@ def assert_bounded(values, printed):
 @given(VALUES, st.sampled_from(FORMATS))
 def test_no_format_drops_more_than_the_bound(values, spec):
     assert_bounded(values + TELLING, lambda x: spec % x)
+
+
+@given(st.lists(st.floats(0, 1) | st.floats(0, 1000), min_size=1), st.integers(1, 8))
+def test_rounding_to_some_places_drops_no_more_whatever_the_sizes(values, places):
+    assert_bounded([*values, 0.3], lambda x: repr(round(x + 0.0, places)))
 
 
 @given(VALUES)

@@ -48,7 +48,7 @@ DOUBTS = [
     ('x,k\n"1,234",a\n0.5,b', "line 2, .*decimal='.'", {"decimal": "."}, [[1234], [0.5]]),
     ("x;k\n1 234;a\n5;b", "thousands", {"decimal": "."}, [[1234], [5]]),
     ("x;k\n1,5;a\n2.5;b", "line 3, .*decimal mark", {"skip_lines": 3}, [[1.5]]),
-    ("1,5 a\n2,5 b", "may part two cells", {"decimal": ","}, [[1.5], [2.5]]),
+    ("1,5 a\n2,5 b", "may separate two cells", {"decimal": ","}, [[1.5], [2.5]]),
     ("1,2.O,a\n3,4,b", "line 1: .*'2.O'", {"skip_lines": 1}, [[3, 4]]),
     ("1.O,a\n3,b", "line 1: .*'1.O'", {"header": True}, [[3]]),
     ("oops,a\n3,a", "line 1: .*'oops'", {"header": True}, [[3]]),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from refknn.files import open_vectors, read_vectors, write_vectors
 
-BINARY = [".npy", ".fvecs", ".ivecs", ".bvecs", ".fbin", ".ibin", ".u8bin"]
+BINARY = [".npy", ".fvecs", ".ivecs", ".bvecs", ".fbin", ".ibin", ".u8bin", ".u8bin.crop_nb_4"]
 TEXT = [".csv", ".tsv", ".txt"]
 ROWS = [[3, 1, 4], [1, 5, 9], [2, 6, 255], [0, 0, 7]]
 
@@ -117,7 +117,7 @@ def test_results_in_text_come_through_as_they_are(saved):
 )
 def test_an_index_column_is_not_a_coordinate(saved, header, cell, options):
     path = saved(header + "".join(f"{i},{cell}\n" for i in range(6)))
-    with pytest.raises(ValueError, match="ignore=0"):
+    with pytest.raises(ValueError, match="ignore=(0|'n')"):
         read_vectors(path, **options)
     assert read_vectors(path, ignore=0) == [[float(cell)]] * 6
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from refknn.inputs.errors import Message, Option
 from refknn.metrics.minkowski import Lp
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Verdict
@@ -20,9 +21,9 @@ class Change(NamedTuple):
     words: str
     option: str = ""  # how the caller would ask for it, if it is no field of the claim
 
-    def as_option(self) -> str:
+    def as_option(self) -> str | Option:
         """What the caller would write."""
-        return self.option or f"{self.field}={self.value!r}"
+        return self.option or Option(self.field, self.value)
 
 
 def report(
@@ -46,11 +47,13 @@ def report(
         other_check = fields.pop("check", check)
         verdict = _verdict(other_check, replace(claim, **fields), suspects)
         words = " and ".join(change.words for change in chosen)
-        options = ", ".join(change.as_option() for change in chosen)
+        options = [part for change in chosen for part in (", ", change.as_option())][1:]
         if verdict == "pass":
-            return replace(found, diagnosis=f"passes {words} ({options})")
+            return replace(found, diagnosis=Message(f"passes {words} (", *options, ")"))
         if verdict == "inconclusive" and not excuse:
-            excuse = f"is excused {words} ({options}), which is too coarse for this data"
+            excuse = Message(
+                f"is excused {words} (", *options, "), which is too coarse for this data"
+            )
     return replace(found, diagnosis=hint(findings[0]) or excuse)
 
 
