@@ -11,7 +11,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 # Each part of the package may import only from itself and from those before it.
 ORDER = [
-    *("version", "exact", "spec", "migrations", "inputs", "scores", "metrics", "files", "search", "learn"),
+    "version",
+    *("exact", "spec", "migrations", "inputs", "scores", "metrics", "files", "search", "learn"),
     *("plots", "testing", "cli", "__main__", "__init__"),
 ]
 FOREIGN = {"refknn.learn.base": {"sklearn"}, "refknn.testing.strategies": {"hypothesis"}}

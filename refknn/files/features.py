@@ -92,9 +92,15 @@ def _fault(grid: Grid, i: int, j: int, mark: str) -> Message:
     """Why a cell is not a coordinate, and what to do about it."""
     cell, is_table = grid.columns[j][i], grid.text.purpose == "table"
     quoted, remedy = shown(cell), grid.text.remedy(grid.lines[i])
+    if all(map(is_missing, grid.columns[j])) and not grid.needs_every_column:
+        return Message(
+            "the value is missing in every row; leave the column out with ", grid.ignoring(j)
+        )
     if is_missing(cell):
         drops = Option("missing", "drop_rows"), " or ", Option("missing", "drop_columns")
-        advice = Message("pass ", *drops) if is_table else remedy
+        advice = (
+            Message("pass ", *drops[: 1 if grid.needs_every_column else 3]) if is_table else remedy
+        )
         return Message(f"the value is missing ({quoted}); ", advice)
     if is_non_finite(cell):
         return Message(f"{quoted} is not finite; ", remedy)
@@ -114,19 +120,20 @@ def _text_fault(grid: Grid, i: int, j: int) -> Message:
     column, quoted = grid.columns[j], shown(grid.columns[j][i])
     if _DECORATED.fullmatch(column[i]):
         return Message(f"{quoted} is not a plain number; remove the other signs from the file")
-    leave_out = Message("leave the column out with ", grid.ignoring(j))
-    if is_text_column(column):
-        if grid.text.purpose == "table":
-            leave_out = Message(
-                leave_out, " or ", Option("drop_text", True), ", or make it the label"
-            )
-        return Message(f"{quoted} is text, not a number; ", leave_out)
     words = [n for n, cell in enumerate(column) if is_text(cell)]
     in_data = [n for n in words if any(is_value(cells[n]) for cells in grid.columns)]
-    if i in in_data and len(in_data) > 1:
+    if grid.needs_every_column or not (is_text_column(column) or (i in in_data and in_data[1:])):
+        return Message(f"{quoted} is not a number; ", grid.text.remedy(grid.lines[i]))
+    leave_out = Message("leave the column out with ", grid.ignoring(j))
+    if not is_text_column(column):
         count = f"{len(words)} of the column's {len(column)} cells are text"
         return Message(f"{quoted} is not a number, and {count}; ", leave_out, ", or correct them")
-    return Message(f"{quoted} is not a number; ", grid.text.remedy(grid.lines[i]))
+    if grid.text.purpose == "table":
+        leave_out = Message(leave_out, " or ", Option("drop_text", True))
+        if 2 * len(set(column)) <= len(column):  # its words recur, as classes do
+            label = grid.option("label", [j])
+            leave_out = Message("if this is the label, pass ", label, ", and if not, ", leave_out)
+    return Message(f"{quoted} is text, not a number; ", leave_out)
 
 
 def identifier_sign(grid: Grid, j: int) -> str | None:

@@ -30,6 +30,8 @@ class Reading(TypedDict, total=False):
 class Grid:
     """The cells of a file, by column. `names` may come from a comment, and `header` is sure."""
 
+    needs_every_column = False  # if so, no advice may leave out a feature
+
     def __init__(self, path: AnyPath, purpose: Purpose, options: Reading) -> None:
         _check_options(options)
         self.decimal = options.get("decimal")
@@ -89,14 +91,14 @@ class Grid:
 
     def ignoring(self, *columns: int) -> Option:
         """The option that leaves out these columns as well."""
-        return self._option("ignore", [*columns, *self.ignored])
+        return self.option("ignore", [*columns, *self.ignored])
 
     def keeping(self, j: int) -> Option:
         """The option that keeps this column as well."""
-        return self._option("keep", [j, *self.kept])
+        return self.option("keep", [j, *self.kept])
 
-    def _option(self, name: str, columns: list[int]) -> Option:
-        """Each column goes by its name if that is one word which no other column has."""
+    def option(self, name: str, columns: list[int]) -> Option:
+        """An option for some columns, each by its name if that is one word and is its alone."""
         names = [self.name(j) for j in range(len(self.columns))]
         is_word = re.compile(r"[^\W\d]\w*").fullmatch
         found = [

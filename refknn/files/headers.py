@@ -97,7 +97,8 @@ class HeaderFinder:
         _, cells = record
         if not fits(cells, self._width):
             return cells[0].startswith("#")
-        return bool(starts_comment(cells[0]) and (self._words(cells) or not self._numbers(cells)))
+        words = [j for j in self._words(cells) if cells[j].strip("#")]
+        return bool(starts_comment(cells[0]) and (words or not self._numbers(cells)))
 
     def _names_in(self, comment: list[str]) -> list[str] | None:
         """The header that NumPy writes as a comment, if this is one."""
@@ -182,8 +183,9 @@ class HeaderFinder:
 
     def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
         """Whether the first row is the line "n d" with which many programs start a matrix."""
-        n, d = str(len(rows)), str(self._width)
-        if first not in ([n, d], [d, n], [n]):
+        n, widths = str(len(rows)), (self._width, self._width - 1)  # a label may not be counted
+        sizes = [[n], *(pair for d in map(str, widths) for pair in ([n, d], [d, n]))]
+        if first[:2] not in sizes or not all(map(is_integer, first)):
             return False
         return (len(rows) >= 3 and self._text.delimiter == " ") or not self._has_integers(rows)
 

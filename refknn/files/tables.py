@@ -168,6 +168,7 @@ def _features_like(
     like: Table, grid: Grid, offered: list[int], header: bool | None
 ) -> tuple[list[int], list[int]]:
     """The columns that hold another table's features, in its order, and those that it lacks."""
+    grid.needs_every_column = True
     names, first = set(like.feature_names), {cells[0] for cells in grid.columns}
     if header is None and not grid.names and len(grid.lines) > 1 and names <= first:
         grid.take_header()  # its names looked like data
@@ -213,6 +214,8 @@ def _by_position(like: Table, grid: Grid, offered: list[int]) -> list[int]:
         at = dict(zip(sorted(layout), offered))
         if like.label_column not in at or _may_be_labels(grid.columns[at[like.label_column]], like):
             return [at[j] for j in like.feature_columns]
+    if len(offered) > len(features):
+        refuse_identifier(grid, offered[0], identifier_sign(grid, offered[0]))
     raise InvalidValue(
         f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} ",
         *("features; give both tables a header, or leave out the others with ", Option("ignore")),

@@ -129,6 +129,7 @@ def test_columns_go_by_name_or_position_and_drops_are_recorded(saved):
         ({"header": 0}, ValueError, "header is 0"),
         ({"delimiter": "tab"}, ValueError, "one character"),
         ({"encoding": "klingon"}, ValueError, "no such text encoding"),
+        ({"skip_lines": [2, -1]}, ValueError, "skip_lines is -1"),
         ({"sep": ","}, TypeError, "no option 'sep'"),
     ],
 )
@@ -150,6 +151,32 @@ def test_a_second_table_that_does_not_match_is_refused(saved, text, message):
     first = read_table(saved("id,x,y,k\n1,2,3,a"), ignore="id")
     with pytest.raises(ValueError, match=message):
         read_table(saved(text), like=first)
+
+
+def test_a_second_table_loses_no_column_unseen(saved):
+    first = read_table(saved("x,y,k\n2,3,a"))
+    assert read_table(saved("id,y,x,note\n1,8,7,hm"), like=first).dropped_columns == ["id", "note"]
+    with pytest.raises(ValueError, match=r"no such column.*ignore='z'"):
+        read_table(saved("x,y,z\n7,8,9"), like=first)
+
+
+def test_true_and_false_are_numbers_only_in_a_column_of_their_own(saved):
+    table = read_table(
+        saved("a,b,k\nTRUE,false,True\nFALSE,?,False\nFALSE,true,False"), missing="drop_rows"
+    )
+    assert table[:2] == ([[1, 0], [0, 1]], ["True", "False"])
+    with pytest.raises(ValueError, match="'True' is not a number"):
+        read_table(saved("a,k\n1.5,u\nTrue,v\n2,u"))
+
+
+def test_a_quoted_cell_may_span_lines_but_not_rows(saved):
+    assert read_table(saved('x,k\n1,"a\n12 b"\n2,c')).labels == ["a\n12 b", "c"]
+    with pytest.raises(ValueError, match=r"line 2: .*down to line 4"):
+        read_table(saved('x,k\n1,"a\n2,b\n3,12"\n4,c'))
+
+
+def test_a_table_prints_in_a_line(saved):
+    assert repr(read_table(saved(CLEAN))) == "<Table: 3 × 2 ('x', 'y'), label 'kind'>"
 
 
 def test_a_second_table_may_repeat_a_header_of_numbers(saved):

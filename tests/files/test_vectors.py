@@ -117,7 +117,7 @@ def test_results_in_text_come_through_as_they_are(saved):
 )
 def test_an_index_column_is_not_a_coordinate(saved, header, cell, options):
     path = saved(header + "".join(f"{i},{cell}\n" for i in range(6)))
-    with pytest.raises(ValueError, match="ignore=(0|'n')"):
+    with pytest.raises(ValueError, match=r"ignore=(0|'n')"):
         read_vectors(path, **options)
     assert read_vectors(path, ignore=0) == [[float(cell)]] * 6
 

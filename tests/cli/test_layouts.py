@@ -1,0 +1,224 @@
+"""Files as real tools write them give the right result, at once or by following the advice."""
+
+import gzip
+import os
+import re
+import shlex
+import shutil
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from refknn import knn, read_table, write_vectors
+from tests.cli.conftest import ROOT
+
+SAMPLES = Path(__file__).with_name("samples")
+POINTS = [[0.5, 0.25], [3.5, 4.5], [1.5, 1.25], [9.5, 9.25]]
+ADVICE = r"(?:--for \S+ )?--(?:no-header|header|drop-text|[a-z-]+ [^\s;]*[^\s,;]|decimal ,)"
+
+
+@pytest.fixture(autouse=True)
+def samples(refknn):
+    shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
+
+
+def following_advice(refknn, command):
+    """Run the command, adding the first advice of each refusal until there is no refusal."""
+    words = shlex.split(command)
+    for _ in range(6):
+        run = refknn("", *words)
+        if run.status != 2:
+            return run
+        advice = re.search(f"({ADVICE})(?: and ({ADVICE}))?", run.err)
+        assert advice, run.err
+        words += shlex.split(" ".join(advice.groups("")))
+    pytest.fail(f"the advice goes round in circles: {words}")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "nearest"),
+    [
+        ("savetxt-header.txt self --header", "2 2 0 1"),
+        ("savetxt-header.txt self --ignore id,label", "3 3 3 0"),
+        ("r-write-table.txt self --header --ignore 0,3", "4 2 3 2 0 4"),
+        ("quote-tokens.txt self --ignore 0", "4 5 5 4 0 1"),
+        ("glove.txt self --ignore 0", "1 0 1 2 1 0"),
+        ("octave3.txt self", "1 0 3 2"),
+        ("small.arff self --ignore class", "1 0 0 1"),
+    ],
+)
+def test_a_sample_is_read_at_once(refknn, arguments, nearest):
+    assert refknn(f"search {arguments} -k 1").out.split() == nearest.split()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("search count-line.txt self -k 1", "line 1: '4 2' may give the numbers of rows"),
+        ("search points-xy.csv queries-xyz.csv -k 1", "('z'): the first table has no such column"),
+        ("search rows.jsonl self -k 1", "rows.jsonl is JSON"),
+        ("evaluate train.csv -k 1 --cv 2 --predict test-with-counter.csv", "counts the rows"),
+        ("evaluate mixed-column.csv -k 1 --cv 2 --drop-text", "out with --ignore ticket"),
+        ("evaluate savetxt-header.csv -k 1 --cv 2", "('id'): this column is named like an ID"),
+    ],
+)
+def test_a_sample_is_refused_with_the_cause(refknn, command, cause):
+    run = refknn(command)
+    assert run.status == 2 and cause in run.err
+
+
+def test_the_sample_tables(refknn):
+    assert read_table("savetxt-header.csv", ignore="id").feature_names == ["x", "y"]
+    assert read_table("dummies.csv").points[:2] == [[1.5, 1, 0], [2.0, 0, 1]]
+    assert read_table("small.arff", header=True).labels == ["u", "v", "u", "v"]
+    predict = "evaluate train.csv -k 1 --cv 2 --json --predict test-with-counter.csv"
+    assert following_advice(refknn, predict).json["predictions"] == [0, 1, 1, 0, 1, 0]
+    assert refknn("check points.csv self r-results.txt --index-base 1").status == 0
+
+
+def laid_out(top, row, words="abcd", bottom=""):
+    rows = (row.format(*point, n=i + 1, word=words[i]) for i, point in enumerate(POINTS))
+    return top + "".join(f"{line}\n" for line in rows) + bottom
+
+
+LAYOUTS = {
+    "count line": laid_out("4 2\n", "{} {}"),
+    "count line, with commas": laid_out("4,2\n", "{},{}"),
+    "count line, columns first": laid_out("2 4\n", "{} {}"),
+    "count alone": laid_out("4\n", "{} {}"),
+    "word2vec": laid_out("4 2\n", "{word} {} {}", ["</s>", ",", '"', "'s"]),
+    "a vocabulary that starts with #": laid_out("", "{word} {} {}", ["#", "1,000", ";", "|"]),
+    "quotes among tabs": laid_out("", "{word}\t{}\t{}", ['"', "a", '12"', '"b']),
+    "words that end rows": laid_out("", "{} {} {word}", ['"', "a", 'b"', "c"]),
+    "colours": laid_out("", "{word},{},{}", ["#ff0000", "#00ff00", "#0000ff", "#aaa"]),
+    "Octave": laid_out("# name: X\n# type: matrix\n# rows: 4\n# columns: 2\n", " {} {}"),
+    "savetxt": laid_out("# x y\n", "{} {}"),
+    "savetxt, with another delimiter above": laid_out("# x,y\n", "{} {}"),
+    "savetxt, with prose and a footer": laid_out("# four points in all\n", "{} {}", bottom="# end"),
+    "R": laid_out('"x" "y"\n', '"{n}" {} {}'),
+    "R, unquoted": laid_out("x y\n", "{n} {} {}"),
+    "R, with tabs and named rows": laid_out("x\ty\n", "{word}\t{}\t{}"),
+    "R, a subset": laid_out('"x","y"\n', '"{word}",{},{}', ["17", "3", "40", "8"]),
+    "R's write.csv": laid_out('"","x","y"\n', '"{n}",{},{}'),
+    "names with spaces": laid_out("x position y position\n", "{} {}"),
+    "a title": laid_out("Points\n", "{},{}"),
+    "a padded title": laid_out("Points,\n", "{},{}"),
+    "units and a total": laid_out("x,y\ncm,cm\n", "{},{}", bottom="total,15.25\n"),
+    "a mixed column": laid_out("x,y,seat\n", "{},{},{word}", ["12", "A 3", "B7", "40"]),
+    "an empty column": laid_out("x,,y\n", "{},,{}"),
+    "an ID and notes": laid_out("id,x,y,note\n", "{n},{},{},{word}"),
+    "ARFF": laid_out(
+        "% hm\n@RELATION r\n@ATTRIBUTE 'x y' REAL\n@attribute z real\n@attribute k{a,b}\n@DATA\n",
+        "{}, {}, {word}\n% a comment",
+        ["'a, b'", "b", r"'it\'s'", '"d"'],
+    ),
+}
+WITHOUT_A_HEADER_LINE = [name for name, text in LAYOUTS.items() if text.count("\n") == 4]
+
+
+@pytest.mark.parametrize(
+    ("layout", "options"),
+    [(name, "") for name in LAYOUTS]
+    + [(name, "--header") for name in LAYOUTS if name not in WITHOUT_A_HEADER_LINE],
+)
+def test_following_the_advice_gives_the_right_points(refknn, layout, options):
+    Path("laid.txt").write_text(LAYOUTS[layout])
+    found = following_advice(refknn, f"search laid.txt self -k 3 --json {options}").json
+    assert (found["distances"], found["indices"]) == knn(POINTS, None, 3)
+
+
+@pytest.mark.parametrize("layout", ["count line", "Octave", "savetxt", "R", "a title"])
+def test_advice_for_the_queries_says_which_file_it_is_for(refknn, layout):
+    Path("base.txt").write_text("# base points\n4 4\n0 1\n1 0\ntotal\n")
+    Path("laid.txt").write_text(LAYOUTS[layout])
+    run = following_advice(refknn, "search base.txt laid.txt -k 1")
+    assert run.out.split() == ["2", "0", "2", "0"]
+
+
+def test_a_single_column_with_decimal_commas(refknn):
+    Path("line.csv").write_text("x\n1,5\n2,25\n3,125\n")
+    assert following_advice(refknn, "search line.csv self -k 1 --json").json["distances"][0] == [
+        0.75
+    ]
+
+
+@pytest.mark.parametrize("row", ["3,?", "3,oops", "3", "3,4,5", '"3,4'])
+def test_no_advice_renumbers_the_points(refknn, row):
+    Path("gap.csv").write_text(f"1,2\n{row}\n5,6\n7,8\n")
+    run = refknn("search gap.csv self -k 1")
+    assert "line 2" in run.err and "--" not in run.err
+
+
+@pytest.mark.parametrize("row", ["({}, {}, 1)", "{n},[{},{}]", "{}%,{},1", "np.float64({}),{}"])
+def test_no_advice_leaves_out_a_coordinate(refknn, row):
+    Path("odd.csv").write_text(laid_out("", row))
+    run = refknn("search odd.csv self -k 1")
+    assert run.status == 2 and "--" not in run.err
+
+
+@pytest.mark.parametrize("first", [("1", "2", "3"), ("17", "40", "8")])
+def test_ids_are_not_taken_for_a_feature_because_the_width_fits(refknn, first):
+    Path("new.csv").write_text("{},3,4.5\n{},7,1\n{},1.5,2\n".format(*first))
+    assert refknn("evaluate train.csv -k 1 --cv 2 --predict new.csv").status == 2
+
+
+def test_a_files_name_is_never_reworded(refknn):
+    for name in "random_state.csv", "header=True.csv", "n_neighbors math.inf.csv":
+        Path(name).write_text("1,2\n3,?\n5,6\n")
+        assert f"error: {name}, line 2" in refknn("search -k 1", name, "self").err
+
+
+def converted(refknn, command, name):
+    """The format that a refusal names, once its converting line has been run."""
+    message, line = refknn(command, "--", name, *["self"] * ("search" in command)).err.splitlines()
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    imports = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+    subprocess.run(
+        line, shell=True, check=True, env=os.environ | {"PATH": path, "PYTHONPATH": imports}
+    )
+    return message
+
+
+@pytest.mark.skipif(not shutil.which("gzip"), reason="needs a POSIX shell and gzip")
+@pytest.mark.parametrize(
+    ("name", "content", "kind", "new"),
+    [
+        ("a $b.csv.gz", gzip.compress(laid_out("", "{},{}").encode()), "gzip", "a $b.csv"),
+        ("it's.jsonl", laid_out("", "[{}, {}]").encode(), "JSON", "it's.csv"),
+        ("-c.json", str(POINTS).replace(" ", "\n ").encode(), "JSON", "-c.csv"),
+    ],
+    ids=["gzip", "JSON Lines", "JSON"],
+)
+def test_another_format_is_named_with_a_line_that_converts_it(refknn, name, content, kind, new):
+    Path(name).write_bytes(content)
+    assert kind in converted(refknn, "search -k 1", name)
+    assert refknn("search -k 1", f"converted-{new}", "self").out == "2\n2\n0\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.hdf5", b"\x89HDF\r\n\x1a\n\0", "is HDF5"),
+        ("a.parquet", b"PAR1\x15\x04", "is Parquet"),
+        ("a.npz", b"PK\x03\x04-\0", ".npz"),
+        ("a.npy", b"PK\x03\x04-\0\0\0\0", ".npz"),
+        ("a.txt", b"1 1:0.5 3:2\n-1 2:1\n", "is libsvm"),
+        ("a.bin", struct.pack("<IIf", 1, 1, 0.1), "known by a suffix"),
+    ],
+)
+def test_another_format_is_not_blamed_on_the_encoding(refknn, name, content, cause):
+    Path(name).write_bytes(content)
+    error = refknn(f"search {name} self -k 1").err
+    assert cause in error and "cp1252" not in error
+
+
+def test_big_ann_files_go_in_and_ground_truth_comes_out(refknn):
+    write_vectors("queries.i8bin", [[-100, 0]])
+    for rows in 3, 10**9:  # whether or not the header was cropped too
+        values = struct.pack("<II6b", rows, 2, 127, 0, -128, 0, -97, 4)
+        Path("base.i8bin.crop_nb_3").write_bytes(values)
+        assert refknn("search base.i8bin.crop_nb_3 queries.i8bin -k 2 -o gt.ibin").status == 0
+        assert Path("gt.ibin").read_bytes() == struct.pack("<II2i2f", 1, 2, 2, 1, 5, 28)
