@@ -6,7 +6,7 @@ from refknn.learn.exnrule import ExNRuleClassifier, chain
 from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
 from refknn.learn.splits import folds, hold_out, leave_one_out
 from refknn.learn.validation import cross_validate, select_k
-from refknn.metrics.minkowski import distance
+from refknn.metrics import distance
 from refknn.search.batches import knn
 from refknn.search.kdtree import KDTree
 from refknn.search.linear_scan import LinearScan

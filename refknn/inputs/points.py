@@ -86,6 +86,8 @@ def as_points(
     table: Any, name: str = "points", dimension: int | None = None, *, first_row: int = 0
 ) -> Points:
     """A private copy of a table of points. It may be empty only if its dimension is given."""
+    if hasattr(table, "unpacked"):  # PackedPoints
+        table = table.unpacked()
     if isinstance(table, Points) and table and dimension in (None, len(table[0])):
         return table
     rows = [
@@ -171,12 +173,12 @@ def as_count(k: Any, available: int, name: str = "k") -> int:
     return as_integer(k, name, 1, available, ", the number of points available")
 
 
-def as_radius(radius: Any, name: str = "radius") -> float:
-    """A radius, rounded as distances are."""
+def as_radius(radius: Any, name: str = "radius", *, signed: bool = False) -> float:
+    """A radius, rounded as distances are. It may be negative only if distances are `signed`."""
     if is_infinity(radius):
         return math.inf
     exact = as_fraction(radius, name)
-    if exact < 0:
+    if exact < 0 and not signed:
         raise InvalidValue.of(name, radius, "it must not be negative")
     return nearest_float(exact.numerator, exact.denominator)
 

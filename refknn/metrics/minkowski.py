@@ -1,62 +1,145 @@
-"""Lp distances: the p-th root of the sum of the p-th powers of the gaps, or the largest gap."""
+"""Lp distances.
+
+Estimates. A point's approximation is the point rounded to floats. Let D be a true distance, e the
+estimate between two approximations, d the dimension and u = 2**-53. The claim is
+
+    |e - D| <= error * D + slack,        error = 256 * (d + 8) * u.
+
+Arithmetic. Each gap is rounded once, and a relative change of u in every gap changes any Lp
+distance by at most u. math.dist adds about an ulp, a sum of d terms at most d*u, and max nothing.
+For other p the gaps are divided by the largest, so no power overflows and those that underflow
+do not matter. Powers that are right to 8 ulps, their sum, and the rounding of p and 1/p then
+cost at most (d + 16 + 2 ln d) * u / p + 20 * u, and 1/p is at most 10. A subnormal estimate is
+off by a few times 2**-1074, far below the least slack.
+
+Rounded points. On an axis where x or q is rounded, a gap g moves by at most u * (|x| + |q|), which
+is at most u * g + 2 * u * |q|. The triangle inequality adds up the second terms: that is the slack.
+For p < 1 it holds for the p-th powers instead. Such an axis is first moved, exactly, to near 0.
+
+Overflow. Approximations are clamped to the float range, which only shrinks gaps. That matters, as
+does an infinite estimate, only if the query or the estimate is huge, and then nothing is ruled out.
+"""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import chain, cycle, repeat
-from operator import sub
+from operator import mul, sub
 from typing import Any
 
 from refknn.exact.denominators import Rational, scaled
+from refknn.exact.inner_products import float32_products
 from refknn.exact.power_sums import PowerSum
+from refknn.exact.reals import sum_of_powers
 from refknn.exact.roots import nearest_root
-from refknn.inputs.errors import shown
-from refknn.inputs.points import Point, as_fraction, as_point, is_infinity, rows_of
+from refknn.inputs.errors import InvalidValue
+from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
+from refknn.inputs.tables import Table
+from refknn.metrics.metric import (
+    HUGE,
+    Approximations,
+    Estimator,
+    HalfSpace,
+    Metric,
+    Vector,
+    nearest_floats,
+)
+from refknn.spec import distances
 
-# A size is a true distance before its root is taken: an int, a Fraction or a PowerSum.
-Size = Any
-
-_MAX_EXPANDED_P = 16  # higher powers have so many digits that a PowerSum compares them sooner
-
-
-def distance(x: Any, y: Any, p: Any = 2) -> float:
-    """The float nearest to the true Lp distance between two points.
-
-    >>> distance([0, 0], [3, 4]), distance([0, 0], [3, 4], p=1), distance([2, 8], [0, 0], p=0.5)
-    (5.0, 7.0, 18.0)
-    """
-    first = as_point(x, "x")
-    return Lp(p).distances(first, [as_point(y, "y", len(first))])[0]
+NAMED_P = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
 
 
-class Lp:
+class Lp(Metric):
     """The Lp distance, for p from 0.1 to 1000 or infinity."""
 
+    name, is_lp = "minkowski", True
+
     def __init__(self, p: Any) -> None:
+        self._given = p
         self.p: Rational | None = None if is_infinity(p) else _as_exponent(p)  # None: infinity
+        quick: dict[Any, Any] = {1: _manhattan, 2: math.dist, None: chebyshev}
+        self.estimate: Callable[[Vector, Vector], float]
+        self.estimate = quick.get(self.p) or partial(_minkowski, float(self))
 
-    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Size], int]:
-        """The size from the query to each point, all magnified by one scale; and that scale."""
-        d = len(query)
+    @property
+    def argument(self) -> Any:
+        return self._given
+
+    @property
+    def spec(self) -> distances.Distance:
+        return distances.lp(self.p or math.inf)
+
+    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
+        """Each distance before its root is taken, with all coordinates scaled to integers."""
+        d, p, points = len(query), self.p, list(points)
+        if p == 2 and (products := float32_products(query, points)):
+            qq, pairs, scale = products
+            return [qq - 2 * xq + xx for xq, xx in pairs], scale
         numbers, scale = scaled([*query, *chain.from_iterable(points)])
-        gaps = map(abs, map(sub, numbers[d:], cycle(numbers[:d])))
-        if self.p is None:
-            return [max(row) for row in rows_of(d, gaps)], scale
-        if isinstance(self.p, int) and self.p <= _MAX_EXPANDED_P:
-            return [sum(row) for row in rows_of(d, map(pow, gaps, repeat(self.p)))], scale
-        return [PowerSum(row, self.p) for row in rows_of(d, gaps)], scale
+        gaps = map(sub, numbers[d:], cycle(numbers[:d]))
+        if p == 2:
+            differences = list(gaps)
+            return [sum(row) for row in rows_of(d, map(mul, differences, differences))], scale
+        rows = rows_of(d, map(abs, gaps))
+        return [max(row) if p is None else sum_of_powers(row, p) for row in rows], scale
 
-    def reported(self, sizes: Sequence[Size], scale: int) -> list[float]:
-        """The float nearest to the distance of each size."""
-        if sizes and isinstance(sizes[0], PowerSum):
-            return [size.nearest_root(scale) for size in sizes]
+    def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
+        if keys and isinstance(keys[0], PowerSum):
+            return [key.nearest_root(scale) for key in keys]
         degree = int(self.p or 1)
         unit = scale**degree
-        return [nearest_root(size.numerator, size.denominator * unit, degree) for size in sizes]
+        return [nearest_root(key.numerator, key.denominator * unit, degree) for key in keys]
 
-    def distances(self, query: Point, points: Iterable[Point]) -> list[float]:
-        """The reported distance from the query to each point."""
-        return self.reported(*self.keys(query, points))
+    def approximate(self, points: Table) -> Approximations:
+        origin = _origin(points)
+        rounded: Any = points
+        if origin:
+            rounded = list(points)
+            for row in range(len(points)) if any(origin.values()) else points.rows_with_fractions:
+                rounded[row] = _moved(points[row], origin)
+        estimator = partial(self._estimator, origin)
+        return Approximations(rounded, estimator, rounded if self.p == 2 else ())
+
+    def _estimator(self, origin: dict[int, Rational], query: Point) -> Estimator:
+        sizes: list[float] = []
+        if origin or Fraction in map(type, query):
+            axes = [axis for axis, x in enumerate(query) if axis in origin or type(x) is Fraction]
+            query = _moved(query, origin)
+            sizes = [abs(float(query[axis])) for axis in axes]
+        estimates = partial(map, self.estimate, repeat(query))
+        return Estimator(query, estimates, self.cutoff(len(query), sizes))
+
+    def cutoff(self, dimension: int, sizes: Sequence[float] = ()) -> Callable[[float], float]:
+        """An estimator's `cutoff`, given the sizes of the query's coordinates on rounded axes.
+
+        This is the claim above applied twice, once in each direction. It also bounds the estimate
+        to any place that is nearer, on every axis, than the approximation of such a point.
+        """
+        growth, slack = 1 + 3 * 256 * (dimension + 8) * 2.0**-53, 1 / HUGE
+        if sizes:
+            if max(sizes) > 2.0**700:
+                return lambda _: math.inf
+            if (p := float(self)) < 1:
+                moved = sum((size * 2.0**-50 + slack) ** p for size in sizes) * 2
+                return lambda e: (e**p + moved) ** (1 / p) * growth if e <= HUGE else math.inf
+            slack += sum(sizes) * 2.0**-50
+        return lambda e: (e + slack) * growth if e <= HUGE else math.inf
+
+    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
+        # With y = x − centre and n = query − centre, ‖y − n‖ ≤ r if y·n − ‖y‖²/2 ≥ (‖n‖² − r²)/2.
+        normal = list(map(sub, query, centre))
+        length = math.hypot(*normal) * (1 - 2.0**-40)  # outweighs the rounding of the bound
+        return HalfSpace(normal, lambda r: (-0.5, (length - r) * (length + r) / 2))
+
+    def lift(self, vector: Vector, from_centre: float) -> float:
+        return from_centre * from_centre
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lp) and other.p == self.p
+
+    def __hash__(self) -> int:
+        return hash(self.p)
 
     def __float__(self) -> float:
         return math.inf if self.p is None else float(self.p)
@@ -66,7 +149,51 @@ class Lp:
 
 
 def _as_exponent(p: Any) -> Rational:
+    if type(p) is int and 1 <= p <= 1000:
+        return p
     exact = as_fraction(p, "p")
     if not Fraction(1, 10) <= exact <= 1000:
-        raise ValueError(f"p is {shown(p)}; it must be from 0.1 to 1000, or math.inf")
+        raise InvalidValue.of("p", p, "it must be from 0.1 to 1000, or infinity")
     return exact.numerator if exact.denominator == 1 else exact
+
+
+def _manhattan(x: Vector, y: Vector) -> float:
+    total: float = sum(map(abs, map(sub, x, y)))
+    return total
+
+
+def chebyshev(x: Vector, y: Vector) -> float:
+    """The largest gap."""
+    largest: float = max(map(abs, map(sub, x, y)))
+    return largest
+
+
+def _minkowski(p: float, x: Vector, y: Vector) -> float:
+    gaps: list[float] = list(map(abs, map(sub, x, y)))
+    largest = max(gaps)
+    if not 0 < largest < math.inf:
+        return largest
+    return largest * math.pow(sum([(gap / largest) ** p for gap in gaps]), 1 / p)
+
+
+def _origin(points: Table) -> dict[int, Rational]:
+    """For each axis that floats cannot hold, the value to subtract. Any value is correct.
+
+    Nanosecond timestamps need more digits than floats have, but their differences do not.
+    """
+    origin: dict[int, Rational] = {}
+    for axis, values in enumerate(zip(*map(points.__getitem__, points.rows_with_fractions))):
+        if Fraction in map(type, values):
+            sample = sorted(Fraction(point[axis]) for point in points[:: len(points) // 16 + 1])
+            low, middle, high = (sample[len(sample) * quarter // 4] for quarter in (1, 2, 3))
+            origin[axis] = middle if abs(middle) > 16 * (high - low) else 0
+    return origin
+
+
+def _moved(point: Point, origin: dict[int, Rational]) -> Vector:
+    """The point's approximation."""
+    exact = list(point)
+    for axis, start in origin.items():
+        if start:
+            exact[axis] = Fraction(exact[axis]) - start
+    return nearest_floats(exact)

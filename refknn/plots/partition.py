@@ -5,7 +5,7 @@ from typing import Any
 
 from refknn.inputs.errors import shown
 from refknn.inputs.points import Coordinate, Point, as_point
-from refknn.metrics.minkowski import distance
+from refknn.metrics import distance
 from refknn.plots import svg
 from refknn.plots.axes import axes_around
 from refknn.plots.balls import outline

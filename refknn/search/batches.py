@@ -1,26 +1,33 @@
-"""Many queries at once: pick an index, share out the work, and take large files in blocks."""
+"""Many queries at once: pick an index, divide up the work, and take large files in blocks."""
 
+import copy
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import starmap
-from typing import Any, NamedTuple
+from typing import Any, Self
 
-from refknn.files import VectorFile
-from refknn.inputs.points import Point, Points, as_count, as_points
-from refknn.metrics.minkowski import Lp
+from refknn.files import BinaryFile, VectorFile
+from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.points import Point, as_count, as_integer, as_points, as_sequence
+from refknn.inputs.tables import Table, as_table, table_of
+from refknn.metrics import Metric, as_metric
+from refknn.metrics.metric import nearest_floats
 from refknn.search import neighbors
 from refknn.search.executors import Executor, Once, Progress, results, shares
-from refknn.search.filters.duplicates import first_copies, has_many_copies
-from refknn.search.filters.estimates import shadow
-from refknn.search.index import Index
+from refknn.search.filters.duplicates import (
+    duplicates_needed,
+    first_duplicates,
+    has_many_duplicates,
+)
+from refknn.search.filters.shortlist import Question
+from refknn.search.index import Index, as_among
 from refknn.search.kdtree import KDTree
 from refknn.search.linear_scan import LinearScan
-from refknn.search.neighbors import Neighbor
+from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
 
-Pairs = list[tuple[int, float]]  # Neighbors as plain tuples, far quicker to pickle and to keep
+__all__ = ["Batch", "Question", "best_index", "knn"]
 
-_BLOCK_COORDINATES = 1 << 20  # read from a file at a time: about 100 MB while it is searched
+_BLOCK_COORDINATES = 1 << 21  # read from a file at a time: under 200 MB while they are searched
 _MAX_BLOCK_POINTS = 1 << 17
 
 
@@ -30,48 +37,43 @@ def knn(
     k: int,
     p: Any = 2,
     *,
+    metric: str = "minkowski",
+    among: Any = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> tuple[list[list[float]], list[list[int]]]:
-    """(distances, indices) of each query's k nearest points.
+    """(distances, indices) of each query's k nearest points. Equal to `spec.linear_scan.nearest`.
 
-    With `queries=None`, every point is a query and is left out of its own answer.
+    With `queries=None`, every point is a query and is left out of its own answer. `among` gives,
+    for each query, None or the only indices to consider; its row may then have fewer than k.
 
     >>> knn([[0, 0], [3, 4], [1, 0]], [[0, 0]], k=2)
     ([[0.0, 1.0]], [[0, 2]])
     """
-    batch = Batch(points, queries, p, executor, progress)
-    rows = batch.pairs(batch.questions(k))
+    batch = Batch(points, queries, as_metric(p, metric), executor, progress)
+    rows = batch.pairs(batch.questions(k, among=among))
     distances = [[distance for _, distance in row] for row in rows]
     return distances, [[index for index, _ in row] for row in rows]
 
 
-def best_index(points: Points, p: Any, queries: int) -> Index:
+def best_index(points: Table, p: Any, queries: int) -> Index:
     """The index that should answer this many queries soonest, building included."""
-    if queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
-        return KDTree(points, p, gather=queries > 1000 + len(points) // 20)
-    return LinearScan(points, p, sieve=queries > (5 if p == 2 else 1))
+    metric = as_metric(p)
+    if metric.is_lp and queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
+        return KDTree(points, metric, gather=queries > 1000 + len(points) // 20)
+    has_quick_estimates = isinstance(points, list) and metric == as_metric(2)
+    return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
 
 
-def _wide_axes(points: Points) -> int:
+def _wide_axes(points: Table) -> int:
     """About how many axes a kd-tree would have to cut: those of a width near the widest's."""
-    sample = map(shadow, points[:: len(points) // 128 + 1])
-    columns = list(map(sorted, zip(*sample)))
+    rows = 128 if len(points[0]) < 64 else 16
+    columns = list(map(sorted, zip(*map(nearest_floats, points[:: len(points) // rows + 1]))))
     # Leave out each axis's outliers, unless it is sparse and they are all that it has.
     widths = [column[-1 - len(column) // 8] - column[len(column) // 8] for column in columns]
     widest = max(widths)
     widths = [width or column[-1] - column[0] for width, column in zip(widths, columns)]
     return sum(8 * width >= widest for width in widths if width)
-
-
-class Question(NamedTuple):
-    """The k nearest points to a query or, if k is None, those within a radius."""
-
-    query: Point
-    exclude: int | None
-    k: int | None
-    ties: bool = False
-    radius: float = 0.0
 
 
 class Batch:
@@ -81,41 +83,60 @@ class Batch:
         self,
         points: Any,
         queries: Any,
-        p: Any,
+        metric: Any,
         executor: Executor | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.p, self.metric = p, Lp(p)
+        self.metric = as_metric(metric)
         self._executor, self._progress = executor, progress
         self.is_self = queries is None
-        if isinstance(points, VectorFile) and (self.is_self or len(points) <= _block_size(points)):
-            points = points.rows(0, len(points))
-        if isinstance(queries, VectorFile):
-            queries = queries.rows(0, len(queries))
-        self._source = points if isinstance(points, VectorFile) else as_points(points)
+        self._source: BinaryFile | Table
+        if not isinstance(points, BinaryFile):
+            self._source = as_table(points.rows() if isinstance(points, VectorFile) else points)
+        elif self.is_self or len(points) <= _block_size(points):
+            self._source = _block(points, 0, len(points))
+        else:
+            self._source = points
+        if self.is_self:
+            self._source = queries = as_points(self._source)
         self.count, self.dimension = len(self._source), len(self.point(0))
-        self.queries = as_points(
-            self._source if self.is_self else queries, "queries", self.dimension
-        )
+        queries = queries.rows() if isinstance(queries, VectorFile) else queries
+        self.queries = as_points(queries, "queries", self.dimension)
+
+    def with_metric(self, metric: Any) -> Self:
+        """The same points and queries under another metric."""
+        batch = copy.copy(self)
+        batch.metric = as_metric(metric)
+        return batch
 
     def point(self, index: int) -> Point:
         """The point with this index."""
-        if isinstance(self._source, Points):
-            return self._source[index]
-        return _block(self._source, index, index + 1)[0]
+        if isinstance(self._source, BinaryFile):
+            return _block(self._source, index, index + 1)[0]
+        return self._source[index]
 
     def excluded(self, number: int) -> int | None:
-        """The index that the query with this number leaves out."""
+        """The index that the query with this number leaves out: the spec's `nearest_others`."""
         return number if self.is_self else None
 
     def legal_k(self, k: Any) -> int:
         """k, if there are that many points for each query."""
         return as_count(k, self.count - self.is_self)
 
-    def questions(self, k: int, ties: bool = False) -> list[Question]:
+    def questions(self, k: int, ties: bool = False, among: Any = None) -> list[Question]:
         """The question of each query's k nearest points."""
-        k = self.legal_k(k)
-        return [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
+        k = self.legal_k(k) if among is None else as_integer(k, "k", 1)
+        asked = [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
+        if among is None:
+            return asked
+        rows = as_sequence(among, "among", "rows of indices, one for each query")
+        if len(rows) != len(asked):
+            raise InvalidValue(Option("among"), f" has {len(rows)} rows for {len(asked)} queries")
+        legal: dict[int, frozenset[int] | None] = {}  # One row is often given for every query.
+        for i, row in enumerate(rows):
+            if id(row) not in legal:
+                legal[id(row)] = as_among(row, self.count, f"among[{i}]")
+        return [question._replace(among=legal[id(row)]) for question, row in zip(asked, rows)]
 
     def nearest(self, k: int, ties: bool = False) -> list[list[Neighbor]]:
         """Each query's k nearest points."""
@@ -128,89 +149,112 @@ class Batch:
 
     def answers(self, questions: Sequence[Question]) -> list[list[Neighbor]]:
         """The answer to each question."""
-        return [list(starmap(Neighbor, pairs)) for pairs in self.pairs(questions)]
+        return list(map(as_neighbors, self.pairs(questions)))
 
     def pairs(self, questions: Sequence[Question]) -> list[Pairs]:
         """The answer to each question, as (index, distance) pairs."""
         if not questions:
             return []
-        if isinstance(self._source, VectorFile):
+        if isinstance(self._source, BinaryFile):
             return self._pairs_by_block(self._source, questions)
-        search = Once(partial(_Search, self._source, self.p, len(questions), _copies(questions)))
+        needed = _duplicates_needed(questions)
+        search = Once(partial(_Search, self._source, self.metric, len(questions), needed))
         parts = shares(questions) if self._executor else [[question] for question in questions]
-        return [pairs for part in self._run(partial(_answers, search), parts) for pairs in part]
+        found = results(partial(_answers, search), parts, self._executor, self._progress)
+        return [pairs for part in found for pairs in part]
 
-    def _run(self, function: Callable[[Any], Any], tasks: Sequence[Any]) -> Any:
-        return results(function, tasks, self._executor, self._progress)
-
-    def _pairs_by_block(self, file: VectorFile, questions: Sequence[Question]) -> list[Pairs]:
-        # A point of the whole answer is in its own block's answer too. Rounding never reverses
-        # an order, so reported distances rule out most of those, and the definition ranks the rest.
-        found: list[Pairs] = [[] for _ in questions]
-        size = _block_size(file)
-        spans = [slice(start, start + size) for start in range(0, len(file), size)]
-        for answers in self._run(partial(_block_answers, file, self.p, questions), spans):
-            for kept, answer, question in zip(found, answers, questions):
-                kept += answer
-                if question.k and len(kept) > question.k:
-                    kth = sorted(distance for _, distance in kept)[question.k - 1]
-                    kept[:] = [(index, distance) for index, distance in kept if distance <= kth]
-        return [self._ranked(kept, question) for kept, question in zip(found, questions)]
+    def _pairs_by_block(self, file: BinaryFile, questions: Sequence[Question]) -> list[Pairs]:
+        starts = range(0, len(file), _block_size(file))
+        search = partial(_search_blocks, file, self.metric, questions)
+        if self._executor:
+            found: list[Pairs] = [[] for _ in questions]
+            for answers in results(search, shares(starts), self._executor, self._progress):
+                found = list(map(_merged, found, answers, questions))
+        else:
+            found = search(starts, self._progress)
+        return list(map(self._ranked, found, questions))
 
     def _ranked(self, found: Pairs, question: Question) -> Pairs:
         points = {index: self.point(index) for index, _ in found}
         query, k, ties = question.query, question.k or len(found), question.ties
-        return [*neighbors.nearest(self.metric, points, query, list(points), k, ties)]
+        return neighbors.nearest(self.metric, points, query, list(points), k, ties)
 
 
 class _Search:
-    """The best index for some questions, without the copies that can be in no answer."""
+    """The best index for some questions, without the duplicates that can be in no answer."""
 
     def __init__(
-        self, points: Points, p: Any, questions: int, copies: int | None, first_row: int = 0
+        self, points: Table, metric: Metric, questions: int, needed: int | None, first_row: int = 0
     ) -> None:
         self._rows: Sequence[int] = range(first_row, first_row + len(points))
-        if copies and questions > 5 and has_many_copies(points, copies):
-            kept = first_copies(points, range(len(points)), copies)
+        if needed and questions > 5 and has_many_duplicates(points, needed):
+            kept = first_duplicates(points, range(len(points)), needed)
             self._rows = [first_row + position for position in kept]
             points = as_points([points[position] for position in kept])
-        self._index = best_index(points, p, questions)
+        self._index = best_index(points, metric, questions)
 
     def answer(self, question: Question) -> Pairs:
-        index, rows = self._index, self._rows
-        query, exclude, k, ties, radius = question
-        if exclude is not None:
-            position = bisect_left(rows, exclude)
-            exclude = position if exclude in rows[position : position + 1] else None
-        if k is None:
-            found = index.within(query, radius, exclude=exclude)
-        else:
-            k = min(k, len(index) - (exclude is not None))  # a block may have fewer
-            found = index.nearest(query, k, exclude=exclude, ties=ties) if k else []
-        return [(rows[position], distance) for position, distance in found]
+        rows, exclude, among = self._rows, question.exclude, question.among
+        if rows != range(len(rows)):  # The index counts its own points from 0.
+            if exclude is not None:
+                position = bisect_left(rows, exclude)
+                exclude = position if exclude in rows[position : position + 1] else None
+            if among is not None:
+                fewer, more = sorted([rows, among], key=len)
+                among = {row - rows[0] for row in fewer if row in more}
+            question = question._replace(exclude=exclude, among=among)
+        return [(rows[position], distance) for position, distance in self._index.answer(question)]
 
 
-def _copies(questions: Sequence[Question]) -> int | None:
-    """How many copies of one point can matter to these questions; None if all can."""
-    ks = [question.k for question in questions if question.k and not question.ties]
-    return max(ks) + 1 if len(ks) == len(questions) else None
+def _duplicates_needed(questions: Sequence[Question]) -> int | None:
+    counts = [duplicates_needed(question) or 0 for question in questions]
+    return max(counts) if all(counts) else None
 
 
 def _answers(search: Once[_Search], questions: Sequence[Question]) -> list[Pairs]:
     return list(map(search().answer, questions))
 
 
-def _block_answers(
-    file: VectorFile, p: Any, questions: Sequence[Question], span: slice
+def _search_blocks(
+    file: BinaryFile,
+    metric: Metric,
+    questions: Sequence[Question],
+    starts: Sequence[int],
+    progress: Progress | None = None,
 ) -> list[Pairs]:
-    points = _block(file, span.start, span.stop)
-    search = _Search(points, p, len(questions), _copies(questions), span.start)
-    return list(map(search.answer, questions))
+    """For each question, points that include its answer within these blocks.
+
+    A point of the whole answer is in its own block's answer too. Rounding never reverses an
+    order, so the k-th reported distance so far is a radius for the blocks to come.
+    """
+    found: list[Pairs] = [[] for _ in questions]
+    asked, needed = list(questions), _duplicates_needed(questions)
+    for done, start in enumerate(starts, 1):
+        block = _block(file, start, start + _block_size(file))
+        search = _Search(block, metric, len(asked), needed, start)
+        for i, question in enumerate(asked):
+            if more := search.answer(question):
+                found[i] = _merged(found[i], more, question)
+                if question.k and len(found[i]) >= question.k:
+                    asked[i] = question._replace(radius=max(distance for _, distance in found[i]))
+        del block, search  # before the next is read
+        if progress:
+            progress(done, len(starts))
+    return found
 
 
-def _block(file: VectorFile, start: int, stop: int) -> Points:
-    return as_points(file.rows(start, stop), first_row=start)
+def _merged(found: Pairs, more: Pairs, question: Question) -> Pairs:
+    """Both answers, without the points whose reported distances are past the k-th."""
+    both = found + more
+    if not question.k or len(both) <= question.k:
+        return both
+    kth = sorted(distance for _, distance in both)[question.k - 1]
+    return [(index, distance) for index, distance in both if distance <= kth]
 
 
-def _block_size(file: VectorFile) -> int:
-    return min(_MAX_BLOCK_POINTS, _BLOCK_COORDINATES // max(1, file.dimension) + 1)
+def _block(file: BinaryFile, start: int, stop: int) -> Table:
+    return table_of(*file.block(start, stop), file.dimension, first_row=start)
+
+
+def _block_size(file: BinaryFile) -> int:
+    return min(_MAX_BLOCK_POINTS, _BLOCK_COORDINATES // file.dimension + 1)

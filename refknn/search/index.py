@@ -1,80 +1,135 @@
-"""What both searches share: check the question, shortlist, then let the definition answer."""
+"""What both searches share: check the question, shortlist, and then rank exactly."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Set
+from math import inf
 from typing import Any
 
-from refknn.inputs.points import Point, as_count, as_integer, as_point, as_points, as_radius
-from refknn.metrics.minkowski import Lp
+from refknn.inputs.points import as_count, as_integer, as_point, as_sequence
+from refknn.inputs.tables import Table
+from refknn.metrics import Metric
 from refknn.search import neighbors
-from refknn.search.filters.estimates import shadows
-from refknn.search.filters.shortlist import RecordingShortlist, Shortlist
-from refknn.search.neighbors import Neighbor
+from refknn.search.filters.duplicates import first_duplicates
+from refknn.search.filters.shortlist import Question, RecordingShortlist, Shortlist
+from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
+
+
+def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | None:
+    """The indices that a search is limited to, or None for no limit."""
+    if among is None:
+        return None
+    indices = as_sequence(list(among) if isinstance(among, Set) else among, name, "indices")
+    if set(map(type, indices)) == {int} and min(indices) >= 0 and max(indices) < count:
+        return frozenset(indices)
+    why = ", the index of a point"
+    return frozenset(as_integer(x, f"{name}[{i}]", 0, count - 1, why) for i, x in enumerate(indices))
 
 
 class Index(ABC):
     """A private copy of some points that answers questions about them exactly."""
 
-    def __init__(self, points: Any, p: Any) -> None:
-        self.p, self._metric = p, Lp(p)
-        self._points = as_points(points)
-        self._shadows = shadows(self._points)
-        self.dimension = len(self._points[0])
+    def __init__(self, points: Table, metric: Metric, **options: Any) -> None:
+        self.p, self._metric, self._options = metric.argument, metric, options
+        self._points, self._approximations = points, metric.approximate(points)
+        self.dimension = len(points[0])
 
     @abstractmethod
     def _offer(self, shortlist: Shortlist) -> None:
-        """Offer the shortlist every point that is not proved to be beyond its reach."""
+        """Offer the shortlist every point that is not proved to be beyond its cutoff."""
 
     def nearest(
-        self, query: Any, k: int = 1, *, exclude: int | None = None, ties: bool = False
+        self,
+        query: Any,
+        k: int = 1,
+        *,
+        exclude: int | None = None,
+        ties: bool = False,
+        among: Any = None,
     ) -> list[Neighbor]:
-        """The k nearest points, by true distance and then by lower index.
+        """The k nearest points. Their indices equal `spec.linear_scan.nearest`.
 
-        `exclude` is an index to leave out. `ties` adds every point exactly as far as the k-th.
+        `exclude` is an index to leave out, and `among` lists the only indices to consider.
+        `ties` adds every point that is exactly as far as the k-th.
         """
-        query, k, shortlist = self._top(query, k, exclude, ties)
-        return neighbors.nearest(self._metric, self._points, query, shortlist.candidates(), k, ties)
+        return as_neighbors(self.answer(self._question(query, exclude, among, k, ties)))
 
-    def within(self, query: Any, radius: Any, *, exclude: int | None = None) -> list[Neighbor]:
-        """The points whose reported distance is at most the radius, in the same order."""
-        query, radius = as_point(query, "query", self.dimension), as_radius(radius)
-        shortlist = self._shortlist(query, exclude, radius=radius)
-        return neighbors.within(self._metric, self._points, query, shortlist.candidates(), radius)
+    def within(
+        self, query: Any, radius: Any, *, exclude: int | None = None, among: Any = None
+    ) -> list[Neighbor]:
+        """The points within a radius. Their indices equal `spec.linear_scan.within`."""
+        question = self._question(query, exclude, among, 1, False, limit=False)
+        question = question._replace(k=None, radius=self._metric.as_radius(radius))
+        return as_neighbors(self.answer(question))
 
-    def tiers(self, query: Any, k: int = 1, *, exclude: int | None = None) -> list[list[int]]:
-        """The indices of `nearest(..., ties=True)`, in groups that are exactly equally far.
+    def tied_groups(self, query: Any, k: int = 1, *, exclude: int | None = None) -> list[list[int]]:
+        """`spec.linear_scan.tied_groups`, as far as the group that holds the k-th neighbour.
 
-        This is quicker than `nearest`, since only points that floats cannot part are measured.
+        This is quicker than `nearest`, since exact distances are computed only for near-ties.
         """
-        query, k, shortlist = self._top(query, k, exclude, True)
-        tiers: list[list[int]] = []
-        for run in shortlist.runs():
-            if len(run) == 1 or len({self._points[index] for index in run}) == 1:
-                tiers.append(run)
+        question, points = self._question(query, exclude, None, k, True), self._points
+        groups: list[list[int]] = []
+        for run in self._shortlist(question).runs():
+            if len(run) == 1:
+                groups.append(run)
+            elif len(set(map(points.__getitem__, run))) == 1:
+                groups.append(sorted(run))  # 2 and 2.0 are equal, but may be estimated apart
             else:
-                tiers += neighbors.tiers(self._metric, self._points, query, run)
-        return neighbors.through_kth(tiers, k)
+                groups += neighbors.tied_groups(self._metric, points, question.query, run, k)
+        count = 0
+        for last, group in enumerate(groups, 1):
+            if (count := count + len(group)) >= k:
+                return groups[:last]
+        return groups
 
     def visited(self, query: Any, k: int = 1) -> list[int]:
         """The indices that `nearest` looks at, in that order: a measure of its work."""
-        query, k = as_point(query, "query", self.dimension), as_count(k, len(self))
-        shortlist = RecordingShortlist(self._metric, self._points, query, k=k, ties=False)
-        self._offer(shortlist)
+        question = self._question(query, None, None, k, False)
+        estimator = self._approximations.estimator(question.query)
+        self._offer(shortlist := RecordingShortlist(estimator, question, len(self)))
         return list(shortlist.offered)
 
-    def _top(
-        self, query: Any, k: int, exclude: int | None, ties: bool
-    ) -> tuple[Point, int, Shortlist]:
-        """The legal query and k, and their shortlist."""
-        query = as_point(query, "query", self.dimension)
-        k = as_count(k, len(self) - (exclude is not None))
-        return query, k, self._shortlist(query, exclude, k=k, ties=ties)
+    def answer(self, question: Question) -> Pairs:
+        """The answer to a question whose parts are already legal."""
+        query, _, k, ties, radius, _ = question
+        candidates = self._shortlist(question).candidates()
+        if not candidates:
+            return []
+        if k and not ties and len(candidates) > 2 * k:
+            candidates = first_duplicates(self._points, sorted(candidates), k)
+        k = k or len(candidates)
+        found = neighbors.nearest(self._metric, self._points, query, candidates, k, ties)
+        return found if radius == inf else [pair for pair in found if pair[1] <= radius]
 
-    def _shortlist(self, query: Point, exclude: int | None, **question: Any) -> Shortlist:
+    def _question(
+        self, query: Any, exclude: Any, among: Any, k: Any, ties: bool, limit: bool = True
+    ) -> Question:
+        query, count = as_point(query, "query", self.dimension), len(self._points)
+        if limit:
+            available = count - (exclude is not None)
+            k = as_count(k, available) if among is None else as_integer(k, "k", 1)
         if exclude is not None:
-            exclude = as_integer(exclude, "exclude", 0, len(self) - 1, ", the index of a point")
-        shortlist = Shortlist(self._metric, self._points, query, exclude=exclude, **question)
-        self._offer(shortlist)
+            exclude = as_integer(exclude, "exclude", 0, count - 1, ", the index of a point")
+        return Question(query, exclude, k, ties, inf, as_among(among, count))
+
+    def _shortlist(self, question: Question) -> Shortlist:
+        approximations, count = self._approximations, len(self._points)
+        shortlist = Shortlist(approximations.estimator(question.query), question, count)
+        if question.among is not None and 8 * len(question.among) < count:
+            indices = list(question.among)
+            shortlist.offer(indices, map(approximations.points.__getitem__, indices))
+        else:
+            self._offer(shortlist)
         return shortlist
+
+    def __getstate__(self) -> dict[str, Any]:
+        options = {"p": self.p, **self._options}
+        return {"version": 1, "points": list(self._points), "options": options}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        as_integer(state["version"], "the pickle's version", 1, 1, "; it needs a newer refknn")
+        # A caller's subclass may take other arguments, so this is the constructor below it.
+        ours: Any = next(kind for kind in type(self).__mro__ if Index in kind.__bases__)
+        ours.__init__(self, state["points"], **state["options"])
 
     def __len__(self) -> int:
         return len(self._points)

@@ -1,14 +1,19 @@
-"""The kd-tree: cut at the median, and search the far side of a cut only if it is within reach."""
+"""The fast kd-tree. Unlike the spec's, it has buckets, cuts the widest axis, and prunes by floats."""
 
 from array import array
 from collections.abc import Iterator, Sequence
+from decimal import Context
 from itertools import chain
-from typing import Any, cast
+from typing import Any
 
-from refknn.inputs.points import Coordinate, Point, Points, as_choice, as_integer, rows_of
-from refknn.search.filters.estimates import Shadow
+from refknn.inputs.errors import InvalidValue
+from refknn.inputs.points import Coordinate, Point, Points, as_choice, as_integer, as_points, rows_of
+from refknn.metrics import Lp, as_metric
+from refknn.metrics.metric import Vector
+from refknn.search.filters.duplicates import duplicates_needed
 from refknn.search.filters.shortlist import Shortlist
 from refknn.search.index import Index
+
 
 _SPREAD_SAMPLE = 64  # a larger node's widest axis is judged from about this many of its points
 _MAX_GATHERED = 1 << 21  # coordinates; copying more would take over 100 MB
@@ -21,10 +26,10 @@ class Node:
     at least its own. A leaf's axis is None, and so is a child with no points.
     """
 
-    __slots__ = ("axis", "cut", "greater", "indices", "less", "points", "shadows")
+    __slots__ = ("axis", "cut", "greater", "indices", "less", "points", "vectors")
 
-    def __init__(self, indices: list[int], points: list[Point], shadows: list[Shadow]) -> None:
-        self.indices, self.points, self.shadows = indices, points, shadows
+    def __init__(self, indices: list[int], points: list[Point], vectors: list[Any]) -> None:
+        self.indices, self.points, self.vectors = indices, points, vectors
         self.axis: int | None = None
         self.cut = 0.0
         self.less: Node | None = None
@@ -42,7 +47,7 @@ class Node:
 
 
 class KDTree(Index):
-    """Exact neighbours from a balanced kd-tree.
+    """Exact neighbours under any Lp distance. Equal to `spec.kdtree`, and so to the linear scan.
 
     `split="spread"` cuts the widest axis and `"cycle"` takes the axes in turn. This is the
     textbook tree:
@@ -64,19 +69,28 @@ class KDTree(Index):
         points: Any,
         p: Any = 2,
         *,
+        metric: str = "minkowski",
         leaf_size: int = 24,
         split: str = "spread",
         gather: bool = True,
     ) -> None:
         self.leaf_size = as_integer(leaf_size, "leaf_size", 1)
         self.split: str = as_choice(split, "split", "spread", "cycle")
-        super().__init__(points, p)
-        columns = [[point[axis] for point in self._points] for axis in range(self.dimension)]
+        lp = as_metric(p, metric)
+        if not isinstance(lp, Lp):
+            why = "a kd-tree needs an Lp distance, so use LinearScan or knn"
+            raise InvalidValue.of("metric", lp.name, why)
+        super().__init__(as_points(points), lp, leaf_size=leaf_size, split=split, gather=gather)
+        self._estimate = lp.estimate
+        columns: list[list[Any]] = [[x[axis] for x in self._points] for axis in range(self.dimension)]
+        if not self._points.all_floats:  # Fractions compare slowly, so their floats go first.
+            rounded = zip(*self._approximations.points)
+            columns = [list(zip(floats, exact)) for floats, exact in zip(rounded, columns)]
         self.root = self._subtree(list(range(len(self))), columns, 0)
         if gather and self._points.all_floats and len(self) * self.dimension <= _MAX_GATHERED:
             self._gather()
 
-    def _subtree(self, indices: list[int], columns: Sequence[list[Coordinate]], depth: int) -> Node:
+    def _subtree(self, indices: list[int], columns: Sequence[list[Any]], depth: int) -> Node:
         """The tree of these points, cut at the upper median."""
         axis = self._axis(indices, depth) if len(indices) > self.leaf_size else None
         if axis is None:
@@ -84,7 +98,7 @@ class KDTree(Index):
         indices.sort(key=columns[axis].__getitem__)
         middle = len(indices) // 2
         node = self._node([indices[middle]])
-        node.axis, node.cut = axis, node.shadows[0][axis]
+        node.axis, node.cut = axis, node.vectors[0][axis]
         node.less = self._subtree(indices[:middle], columns, depth + 1)
         if greater := indices[middle + 1 :]:
             node.greater = self._subtree(greater, columns, depth + 1)
@@ -95,7 +109,7 @@ class KDTree(Index):
         if self.split == "cycle":
             return depth % self.dimension
         for sample in indices[:: len(indices) // _SPREAD_SAMPLE + 1], indices:
-            columns = zip(*map(self._shadows.__getitem__, sample))
+            columns = zip(*map(self._approximations.points.__getitem__, sample))
             spreads = [max(column) - min(column) for column in columns]
             if any(spreads):
                 return spreads.index(max(spreads))
@@ -105,16 +119,17 @@ class KDTree(Index):
     def _node(self, indices: list[int]) -> Node:
         points = list(map(self._points.__getitem__, indices))
         if self._points.all_floats:
-            return Node(indices, points, cast(list[Shadow], points))
-        return Node(indices, points, list(map(self._shadows.__getitem__, indices)))
+            return Node(indices, points, points)
+        return Node(indices, points, list(map(self._approximations.points.__getitem__, indices)))
 
     def _offer(self, shortlist: Shortlist) -> None:
         # A cell's corner is its nearest place to the query. On every axis it is at least as near
-        # as each point in the cell, so a corner beyond reach rules out the whole cell. A branch's
+        # as each point in the cell, so a corner past the cutoff rules out the whole cell. A branch's
         # own point lies on its cut, so it is ruled out, or offered, along with the far side.
-        query, estimate = shortlist.query, shortlist.estimate
-        most = max(self.leaf_size, shortlist.copies)  # a larger leaf holds only copies of one point
-        passed: list[tuple[Node, int, Node | None, Shadow]] = []  # far sides still to consider
+        query, estimate = shortlist.query, self._estimate
+        # A leaf with more than leaf_size points holds only duplicates of one.
+        most = max(self.leaf_size, duplicates_needed(shortlist.question) or len(self._points))
+        passed: list[tuple[Node, int, Node | None, Vector]] = []  # far sides still to consider
         crossed: list[Node] = []
         node: Node | None = self.root
         corner = query
@@ -127,29 +142,29 @@ class KDTree(Index):
                     passed.append((node, axis, node.less, corner))
                     node = node.greater
             if node:
-                shortlist.offer(node.indices, node.shadows[:most])
-            reach = shortlist.reach
+                shortlist.offer(node.indices, node.vectors[:most])
+            cutoff = shortlist.cutoff
             while passed:
                 branch, axis, node, corner = passed.pop()
-                if abs(query[axis] - branch.cut) <= reach:
+                if abs(query[axis] - branch.cut) <= cutoff:
                     moved = list(corner)
                     moved[axis] = branch.cut
-                    if estimate(query, corner := tuple(moved)) <= reach:
+                    if estimate(query, corner := tuple(moved)) <= cutoff:
                         crossed.append(branch)
                         break
             else:
-                shortlist.offer([b.indices[0] for b in crossed], [b.shadows[0] for b in crossed])
+                shortlist.offer([b.indices[0] for b in crossed], [b.vectors[0] for b in crossed])
                 return
 
     def _gather(self) -> None:
         """Copy the points node by node, so that those which a query visits are close in memory."""
         points = Points(self._points)
         for node, _ in self.walk():
-            floats = array("d", chain.from_iterable(node.shadows))
-            node.shadows = list(rows_of(self.dimension, floats))
-            for index, point in zip(node.indices, node.shadows):
+            floats = array("d", chain.from_iterable(node.vectors))
+            node.vectors = list(rows_of(self.dimension, floats))
+            for index, point in zip(node.indices, node.vectors):
                 points[index] = point
-        self._points, self._shadows = points, cast(list[Shadow], points)
+        self._points, self._approximations = points, self._metric.approximate(points)
 
     def walk(self) -> Iterator[tuple[Node, tuple[str, ...]]]:
         """Each node, parents first, with its path of "less" and "greater" from the root."""
@@ -168,4 +183,7 @@ class KDTree(Index):
 
 
 def _plain(coordinate: Coordinate) -> str:
-    return str(coordinate).removesuffix(".0")
+    try:
+        return str(coordinate).removesuffix(".0")
+    except ValueError:  # Python will not print an integer of thousands of digits.
+        return f"{Context(17).divide(*coordinate.as_integer_ratio()):e}"

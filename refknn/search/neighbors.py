@@ -1,19 +1,16 @@
-"""The order of neighbours: by true distance, then by lower index.
+"""The last step of every search: exact distances to the candidates, in the spec's order."""
 
-These functions are the definition. Given every index as a candidate, they are a complete and
-slow kNN. A search passes fewer candidates, once a filter has ruled out the rest.
-"""
-
-from bisect import bisect_left
+import heapq
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, groupby
-from operator import itemgetter
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 from refknn.inputs.points import Point
-from refknn.metrics.minkowski import Lp, Size
+from refknn.metrics import Metric
+from refknn.spec import linear_scan
 
 PointsByIndex = Sequence[Point] | Mapping[int, Point]
+Pairs = list[tuple[int, float]]  # Neighbors as plain tuples, far quicker to make and to pickle
 
 
 class Neighbor(NamedTuple):
@@ -23,42 +20,44 @@ class Neighbor(NamedTuple):
     distance: float
 
 
-def ranking(
-    metric: Lp, points: PointsByIndex, query: Point, candidates: Sequence[int]
-) -> tuple[list[tuple[Size, int]], int]:
-    """(size, index) for each candidate, in order; and the scale of those sizes."""
-    sizes, scale = metric.keys(query, [points[index] for index in candidates])
-    return sorted(zip(sizes, candidates)), scale
+def as_neighbors(pairs: Pairs) -> list[Neighbor]:
+    """The pairs, with names for their parts."""
+    return list(starmap(Neighbor, pairs))
+
+
+def exact_keys(
+    metric: Metric, points: PointsByIndex, query: Point, candidates: Sequence[int]
+) -> tuple[dict[int, Any], int]:
+    """For each candidate, a key that compares as its true distance does; and the keys' scale."""
+    keys, scale = metric.keys(query, map(points.__getitem__, candidates))
+    return dict(zip(candidates, keys)), scale
 
 
 def nearest(
-    metric: Lp, points: PointsByIndex, query: Point, candidates: Sequence[int], k: int, ties: bool
-) -> list[Neighbor]:
-    """The first k candidates in order and, with ties, every other that is as far as the k-th."""
-    ranked, scale = ranking(metric, points, query, candidates)
-    chosen = ranked[:k]
-    if ties:
-        chosen += [(size, index) for size, index in ranked[k:] if size == ranked[k - 1][0]]
-    distances = metric.reported([size for size, _ in chosen], scale)
-    return [Neighbor(index, distance) for (_, index), distance in zip(chosen, distances)]
+    metric: Metric,
+    points: PointsByIndex,
+    query: Point,
+    candidates: Sequence[int],
+    k: int,
+    ties: bool,
+) -> Pairs:
+    """The spec's `first` k of the candidates, with their reported distances."""
+    keys, scale = exact_keys(metric, points, query, candidates)
+    chosen = linear_scan.first(k, _through_kth(keys, k), ties)
+    return list(zip(chosen, metric.reported([keys[index] for index in chosen], scale)))
 
 
-def within(
-    metric: Lp, points: PointsByIndex, query: Point, candidates: Sequence[int], radius: float
-) -> list[Neighbor]:
-    """The candidates whose reported distance is at most the radius, in order."""
-    everyone = nearest(metric, points, query, candidates, len(candidates), False)
-    return [neighbor for neighbor in everyone if neighbor.distance <= radius]
-
-
-def tiers(
-    metric: Lp, points: PointsByIndex, query: Point, candidates: Sequence[int]
+def tied_groups(
+    metric: Metric, points: PointsByIndex, query: Point, candidates: Sequence[int], k: int = 0
 ) -> list[list[int]]:
-    """The candidates in order, in groups that are exactly as far as each other."""
-    ranked, _ = ranking(metric, points, query, candidates)
-    return [[index for _, index in tier] for _, tier in groupby(ranked, key=itemgetter(0))]
+    """The spec's `tied_groups` of the candidates. Given k, those after the k-th may be missing."""
+    keys, _ = exact_keys(metric, points, query, candidates)
+    return linear_scan.tied_groups(_through_kth(keys, k or len(keys)))
 
 
-def through_kth(tiers: list[list[int]], k: int) -> list[list[int]]:
-    """The tiers up to and including the one that holds the k-th neighbour."""
-    return tiers[: bisect_left(list(accumulate(map(len, tiers))), k) + 1]
+def _through_kth(keys: dict[int, Any], k: int) -> dict[int, Any]:
+    """The keys, without those past the k-th if they are many: comparing them may be costly."""
+    if len(keys) <= 4 * k:
+        return keys
+    kth = heapq.nsmallest(k, keys.values())[-1]
+    return {index: key for index, key in keys.items() if not kth < key}

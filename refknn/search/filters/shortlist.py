@@ -1,87 +1,73 @@
-"""The points that may be in one query's answer, judged by float estimates."""
+"""The points that may be in one query's answer, judged by float estimates of their distances."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import inf
+from typing import Any, NamedTuple
 
-from refknn.inputs.points import Point, Points
-from refknn.metrics.minkowski import Lp
-from refknn.search.filters.duplicates import first_copies
-from refknn.search.filters.estimates import HUGE, Shadow, estimator, margins, shadow
+from refknn.inputs.points import Point
+from refknn.metrics.metric import Estimator
+
+
+class Question(NamedTuple):
+    """The k nearest of the points within a radius of a query. If k is None, all of them."""
+
+    query: Point
+    exclude: int | None
+    k: int | None
+    ties: bool = False
+    radius: float = inf
+    among: Collection[int] | None = None
 
 
 class Shortlist:
-    """Takes offers of points, and keeps those within reach.
+    """Takes offers of points, and keeps those whose estimates are at most `cutoff`.
 
-    No point of the answer has an estimate above `reach`. For a radius it is fixed. For the k
-    nearest it falls as offers come: once k points have estimates of at most e, every point of
-    the answer is as near as one of those, so `margins` bounds its estimate.
+    No point of the answer has an estimate above `cutoff`. It starts from the radius. Once k points
+    have estimates of at most e, every point of the answer is as near as one of those, so it falls.
     """
 
-    def __init__(
-        self,
-        metric: Lp,
-        points: Points,
-        query: Point,
-        *,
-        k: int | None = None,
-        ties: bool = True,
-        exclude: int | None = None,
-        radius: float = inf,
-    ) -> None:
-        self.query = shadow(query)
-        self.estimate = estimator(metric)
-        self.k = k or len(points)
-        self.exclude = exclude
-        self.copies = len(points) if ties else self.k + 1  # of one point, that can matter
-        self._points = points
-        self.all_floats = points.all_floats and self.query == query
-        self._growth, self._slack = margins(metric, self.query, self.all_floats)
-        self.reach = self._reach_of(radius)
-        self.ties = ties
+    def __init__(self, estimator: Estimator, question: Question, count: int) -> None:
+        self.question, self.k = question, question.k or count
+        self.query, self._estimates, self._cutoff_of, is_exact = estimator
+        self._keeps_ties = question.ties or not is_exact
+        self.cutoff = self._cutoff_of(question.radius)
         self._kept: list[tuple[float, int]] = []
-        self._due = self.k
+        self._next_sort = self.k
 
-    def offer(self, indices: Sequence[int], shadows: Iterable[Shadow]) -> None:
+    def offer(self, indices: Sequence[int], approximations: Iterable[Any]) -> None:
         """Consider these points. Each may be offered only once."""
-        reach, exclude, kept = self.reach, self.exclude, self._kept
-        estimate_of, query = self.estimate, self.query
-        for position, point in enumerate(shadows):
-            if (estimate := estimate_of(query, point)) <= reach and indices[position] != exclude:
-                kept.append((estimate, indices[position]))
-        if len(kept) >= self._due:
-            self._tighten()
+        cutoff, kept, (_, exclude, _, _, _, among) = self.cutoff, self._kept, self.question
+        for estimate, index in zip(self._estimates(approximations), indices):
+            if estimate <= cutoff and index != exclude and (among is None or index in among):
+                kept.append((estimate, index))
+        if len(kept) >= self._next_sort:
+            self._lower_cutoff()
 
-    def _tighten(self) -> None:
-        kept = self._kept
+    def _lower_cutoff(self) -> None:
+        kept, k = self._kept, self.k
         kept.sort()
-        if len(kept) >= self.k:
-            self.reach = min(self.reach, self._reach_of(kept[self.k - 1][0]))
-            del kept[bisect_right(kept, (self.reach, inf)) :]
-        self._due = len(kept) + len(kept) // 8 + 1  # sorting at every offer would be quadratic
-
-    def _reach_of(self, estimate: float) -> float:
-        return (estimate + self._slack) * self._growth if estimate <= HUGE else inf
+        if len(kept) >= k:
+            self.cutoff = min(self.cutoff, self._cutoff_of(kept[k - 1][0]))
+            del kept[bisect_right(kept, (self.cutoff, inf)) if self._keeps_ties else k :]
+        self._next_sort = len(kept) + len(kept) // 8 + 1  # sorting at every offer is quadratic
 
     def candidates(self) -> list[int]:
         """The indices that have not been ruled out."""
-        self._tighten()
-        indices = [index for _, index in self._kept]
-        if len(indices) > 2 * self.copies:
-            return first_copies(self._points, sorted(indices), self.copies)
-        return indices
+        self._lower_cutoff()
+        return [index for _, index in self._kept]
 
     def runs(self) -> list[list[int]]:
-        """The kept indices in groups, each strictly nearer than all later groups."""
-        self._tighten()
+        """The candidates in groups, each strictly nearer than all later groups."""
+        self._lower_cutoff()
         runs: list[list[int]] = []
-        reach = -inf
+        cutoff, cutoff_of = -inf, self._cutoff_of
         for estimate, index in self._kept:
-            if estimate > reach:
+            if estimate > cutoff:
                 runs.append([index])
             else:
                 runs[-1].append(index)
-            reach = self._reach_of(estimate)
+            cutoff = cutoff_of(estimate)
         return runs
 
 
@@ -90,7 +76,7 @@ class RecordingShortlist(Shortlist):
 
     offered: tuple[int, ...] = ()
 
-    def offer(self, indices: Sequence[int], shadows: Iterable[Shadow]) -> None:
-        shadows = list(shadows)
-        self.offered += tuple(indices[: len(shadows)])
-        super().offer(indices, shadows)
+    def offer(self, indices: Sequence[int], approximations: Iterable[Any]) -> None:
+        approximations = list(approximations)
+        self.offered += tuple(indices[: len(approximations)])
+        super().offer(indices, approximations)

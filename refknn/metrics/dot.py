@@ -1,0 +1,83 @@
+"""Minus the inner product.
+
+Estimates. With u = 2**-53, a float sum of d rounded products is off by at most (d + 1)u times the
+sum of their sizes, which is at most √d times their Euclidean norm; and by d * 2**-1074 if they
+underflow. Rounding both points to floats costs 2u more. A sum that cancels so much that this may
+exceed 2**-21 of it is computed exactly instead. So every estimate has a small *relative* error.
+"""
+
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import partial
+from operator import mul
+from typing import Any
+
+from refknn.exact.inner_products import inner_products
+from refknn.exact.roots import nearest_float
+from refknn.inputs.points import Point
+from refknn.inputs.tables import Table
+from refknn.metrics.metric import HUGE, Approximations, Estimator, HalfSpace, Metric, Vector
+from refknn.spec import distances
+
+
+class Dot(Metric):
+    """Minus the inner product, so that nearest still means least."""
+
+    name, can_be_negative = "dot", True
+
+    @property
+    def spec(self) -> distances.Distance:
+        return distances.dot
+
+    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
+        _, pairs, scale = inner_products(query, list(points), norms=False)
+        return [-xq for xq, _ in pairs], scale
+
+    def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
+        return [nearest_float(key.numerator, key.denominator * scale * scale) for key in keys]
+
+    def approximate(self, points: Table) -> Approximations:
+        floats: Any = points
+        if not points.all_floats:
+            floats = list(points)
+            for row in points.rows_with_fractions:
+                floats[row] = _floats(points[row])
+        return Approximations(floats, self._estimator, floats)
+
+    def _estimator(self, query: Point) -> Estimator:
+        floats = _floats(query) if Fraction in map(type, query) else query
+        estimates = partial(map, partial(self._estimate, floats))
+        return Estimator(floats, estimates, _cutoff, is_exact=not any(query))
+
+    def _estimate(self, query: Any, point: Any) -> float:
+        products = list(map(mul, query, point))
+        total, d = sum(products, 0.0), len(query)
+        if math.hypot(*products) * (d + 3) ** 1.5 * 2.0**-32 <= abs(total) < HUGE:
+            return -total
+        exact = [getattr(each, "exact", each) for each in (query, point)]
+        return max(self.distances(exact[0], exact[1:])[0], -HUGE)
+
+    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
+        at_centre = sum(map(mul, centre, query))
+        return HalfSpace(query, lambda r: (0.0, -r - at_centre))
+
+
+class _Rounded(tuple[float, ...]):
+    """A point that floats cannot hold, rounded, with its exact value at hand."""
+
+    exact: Point
+
+
+def _floats(point: Point) -> _Rounded:
+    """The point's approximation. A NaN, for a value out of range, forces an exact estimate."""
+    low, high = sys.float_info.min, HUGE
+    floats = _Rounded(float(x) if not x or low < abs(x) < high else math.nan for x in point)
+    floats.exact = point
+    return floats
+
+
+def _cutoff(estimate: float) -> float:
+    estimate = max(estimate, -HUGE)
+    return estimate + abs(estimate) * 2.0**-19 + 1 / HUGE if estimate <= HUGE else math.inf

@@ -1,0 +1,34 @@
+"""The Jaccard distance between the sets of coordinates that are not zero.
+
+A point's approximation is that set, as the bits of an integer. An estimate is one division, so it
+is the reported distance. Different ratios of counts below 2**26 are different floats.
+"""
+
+from collections.abc import Iterable
+
+from refknn.inputs.points import Point
+from refknn.inputs.tables import Table, bit_mask, bit_masks
+from refknn.metrics.metric import Approximations, Estimator, Metric
+from refknn.spec import distances
+
+
+class Jaccard(Metric):
+    """One minus the Jaccard index."""
+
+    name = "jaccard"
+
+    @property
+    def spec(self) -> distances.Distance:
+        return distances.jaccard
+
+    def approximate(self, points: Table) -> Approximations:
+        return Approximations(bit_masks(points) or list(map(bit_mask, points)), _estimator)
+
+
+def _estimator(query: Point) -> Estimator:
+    mask = bit_mask(query)
+
+    def estimates(points: Iterable[int]) -> list[float]:
+        return [(other ^ mask).bit_count() / ((other | mask).bit_count() or 1) for other in points]
+
+    return Estimator(mask, estimates, float, is_exact=len(query) < 2**26)
