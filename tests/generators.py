@@ -39,7 +39,46 @@ def problems(draw, p=every_p, max_points=25):
     point = st.tuples(*[values] * dimension)
     places = draw(st.lists(point, min_size=1, max_size=max_points))
     copies = draw(st.lists(st.sampled_from(places), max_size=max_points // 2))
-    return draw(st.permutations(places + copies)), draw(point), p
+    return draw(_respelled(places + copies)), draw(point), p
+
+
+def spellings(x):
+    """The same value in each type that holds it."""
+    exact = Fraction(x)
+    floats = [float(x), Decimal(float(x))] if abs(x) < 1e308 and float(x) == x else []
+    return [x, exact, *floats, *([exact.numerator] * (exact.denominator == 1))]
+
+
+@st.composite
+def _respelled(draw, points):
+    """The points in any order, and often with equal values in different types."""
+    points = draw(st.permutations(points))
+    if draw(st.booleans()):
+        return points
+    source = random.Random(draw(st.integers(0, 2**32)))
+    return [tuple(source.choice(spellings(x)) for x in point) for point in points]
+
+
+OTHER_METRICS = ["cosine", "dot", "hamming", "jaccard"]
+_FACTORS = [1, 1, 3, 7, -1, -5, 0, Fraction(1, 3), 2**-1070, Fraction(1, 10**400), 2**1015, 10**400]
+
+
+@st.composite
+def vector_problems(draw, max_points=12):
+    """(points, query, metric), rich in parallel, opposite, zero, tiny and huge vectors."""
+    values = draw(st.sampled_from(_tame[:4] * 2 + _tame + _wild))
+    vector = st.tuples(*[values] * draw(st.integers(1, 4)))
+    repeats = draw(st.sampled_from([1, 1, 1, 24]))  # Long vectors have arithmetic of their own.
+    factors = st.sampled_from(draw(st.sampled_from([_FACTORS[:1], _FACTORS[:7], _FACTORS])))
+    directions = st.sampled_from(draw(st.lists(vector, min_size=1, max_size=max_points)))
+    multiples = st.builds(
+        lambda v, factor: tuple(Fraction(x) * Fraction(factor) for x in v) * repeats,
+        directions,
+        factors,
+    )
+    points = draw(st.lists(multiples, min_size=1, max_size=max_points))
+    metric = draw(st.sampled_from(["cosine", "dot", *OTHER_METRICS]))
+    return draw(_respelled(points)), draw(multiples), metric
 
 
 CLOUDS = {

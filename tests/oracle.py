@@ -66,6 +66,20 @@ def tiers(points, query, p=2, exclude=None):
     return groups
 
 
+def cosine(x, y):
+    """The reported cosine distance, by a formula that does not cancel, to 120 digits."""
+    xy, xx, yy = (
+        sum(Fraction(a) * Fraction(b) for a, b in zip(*pair)) for pair in [(x, y), (x, x), (y, y)]
+    )
+    if xy == 0:
+        return 1.0
+    with localcontext(prec=DIGITS):
+        squared, rest = (
+            Decimal(r.numerator) / r.denominator for r in (xy**2 / xx / yy, 1 - xy**2 / xx / yy)
+        )
+        return float(rest / (1 + squared.sqrt()) if xy > 0 else 1 + squared.sqrt())
+
+
 def distance(x, y, p=2):
     return reported(size(x, y, p), p)
 

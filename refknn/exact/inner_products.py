@@ -8,10 +8,10 @@ from math import fsum
 from operator import mul
 from typing import Any
 
-from refknn.exact.denominators import Rational, scaled
+from refknn.exact.denominators import scaled
 
 Vector = Sequence[Any]
-Products = tuple[Rational, list[tuple[Rational, Rational]], int]  # q·q, each (x·q, x·x), the scale
+Products = tuple[Any, list[tuple[Any, Any]], int]  # q·q, each (x·q, x·x), the scale
 
 _FLOAT32_SCALE = 2**149  # every float32 is a whole multiple of its reciprocal
 
@@ -35,7 +35,6 @@ def float32_products(
     """The products of long vectors that float32 holds, or None. Each term is then a float64."""
     if len(query) < 24 or not all(map(_is_float32, [query, *points])):
         return None
-    pairs: list[tuple[Rational, Rational]]
     pairs = [(_product(x, query), _product(x, x) if norms else 0) for x in points]
     return _product(query, query), pairs, _FLOAT32_SCALE
 

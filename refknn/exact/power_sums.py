@@ -4,6 +4,8 @@ Write p = a/b in lowest terms. x**p and y**p are rational multiples of each othe
 x/y is the b-th power of a rational. Terms from different such families are linearly independent
 over the rationals (Besicovitch 1940, Mordell 1953). So two sums tie exactly when every family
 cancels. Otherwise they differ, and rising precision finds the sign.
+
+Floats decide most comparisons first. They work on logarithms, so that nothing overflows.
 """
 
 import math
@@ -11,7 +13,8 @@ from collections import Counter
 from collections.abc import Iterable
 from decimal import MAX_EMAX, MIN_EMIN, ROUND_HALF_EVEN, Context, Decimal, localcontext
 from fractions import Fraction
-from functools import lru_cache, total_ordering
+from functools import cached_property, lru_cache, total_ordering
+from itertools import zip_longest
 
 from refknn.exact.denominators import Rational
 from refknn.exact.roots import floor_root, nearest_float
@@ -19,6 +22,8 @@ from refknn.exact.roots import floor_root, nearest_float
 Terms = dict[Rational, int]  # base: how many times its power is added (or, below 0, subtracted)
 
 _DIGITS = 24  # the first precision tried
+# A term's logarithm is below 10**8 for legal input, and a few roundings leave it right to 10**-7.
+_LOG_ERROR = 1e-6
 
 
 @total_ordering
@@ -30,9 +35,12 @@ class PowerSum:
     """
 
     def __init__(self, bases: Iterable[Rational], p: Rational) -> None:
-        self.terms = Counter(filter(None, bases))
-        self.p = p
-        self.low, self.high = _bounds(self.terms, p, _DIGITS)
+        self.bases, self.p = sorted(filter(None, bases), reverse=True), p
+
+    @cached_property
+    def _logarithm(self) -> float:
+        p = float(self.p)
+        return _log_of_sum([p * _log(base) for base in self.bases])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, PowerSum) and self._compare(other) == 0
@@ -41,19 +49,31 @@ class PowerSum:
         return self._compare(other) < 0
 
     def _compare(self, other: "PowerSum") -> int:
-        if self.high < other.low or other.high < self.low:
-            return -1 if self.high < other.low else 1
-        difference = self.terms.copy()
-        difference.subtract(other.terms)
+        if sign := _apart(self._logarithm, other._logarithm):
+            return sign
+        if self.bases == other.bases:
+            return 0
+        # A huge term hides the others, but not from the differences between like terms.
+        p, gains, losses = float(self.p), [], []
+        for mine, theirs in zip_longest(self.bases, other.bases, fillvalue=0):
+            if mine > theirs:
+                gains.append(_log_of_difference(mine, theirs, p))
+            elif theirs > mine:
+                losses.append(_log_of_difference(theirs, mine, p))
+        if sign := _apart(_log_of_sum(gains), _log_of_sum(losses)):
+            return sign
+        difference = Counter(self.bases)
+        difference.subtract(other.bases)
         return _sign({base: count for base, count in difference.items() if count}, self.p)
 
     def nearest_root(self, scale: int) -> float:
         """The float nearest to this sum's p-th root divided by scale."""
-        if not self.terms:
+        if not self.bases:
             return 0.0
+        low, _ = _bounds(Counter(self.bases), self.p, _DIGITS)
         with localcontext(_context(_DIGITS)):
-            # self.low is right to 23 digits, and 1/p is at most 10, so root is right to 21.
-            root = (self.low.ln() * self.p.denominator / self.p.numerator).exp() / scale
+            # low is right to 23 digits, and 1/p is at most 10, so root is right to 21.
+            root = (low.ln() * self.p.denominator / self.p.numerator).exp() / scale
             below, above = float(root - root.scaleb(-20)), float(root + root.scaleb(-20))
         if below == above:
             return below
@@ -62,6 +82,34 @@ class PowerSum:
         if side == 0:
             return nearest_float(midpoint.numerator, midpoint.denominator)
         return below if side < 0 else above
+
+
+def _log(x: Rational) -> float:
+    return math.log(x) if isinstance(x, int) else math.log(x.numerator) - math.log(x.denominator)
+
+
+def _log_of_sum(logarithms: list[float]) -> float:
+    if not logarithms:
+        return -math.inf
+    largest = max(logarithms)
+    return largest + math.log(sum([math.exp(each - largest) for each in logarithms]))
+
+
+def _log_of_difference(larger: Rational, smaller: Rational, p: float) -> float:
+    """The logarithm of larger**p - smaller**p, however nearly they cancel."""
+    log = _log(larger)
+    if not smaller:
+        return p * log
+    log_gap = _log(larger - smaller) - log  # of 1 - smaller / larger
+    if log_gap < -50:  # Then 1 - (1 - gap)**p is p * gap, to 18 digits.
+        return p * log + math.log(p) + log_gap
+    log_ratio = math.log1p(-math.exp(log_gap)) if log_gap < -1 else _log(smaller) - log
+    return p * log + math.log(-math.expm1(p * log_ratio))
+
+
+def _apart(a: float, b: float) -> int:
+    """The sign of the difference between two logarithms if their errors cannot change it, or 0."""
+    return (a > b + _LOG_ERROR) - (b > a + _LOG_ERROR)
 
 
 def _sign(terms: Terms, p: Rational) -> int:

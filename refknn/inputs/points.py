@@ -177,6 +177,8 @@ def as_radius(radius: Any, name: str = "radius", *, signed: bool = False) -> flo
     """A radius, rounded as distances are. It may be negative only if distances are `signed`."""
     if is_infinity(radius):
         return math.inf
+    if signed and isinstance(radius, float) and radius == -math.inf:
+        return -math.inf
     exact = as_fraction(radius, name)
     if exact < 0 and not signed:
         raise InvalidValue.of(name, radius, "it must not be negative")

@@ -14,9 +14,10 @@ from operator import or_
 from typing import Any
 
 from refknn.inputs.points import Points
+from refknn.metrics.metric import HUGE
+from refknn.metrics.metric import Vector as Shadow
 from refknn.metrics.minkowski import Lp
 from refknn.search import neighbors
-from refknn.search.filters.estimates import HUGE, Shadow, estimator, margins, shadows
 
 _MAX_FEATURES = 8  # with more, a box holds most of the points
 _MAX_DIMENSION = 72  # each feature's windows take megabytes; the root of 72 still rounds to 8
@@ -68,12 +69,12 @@ class Boxes:
     def __init__(self, points: Points, queries: Points, p: Any) -> None:
         self._metric, self._count = Lp(p), len(points)
         # Rows come first and queries last in reverse, so that place ~i is query i.
-        self._columns = list(zip(*shadows(points), *reversed(shadows(queries))))
+        self._columns: list[Any] = list(zip(*points, *reversed(queries)))
         self._radii = _radii([column[: self._count] for column in self._columns])
         self._ladders: dict[int, list[Ladder]] = {}
         self._features: Sequence[int] = ()
-        self._estimate, self._last_rung = estimator(self._metric), 0
-        self._growth, self._slack = margins(self._metric, shadows(points)[0], all_floats=True)
+        self._estimate, self._last_rung = self._metric.estimate, 0
+        self._cutoff = self._metric.cutoff(len(points[0]))
 
     def _ladders_of(self, axis: int) -> list[Ladder]:
         if axis not in self._ladders:
@@ -119,8 +120,8 @@ class Boxes:
             if len(found) == 1:
                 return unvisited_copy(found[0], visited) if visited else first_copy[found[0]]
             rivals = {unvisited_copy(other, visited): self._places[other] for other in found}
-            ranked, _ = neighbors.ranking(self._metric, rivals, self._places[place], list(rivals))
-            return ranked[0][1]
+            groups = neighbors.tied_groups(self._metric, rivals, self._places[place], list(rivals))
+            return groups[0][0]
 
         return nearest
 
@@ -148,7 +149,7 @@ class Boxes:
                 box ^= 1 << place
                 if (found := estimate(point, places[place])) <= reach:
                     if found < best:
-                        reach = (found + self._slack) * self._growth if found <= HUGE else inf
+                        reach = self._cutoff(found)
                         if best > reach:
                             kept = []
                         best = found

@@ -71,9 +71,8 @@ class KNeighbors(Model, ABC):
         return (distances, indices) if return_distance else indices
 
     def _ballots(self, queries: Points) -> Iterator[tuple[list[int], Sequence[Rational]]]:
-        return (
-            self._ballot(query, self.index_.tiers(query, self._k), self._k) for query in queries
-        )
+        index, k = self.index_, self._k
+        return (self._ballot(query, index.tied_groups(query, k), k) for query in queries)
 
     @abstractmethod
     def _learn_labels(self, y: Any) -> None: ...

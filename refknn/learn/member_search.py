@@ -36,7 +36,7 @@ class Samples:
 
         def nearest(origin: int, visited: Sequence[int]) -> int:
             point = sample[origin] if origin >= 0 else [self._queries[~origin][a] for a in features]
-            in_order = chain.from_iterable(index.tiers(point, len(visited) + 1))
+            in_order = chain.from_iterable(index.tied_groups(point, len(visited) + 1))
             passed = set(visited)
             return next(position for position in in_order if position not in passed)
 

@@ -66,7 +66,7 @@ def _refitted(
     train, test = split
     model = _fitted(model, [X[row] for row in train], [y[row] for row in train], ks)
     return [
-        list(model.predictions_by_k(query, model.index_.tiers(query, ks[-1]), ks))
+        list(model.predictions_by_k(query, model.index_.tied_groups(query, ks[-1]), ks))
         for query in model.queries([X[row] for row in test])
     ]
 
@@ -79,12 +79,12 @@ def _rows_by_k(
     for row, absences in asked:
         most = max(map(len, absences))
         reach = min(k + most, len(X), 4 + k * (len(X) + most // 2) // (len(X) - most))
-        tiers = model.index_.tiers(X[row], reach)
+        tiers = model.index_.tied_groups(X[row], reach)
         by_split = []
         for absent in absences:
             while sum(map(len, present := _without(tiers, absent))) < k:
                 reach = min(2 * reach, len(X))
-                tiers = model.index_.tiers(X[row], reach)
+                tiers = model.index_.tied_groups(X[row], reach)
             by_split.append(list(model.predictions_by_k(X[row], present, ks)))
         answers.append((row, by_split))
     return answers

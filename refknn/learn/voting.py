@@ -1,13 +1,14 @@
 """Who votes, with what weight, and who wins. Classes are numbers, and totals are exact."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 from refknn.exact.denominators import Rational
 from refknn.inputs.points import as_fraction
-from refknn.search.neighbors import through_kth
 
 Weights = str | Callable[[float], Any]
 Totals = dict[int, Rational]  # each class's weight, in the order in which the classes first voted
@@ -21,7 +22,7 @@ def seats(tiers: list[list[int]], k: int, kth_tie: str) -> tuple[list[int], list
     >>> seats([[7], [1, 4, 5], [0]], 3, "share"), seats([[7], [1, 4, 5], [0]], 3, "index")
     (([7, 1, 4, 5], [3, 2, 2, 2]), ([7, 1, 4], [2, 2, 2]))
     """
-    *nearer, last = through_kth(tiers, k)
+    *nearer, last = tiers[: bisect_left(list(accumulate(map(len, tiers))), k) + 1]
     seated = [index for tier in nearer for index in tier]
     free = k - len(seated)
     if kth_tie == "index":

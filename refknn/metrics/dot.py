@@ -70,7 +70,7 @@ class _Rounded(tuple[float, ...]):
     exact: Point
 
 
-def _floats(point: Point) -> _Rounded:
+def _floats(point: Any) -> _Rounded:
     """The point's approximation. A NaN, for a value out of range, forces an exact estimate."""
     low, high = sys.float_info.min, HUGE
     floats = _Rounded(float(x) if not x or low < abs(x) < high else math.nan for x in point)

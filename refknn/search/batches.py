@@ -168,7 +168,8 @@ class Batch:
         search = partial(_search_blocks, file, self.metric, questions)
         if self._executor:
             found: list[Pairs] = [[] for _ in questions]
-            for answers in results(search, shares(starts), self._executor, self._progress):
+            parts: list[Any] = shares(starts)
+            for answers in results(search, parts, self._executor, self._progress):
                 found = list(map(_merged, found, answers, questions))
         else:
             found = search(starts, self._progress)
@@ -219,7 +220,7 @@ def _search_blocks(
     file: BinaryFile,
     metric: Metric,
     questions: Sequence[Question],
-    starts: Sequence[int],
+    starts: range,
     progress: Progress | None = None,
 ) -> list[Pairs]:
     """For each question, points that include its answer within these blocks.
@@ -230,7 +231,7 @@ def _search_blocks(
     found: list[Pairs] = [[] for _ in questions]
     asked, needed = list(questions), _duplicates_needed(questions)
     for done, start in enumerate(starts, 1):
-        block = _block(file, start, start + _block_size(file))
+        block = _block(file, start, start + starts.step)
         search = _Search(block, metric, len(asked), needed, start)
         for i, question in enumerate(asked):
             if more := search.answer(question):

@@ -22,7 +22,9 @@ def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | No
     if set(map(type, indices)) == {int} and min(indices) >= 0 and max(indices) < count:
         return frozenset(indices)
     why = ", the index of a point"
-    return frozenset(as_integer(x, f"{name}[{i}]", 0, count - 1, why) for i, x in enumerate(indices))
+    return frozenset(
+        as_integer(x, f"{name}[{i}]", 0, count - 1, why) for i, x in enumerate(indices)
+    )
 
 
 class Index(ABC):

@@ -1,4 +1,4 @@
-"""The fast kd-tree. Unlike the spec's, it has buckets, cuts the widest axis, and prunes by floats."""
+"""The fast kd-tree. Unlike the spec's, it has buckets, cuts the widest axis and uses floats."""
 
 from array import array
 from collections.abc import Iterator, Sequence
@@ -7,13 +7,20 @@ from itertools import chain
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue
-from refknn.inputs.points import Coordinate, Point, Points, as_choice, as_integer, as_points, rows_of
+from refknn.inputs.points import (
+    Coordinate,
+    Point,
+    Points,
+    as_choice,
+    as_integer,
+    as_points,
+    rows_of,
+)
 from refknn.metrics import Lp, as_metric
 from refknn.metrics.metric import Vector
 from refknn.search.filters.duplicates import duplicates_needed
 from refknn.search.filters.shortlist import Shortlist
 from refknn.search.index import Index
-
 
 _SPREAD_SAMPLE = 64  # a larger node's widest axis is judged from about this many of its points
 _MAX_GATHERED = 1 << 21  # coordinates; copying more would take over 100 MB
@@ -82,7 +89,9 @@ class KDTree(Index):
             raise InvalidValue.of("metric", lp.name, why)
         super().__init__(as_points(points), lp, leaf_size=leaf_size, split=split, gather=gather)
         self._estimate = lp.estimate
-        columns: list[list[Any]] = [[x[axis] for x in self._points] for axis in range(self.dimension)]
+        columns: list[list[Any]] = [
+            [x[axis] for x in self._points] for axis in range(self.dimension)
+        ]
         if not self._points.all_floats:  # Fractions compare slowly, so their floats go first.
             rounded = zip(*self._approximations.points)
             columns = [list(zip(floats, exact)) for floats, exact in zip(rounded, columns)]
@@ -124,8 +133,8 @@ class KDTree(Index):
 
     def _offer(self, shortlist: Shortlist) -> None:
         # A cell's corner is its nearest place to the query. On every axis it is at least as near
-        # as each point in the cell, so a corner past the cutoff rules out the whole cell. A branch's
-        # own point lies on its cut, so it is ruled out, or offered, along with the far side.
+        # as each point in the cell, so a corner past the cutoff rules out the whole cell. A
+        # branch's own point lies on its cut, so it is ruled out, or offered, with the far side.
         query, estimate = shortlist.query, self._estimate
         # A leaf with more than leaf_size points holds only duplicates of one.
         most = max(self.leaf_size, duplicates_needed(shortlist.question) or len(self._points))

@@ -1,4 +1,4 @@
-"""kd-tree = scan = the naive oracle on many questions an input, aimed at the filters' bounds.
+"""kd-tree = scan = the spec on many questions an input, aimed at the filters' bounds.
 
 `REFKNN_PROFILE=long` asks over a million, and `-s` shows how many.
 """
@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan
-from refknn.search.filters.sieve import MIN_POINTS
-from tests import oracle
+from refknn.search.linear_scan import MIN_FILTERED
+from tests import by_spec, oracle
 from tests.generators import clouds, every_p, problems
 
 sources = st.integers(0, 2**32).map(random.Random)
@@ -40,7 +40,7 @@ def shells(draw, counts, p):
 
 @st.composite
 def lattices(draw):
-    """Points at the edges of the sieve's cells, which are 1/120 of a typical gap."""
+    """Points at the edges of the VA-file's cells, which are 1/120 of a typical gap."""
     source, dimension = draw(sources), draw(st.integers(1, 3))
     offset = draw(st.sampled_from([0, 256, 2.0**39, 2.0**41]))
 
@@ -56,7 +56,7 @@ def lattices(draw):
 
 @st.composite
 def large_clouds(draw):
-    points, queries = draw(clouds(st.integers(MIN_POINTS, 320), st.sampled_from([1, 2, 4, 8])))
+    points, queries = draw(clouds(st.integers(MIN_FILTERED, 320), st.sampled_from([1, 2, 4, 8])))
     return points, draw(st.sampled_from(queries)), draw(st.sampled_from([1, 2, 3, math.inf]))
 
 
@@ -66,10 +66,10 @@ def agreements(points, query, p, source):
         points, p, leaf_size=source.choice([1, 2, 5, 24]), split=source.choice(["spread", "cycle"])
     )
     scan, asked = LinearScan(points, p), 0
-    tiers = oracle.tiers(points, query, p)
-    distances = [oracle.distance(query, points[tier[0]], p) for tier in tiers]
-    for exclude in None, tiers[0][0], source.randrange(len(points)):
-        ranks = [(r, i) for r, tier in enumerate(tiers) for i in tier if i != exclude]
+    groups = by_spec.tied_groups(points, query, p)
+    distances = [oracle.distance(query, points[group[0]], p) for group in groups]
+    for exclude in None, groups[0][0], source.randrange(len(points)):
+        ranks = [(r, i) for r, group in enumerate(groups) for i in group if i != exclude]
         order = [(i, distances[r]) for r, i in ranks]
         for k in range(1, min(len(order), 16) + 1):
             ties = source.random() < 0.3
@@ -92,13 +92,13 @@ def agreements(points, query, p, source):
         pytest.param(shells(st.integers(8, 20), cheap_p), 1.5, id="shells"),
         pytest.param(shells(st.integers(2, 8), every_p), 0.2, id="shells for every p"),
         pytest.param(
-            shells(st.just(MIN_POINTS), st.sampled_from([1, 2])), 0.01, id="sieved shells"
+            shells(st.just(MIN_FILTERED), st.sampled_from([1, 2])), 0.01, id="sieved shells"
         ),
         pytest.param(lattices(), 0.1, id="cell edges"),
         pytest.param(large_clouds(), 0.1, id="clouds"),
     ],
 )
-def test_tree_and_scan_equal_the_oracle(inputs, share):
+def test_tree_and_scan_equal_the_spec(inputs, share):
     counts, most = [], settings().max_examples
 
     @settings(max_examples=math.ceil(share * (most if most > 1000 else most / 5)))

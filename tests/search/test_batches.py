@@ -15,7 +15,7 @@ from refknn.inputs.points import as_points
 from refknn.search import batches
 from refknn.search.batches import Batch, Question, best_index
 from refknn.search.executors import Once, results, shares
-from tests import oracle
+from tests import by_spec, oracle
 from tests.generators import problems
 
 
@@ -48,13 +48,13 @@ def blocks_of_seven(monkeypatch):
 
 
 @given(problems(max_points=8), st.data())
-def test_knn_equals_the_oracle(problem, data):
+def test_knn_equals_the_spec(problem, data):
     points, query, p = problem
     queries = [query, points[0], query]
     k = data.draw(st.integers(1, len(points)))
-    assert paired(knn(points, queries, k, p)) == [oracle.nearest(points, q, k, p) for q in queries]
+    assert paired(knn(points, queries, k, p)) == [by_spec.nearest(points, q, k, p) for q in queries]
     if k < len(points):
-        expected = [oracle.nearest(points, x, k, p, exclude=i) for i, x in enumerate(points)]
+        expected = [by_spec.nearest(points, x, k, p, exclude=i) for i, x in enumerate(points)]
         assert paired(knn(points, None, k, p)) == expected
 
 
@@ -165,7 +165,7 @@ def test_shares_are_consecutive_and_not_empty(items):
 def test_blocks_change_no_neighbour(k, p, ties, tmp_path, blocks_of_seven):
     points, queries = grid_points(50), grid_points(4, seed=1)
     found = Batch(in_file(tmp_path, points), queries, p).nearest(k, ties)
-    assert found == [oracle.nearest(points, query, k, p, ties=ties) for query in queries]
+    assert found == [by_spec.nearest(points, query, k, p, ties=ties) for query in queries]
 
 
 def test_blocks_are_merged_by_true_distance(tmp_path, blocks_of_seven):
@@ -178,7 +178,7 @@ def test_blocks_change_no_ball(tmp_path, blocks_of_seven):
     points, queries = grid_points(50), [*grid_points(3, seed=1), [9, 9, 9]]
     radii = {0: oracle.distance(queries[0], points[44]), 2: math.inf, 3: 1.0}
     found = Batch(in_file(tmp_path, points), queries, 2).within(radii)
-    assert found == {i: oracle.within(points, queries[i], radii[i]) for i in radii}
+    assert found == {i: by_spec.within(points, queries[i], radii[i]) for i in radii}
 
 
 @pytest.mark.parametrize("suffix", [".npy", ".bvecs", ".fbin", ".csv"])
@@ -191,8 +191,8 @@ def test_points_and_queries_may_both_be_files(suffix, tmp_path, blocks_of_seven)
 
 def test_no_more_than_a_block_is_read_at_once(tmp_path, blocks_of_seven, monkeypatch):
     file, sizes = in_file(tmp_path, grid_points(50)), []
-    read = file.rows
-    monkeypatch.setattr(file, "rows", lambda a, b: sizes.append(b - a) or read(a, b))
+    read = file.block
+    monkeypatch.setattr(file, "block", lambda a, b: sizes.append(b - a) or read(a, b))
     knn(file, [[0, 0, 0]], 20)
     assert max(sizes) == 7
 

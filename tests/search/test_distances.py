@@ -12,7 +12,7 @@ from refknn import LinearScan, distance
 from refknn.exact.denominators import scaled
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.roots import floor_root, nearest_float, nearest_root
-from tests import oracle
+from tests import by_spec, oracle
 from tests.generators import problems
 
 EVERY_KIND_OF_P = [0.1, 0.5, 1, 1.1, 1.5, Fraction(7, 3), 2, 3, 16, 17, 999.5, 1000, math.inf]
@@ -58,14 +58,14 @@ def test_metric_axioms(problem):
 @pytest.mark.parametrize("p", [1.1, 17, 999.5, 1000])
 def test_a_tiny_term_decides_between_huge_equal_ones(p):
     points = [[1e300, 2e-300], [1e-300, 1e300], [1e300, 1e-300]]
-    assert LinearScan(points, p).tiers([0, 0], 3) == [[1, 2], [0]]
+    assert LinearScan(points, p).tied_groups([0, 0], 3) == [[1, 2], [0]]
 
 
 @pytest.mark.parametrize("p", [0.5, 1.1, 1.5, 17])
 @pytest.mark.parametrize("digits", [20, 40, 150])
 def test_sums_that_agree_to_many_digits_follow_convexity(p, digits):
     apart = Fraction(1, 10**digits)
-    order = LinearScan([[3 - apart, 3 + apart], [3, 3]], p).tiers([0, 0], 2)
+    order = LinearScan([[3 - apart, 3 + apart], [3, 3]], p).tied_groups([0, 0], 2)
     assert order == ([[0], [1]] if p < 1 else [[1], [0]])
 
 
@@ -110,7 +110,7 @@ def test_scaling_is_exact(values):
 def test_unrelated_denominators_are_not_multiplied_together():
     points = [[Fraction(1, 10**6 + i), 1] for i in range(600)]
     assert scaled([point[0] for point in points])[1] == 1
-    assert LinearScan(points).within([0, 0], 2) == oracle.within(points, [0, 0], 2)
+    assert LinearScan(points).within([0, 0], 2) == by_spec.within(points, [0, 0], 2)
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False).map(math.floor).map(float)))

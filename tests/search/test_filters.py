@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -10,49 +11,52 @@ from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan
 from refknn.inputs.points import as_point, as_points
+from refknn.metrics import as_metric
 from refknn.metrics.minkowski import Lp
 from refknn.search import neighbors
-from refknn.search.filters.estimates import HUGE, estimator, margins, shadow
-from refknn.search.filters.sieve import MIN_POINTS
-from tests import oracle
-from tests.generators import clouds, problems
+from refknn.search.linear_scan import MIN_FILTERED
+from tests import by_spec
+from tests.generators import clouds, problems, vector_problems
 
-quick_p = st.sampled_from([0.5, 1, 1.5, 2, 2, 3, 40, math.inf, math.inf])
+quick_p = st.sampled_from(
+    [0.5, 1, 1.5, 2, 2, 3, 40, math.inf, math.inf, "cosine", "dot", "hamming"]
+)
 
 
-@given(problems(max_points=2))
-def test_an_estimate_is_within_half_its_margins(problem):
+@given(problems(max_points=3) | vector_problems(max_points=3))
+def test_no_nearer_point_has_an_estimate_or_a_distance_above_the_cutoff(problem):
     points, query, p = problem
-    metric, points, query = Lp(p), as_points(points), as_point(query, "query")
-    growth, slack = margins(metric, shadow(query), points.all_floats and shadow(query) == query)
-    estimate = estimator(metric)(shadow(query), shadow(points[0]))
-    true = oracle.distance(query, points[0], p)
-    if slack == math.inf or estimate > HUGE:
-        assert slack == math.inf or true > HUGE / 2
-    else:
-        assert abs(estimate - true) <= (growth - 1) / 3 * true + slack / 2
+    approximations = as_metric(p).approximate(as_points(points))
+    estimator = approximations.estimator(as_point(query, "query"))
+    estimates = list(estimator.estimates(approximations.points))
+    true = by_spec.measured(points, query, p)
+    for near, far in product(true, repeat=2):
+        if true[near] <= true[far]:
+            cutoff = min(map(estimator.cutoff, [estimates[far], float(true[far])]))
+            assert max(estimates[near], float(true[near])) <= cutoff
 
 
 @given(
-    clouds(st.integers(MIN_POINTS, 400), st.sampled_from([1, 2, 5, 12])),
+    clouds(st.integers(MIN_FILTERED, 400), st.sampled_from([1, 2, 5, 12])),
     quick_p,
     st.sampled_from([1, 3, 10, 100]),
     st.sampled_from([None, 0, 200]),
     st.booleans(),
 )
-def test_every_search_equals_the_definition_on_all_points(cloud, p, k, exclude, ties):
+def test_every_search_equals_exact_ranking_of_all_points(cloud, p, k, exclude, ties):
     points, queries = as_points(cloud[0]), as_points(cloud[1])
-    indexes = LinearScan(points, p), LinearScan(points, p, sieve=False), KDTree(points, p)
+    indexes = LinearScan(points, p), LinearScan(points, p, sieve=False)
+    indexes += () if isinstance(p, str) else (KDTree(points, p),)
     everyone = [i for i in range(len(points)) if i != exclude]
     for query in queries:
-        tied = neighbors.nearest(Lp(p), points, query, everyone, k, True)
+        tied = neighbors.nearest(as_metric(p), points, query, everyone, k, True)
         for index in indexes:
             assert index.nearest(query, k, exclude=exclude, ties=ties) == (
                 tied if ties else tied[:k]
             )
-            ball = index.within(query, tied[-1].distance, exclude=exclude)
+            ball = index.within(query, tied[-1][1], exclude=exclude)
             assert ball[: len(tied)] == tied
-            assert ball[-1].distance == tied[-1].distance
+            assert ball[-1].distance == tied[-1][1]
 
 
 @pytest.mark.parametrize("p", [1, 2, math.inf])
@@ -60,14 +64,16 @@ def test_every_search_equals_the_definition_on_all_points(cloud, p, k, exclude, 
 def test_sieve_totals_do_not_spill_between_points(dimension, p):
     source = random.Random(dimension)
     centres = [[source.random() for _ in range(dimension)] for _ in range(2)]
-    points = [[x + source.random() / 50 for x in centres[i % 3 % 2]] for i in range(MIN_POINTS + 1)]
+    points = [
+        [x + source.random() / 50 for x in centres[i % 3 % 2]] for i in range(MIN_FILTERED + 1)
+    ]
     plain, sieved = LinearScan(points, p, sieve=False), LinearScan(points, p)
     for query in centres:
         assert sieved.nearest(query, 3) == plain.nearest(query, 3)
 
 
 @pytest.mark.parametrize("p", [0.5, 1, 2, 3, 40, math.inf])
-def test_the_sieve_keeps_points_on_either_edge_of_a_cell(p):
+def test_the_va_file_keeps_points_on_either_edge_of_a_cell(p):
     """On a fine line, some pairs are a whole cell nearer than their cell numbers suggest."""
     points = [[i / 1999] for i in range(2000)]
     scan = LinearScan(points, p)
@@ -80,7 +86,7 @@ def test_the_sieve_keeps_points_on_either_edge_of_a_cell(p):
 
 @pytest.mark.parametrize("p", [1, 1.5, 2, math.inf])
 @pytest.mark.parametrize("value", [lambda r: r.random(), lambda r: r.randrange(2)])
-def test_the_sieve_measures_few_points(p, value):
+def test_the_va_file_measures_few_points(p, value):
     source = random.Random(0)
     query, *points = [[value(source) for _ in range(24)] for _ in range(4001)]
     offered = LinearScan([*points, [1e300] * 24], p).visited(query, 10)
@@ -89,12 +95,12 @@ def test_the_sieve_measures_few_points(p, value):
 
 @pytest.mark.parametrize("last", [Fraction(1) - Fraction(1, 10**30), 0.75])
 def test_binary_data_gets_its_shortcut_only_when_all_of_it_is_binary(last):
-    points = [[1, i % 2] for i in range(MIN_POINTS)] + [[last, 0]]
-    assert LinearScan(points, math.inf).nearest([0, 0])[0].index == MIN_POINTS
+    points = [[1, i % 2] for i in range(MIN_FILTERED)] + [[last, 0]]
+    assert LinearScan(points, math.inf).nearest([0, 0])[0].index == MIN_FILTERED
     points[-1] = [0, 0]
-    assert LinearScan(points, math.inf).nearest([1 - last, 0])[0].index == MIN_POINTS
-    points[:-1], points[-1] = [[1, 0]] * MIN_POINTS, [0, 0]
-    assert LinearScan(points, math.inf).nearest([last / 2, 0])[0].index == MIN_POINTS
+    assert LinearScan(points, math.inf).nearest([1 - last, 0])[0].index == MIN_FILTERED
+    points[:-1], points[-1] = [[1, 0]] * MIN_FILTERED, [0, 0]
+    assert LinearScan(points, math.inf).nearest([last / 2, 0])[0].index == MIN_FILTERED
 
 
 @given(

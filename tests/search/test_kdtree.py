@@ -67,9 +67,13 @@ def test_a_constant_axis_does_not_hide_the_widest():
     assert KDTree([(5, i % 2, i) for i in range(9)], leaf_size=2).root.axis == 2
 
 
-def test_points_that_floats_cannot_part_are_cut_on_each_axis_in_turn():
-    tree = KDTree([(2**60 + i, 2**60 - i) for i in range(15)], leaf_size=1)
-    assert all(node.axis == len(path) % 2 for node, path in tree.walk() if len(path) < 3)
+def test_nanosecond_timestamps_are_told_apart_by_floats():
+    tree = KDTree([(1_790_000_000_123_456_789 + i, i % 2 / 3) for i in range(2000)])
+    assert len(tree.visited((1_790_000_000_123_457_000, 0), 3)) < 100
+
+
+def test_a_coordinate_too_long_to_print_is_shown_rounded():
+    assert str(KDTree([[10**4500 + 1]])) == "(1.0000000000000000e+4500)"
 
 
 def test_a_leafs_point_is_its_first():

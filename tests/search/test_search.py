@@ -1,4 +1,4 @@
-"""kd-tree = linear scan = the naive oracle, and the rules order, count, radius and self."""
+"""kd-tree = linear scan = the spec, and the rules order, count, radius and self."""
 
 import json
 import math
@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn import KDTree, LinearScan
-from tests import oracle
+from tests import by_spec, oracle
 from tests.generators import problems
 
 HARD_CASES = [
@@ -28,32 +28,32 @@ def textbook(points, p=2):
 
 
 @given(problems(), tree_options, st.booleans(), st.data())
-def test_nearest_equals_the_oracle(problem, options, ties, data):
+def test_nearest_equals_the_spec(problem, options, ties, data):
     points, query, p = problem
     exclude = data.draw(st.sampled_from([None, *range(len(points) * (len(points) > 1))]))
     k = data.draw(st.integers(1, len(points) - (exclude is not None)))
-    expected = oracle.nearest(points, query, k, p, exclude, ties)
+    expected = by_spec.nearest(points, query, k, p, exclude, ties)
     assert KDTree(points, p, **options).nearest(query, k, exclude=exclude, ties=ties) == expected
     assert LinearScan(points, p).nearest(query, k, exclude=exclude, ties=ties) == expected
 
 
 @given(problems(), tree_options, st.data())
-def test_within_equals_the_oracle(problem, options, data):
+def test_within_equals_the_spec(problem, options, data):
     points, query, p = problem
     edge = oracle.distance(query, data.draw(st.sampled_from(points)), p)
     radius = data.draw(st.sampled_from([edge, math.nextafter(edge, 0), 0, math.inf]))
-    expected = oracle.within(points, query, radius, p)
+    expected = by_spec.within(points, query, radius, p)
     assert KDTree(points, p, **options).within(query, radius) == expected
     assert LinearScan(points, p).within(query, radius) == expected
 
 
 @given(problems(), tree_options, st.data())
-def test_tiers_equal_the_oracle(problem, options, data):
+def test_groups_equal_the_spec(problem, options, data):
     points, query, p = problem
     k = data.draw(st.integers(1, len(points)))
-    tiers = KDTree(points, p, **options).tiers(query, k)
-    assert tiers == oracle.tiers(points, query, p)[: len(tiers)]
-    assert sum(map(len, tiers[:-1])) < k <= sum(map(len, tiers))
+    groups = KDTree(points, p, **options).tied_groups(query, k)
+    assert groups == by_spec.tied_groups(points, query, p)[: len(groups)]
+    assert sum(map(len, groups[:-1])) < k <= sum(map(len, groups))
 
 
 @given(problems(max_points=10))
@@ -100,10 +100,10 @@ def test_an_index_pickles_and_has_a_short_repr(build):
 
 def test_one_neighbour_is_the_default():
     tree = textbook([[i] for i in range(20)])
-    assert (tree.nearest([3]), tree.tiers([3])) == ([(3, 0)], [[3]])
+    assert (tree.nearest([3]), tree.tied_groups([3])) == ([(3, 0)], [[3]])
     assert tree.visited([3]) == tree.visited([3], 1) != tree.visited([3], 2)
 
 
-def test_a_scan_without_the_sieve_measures_every_point():
+def test_a_scan_without_the_va_file_measures_every_point():
     scan = LinearScan([[i] for i in range(400)], sieve=False)
     assert scan.visited([0]) == list(range(400))

@@ -7,11 +7,11 @@ Packing. Each coordinate is rounded down to a whole number of *steps*. A column 
 integer with a *lane* of two or three bytes for each point, and so do the rounded lifts. Adding two
 such integers adds all their lanes. The sum is linear, so lanes may overflow on the way.
 
-The margin. Count x − c in steps, as Y + e with Y whole. Each |eᵢ| is at most 0.51, since c lies
-half a step off the grid and a conversion to float32 costs under 0.01. Scale n to Q + f with Q
+The margin. Let m be the middle of c's grid cell, and count x − m in steps as Y + e with Y whole.
+Each |eᵢ| is at most 0.51, since a conversion to float32 costs under 0.01. Scale n to Q + f with Q
 whole. Then (Y + e)·(Q + f) = Y·Q + e·Q + (Y + e)·f, which by Hölder and Cauchy–Schwarz is within
 
-    0.51·‖Q‖₁ + ‖x − c‖·‖f‖
+    0.51·‖Q‖₁ + ‖x − m‖·‖f‖
 
 of Y·Q. The weight and the lift are rounded in the same way. The floats that compute all this are
 below 2**40 wherever a point is near the bound, so a few more units cover their errors.
@@ -26,7 +26,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, repeat
-from operator import mul, sub
+from operator import mul
 from typing import Any, Self
 
 from refknn.inputs.tables import PackedPoints
@@ -68,15 +68,16 @@ class PackedColumns:
         radius = max(map(offsets.__getitem__, rows))
 
         # The finest step at which lanes have room for the query, and coordinates fit in 16 bits.
-        least_step = max(radius / 2 ** (4 * self._width + 1), (max(map(abs, centre)) + radius) / 32e3)
+        least_step = max(
+            radius / 2 ** (4 * self._width + 1), (max(map(abs, centre)) + radius) / 32e3
+        )
         exponent = math.frexp(least_step)[1]
         self._step = step = 2.0**exponent
         self._columns = self._rounded(_as_float32(vectors, self._outliers, usual), d, exponent)
         cells = [math.floor(x / step) for x in centre]
         self._cells = [cell + _ZERO for cell in cells]
-        # Lifts are measured from `centre`, and rounded vectors from the middle of its cell.
         self._centre = centre
-        self._shift = [cell + 0.5 - x / step for cell, x in zip(cells, centre)]
+        self._shift = [cell + 0.5 - x / step for cell, x in zip(cells, centre)]  # m − c
         self._radius = radius / step + math.hypot(*self._shift)
 
         lifts = tuple(map(lifts.__getitem__, rows))

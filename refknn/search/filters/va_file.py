@@ -23,7 +23,6 @@ from refknn.metrics.minkowski import Lp, chebyshev
 from refknn.search.filters.packed_columns import positions
 from refknn.search.filters.shortlist import Shortlist
 
-
 _MAX_DIMENSION = 8192  # with more, terms that add up in 16 bits are too coarse to help
 _FEW_VALUES = 32  # with more, neighbouring values are too few cells apart for `_ceiling` to help
 _LEVELS = 32  # a point at level n has terms that add up to at least n / _LEVELS
@@ -95,7 +94,9 @@ class VAFile:
     def _is_usable(self, shortlist: Shortlist, radius: float) -> bool:
         return max(radius, *map(abs, shortlist.query)) * self._cells_per_unit < _MAX_CELL
 
-    def _offer_by_level(self, shortlist: Shortlist, radius: float, seen: set[int], patience: int = 0) -> bool:
+    def _offer_by_level(
+        self, shortlist: Shortlist, radius: float, seen: set[int], patience: int = 0
+    ) -> bool:
         """Offer unseen points level by level. False if that was cut short as too much work."""
         patience = patience or 2 * shortlist.k + len(self._vectors) // 16
         cells = math.ceil(radius * self._cells_per_unit) + 1

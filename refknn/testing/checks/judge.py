@@ -63,7 +63,7 @@ def tier_of(batch: Batch, number: int, indices: Iterable[int]) -> dict[int, int]
     """For each point, a number that rises with its true distance from the query."""
     points = {index: batch.point(index) for index in indices}
     places = list(set(points.values()))  # copies are measured once
-    tiers = neighbors.tiers(batch.metric, places, batch.queries[number], range(len(places)))
+    tiers = neighbors.tied_groups(batch.metric, places, batch.queries[number], range(len(places)))
     rank_of = {places[place]: rank for rank, tier in enumerate(tiers) for place in tier}
     return {index: rank_of[point] for index, point in points.items()}
 

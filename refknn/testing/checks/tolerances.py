@@ -10,9 +10,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from refknn.inputs.points import Coordinate, Point
+from refknn.metrics.metric import nearest_floats as shadow
 from refknn.metrics.minkowski import Lp
 from refknn.scores import rounded
-from refknn.search.filters.estimates import estimator, shadow
 from refknn.testing.claims import Claim
 
 # Our own floats must not narrow a span. It starts from the reported distance, which is rounded
@@ -44,7 +44,7 @@ class Tolerance:
         self._is_exact = claim.is_exact
         self._floats = floats = claim.floats
         self._p = p = float(metric)
-        self._length = estimator(metric)
+        self._length = metric.estimate
         self._origin = (0.0,) * dimension
         self._expands = claim.formula == "expansion" and p == 2 and not claim.is_exact
         self._step = floats.unit / (1 - 2 * floats.unit)  # a rounding moves a logarithm by less
