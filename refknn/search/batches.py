@@ -196,14 +196,13 @@ class _Search:
 
     def answer(self, question: Question) -> Pairs:
         rows, exclude, among = self._rows, question.exclude, question.among
-        if rows != range(len(rows)):  # The index counts its own points from 0.
-            if exclude is not None:
-                position = bisect_left(rows, exclude)
-                exclude = position if exclude in rows[position : position + 1] else None
-            if among is not None:
-                fewer, more = sorted([rows, among], key=len)
-                among = {row - rows[0] for row in fewer if row in more}
-            question = question._replace(exclude=exclude, among=among)
+        if exclude is not None:  # The index counts its own points from 0.
+            position = bisect_left(rows, exclude)
+            exclude = position if exclude in rows[position : position + 1] else None
+        if among is not None:  # No duplicate has been dropped, so the rows are consecutive.
+            fewer, more = sorted([rows, among], key=len)
+            among = {row - rows[0] for row in fewer if row in more}
+        question = Question(question.query, exclude, *question[2:5], among)
         return [(rows[position], distance) for position, distance in self._index.answer(question)]
 
 

@@ -193,7 +193,7 @@ def test_a_box_spares_most_of_the_sample():
     source = Random(0)
     X = [[source.random() for _ in range(3)] for _ in range(1050)]
     measured = mock.Mock(side_effect=math.dist)
-    with mock.patch.object(boxes, "estimator", return_value=measured):
+    with mock.patch.object(math, "dist", measured):
         one_member(X[50:], [0] * 1000, 1).predict(X[:50])
     assert 50 <= measured.call_count < 50 * 20
 
