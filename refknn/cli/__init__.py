@@ -1,27 +1,20 @@
 """The command: a thin layer over the library."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from concurrent.futures import BrokenExecutor
+from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
-from refknn.cli import cases, check, evaluate, search, test
 from refknn.cli.terminal import Outcome, printable
 from refknn.cli.wording import worded
-from refknn.testing.stored import as_json
 from refknn.version import __version__
 
-_COMMANDS = {
-    "search": search,
-    "check": check,
-    "test": test,
-    "cases": cases,
-    "evaluate": evaluate,
-}
+_COMMANDS = "search", "check", "test", "cases", "evaluate"  # each is a module of this package
 _EPILOG = """examples:
   refknn search base.fvecs queries.fvecs -k 10 -o truth.ivecs
   refknn check base.fvecs queries.fvecs found.ivecs
@@ -37,16 +30,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name in "SIGTERM", "SIGHUP":  # as Ctrl-C does, these stop workers and remove drafts
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    gc.set_threshold(100_000)  # rows are many and hold no cycles, so collecting often is wasted
     words = sys.argv[1:] if arguments is None else list(arguments)
     try:
         try:
-            options = _parser().parse_args(words)
+            options = _parser(words).parse_args(words)
         except _Misuse as misuse:
             outcome = _complain(str(misuse))
             wants_json = "--json" in takewhile("--".__ne__, words)
         else:
             outcome, wants_json = _outcome(options), options.json
-        _print(as_json(outcome.data) if wants_json else printable(outcome.text))
+        if wants_json:
+            from refknn.testing.stored import as_json  # slow to import
+
+            _print(as_json(outcome.data))
+        else:
+            _print(printable(outcome.text))
         return outcome.status
     except KeyboardInterrupt:
         return 130
@@ -65,13 +64,15 @@ class _Parser(argparse.ArgumentParser):
         raise _Misuse(f"{message}; see {self.prog} --help")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(words: list[str]) -> argparse.ArgumentParser:
     plain = argparse.RawDescriptionHelpFormatter
     about = "Exact k-nearest neighbours, and a judge for your own."
     parser = _Parser("refknn", None, about, _EPILOG, formatter_class=plain)
     parser.add_argument("--version", action="version", version=f"refknn {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
+    # Importing only the command that was named halves the time to start.
+    for name in [name for name in words[:1] if name in _COMMANDS] or _COMMANDS:
+        module = import_module(f"{__name__}.{name}")
         summary = module.SUMMARY
         command = commands.add_parser(
             name, help=summary, description=summary, epilog=module.EXAMPLES, formatter_class=plain
@@ -91,7 +92,7 @@ def _outcome(options: argparse.Namespace) -> Outcome:
         return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except (TypeError, ValueError) as error:
         return _complain(worded(error))
-    except (MemoryError, BrokenExecutor):
+    except MemoryError:
         return _complain("memory ran out, or a worker was killed; try fewer --jobs")
     return outcome
 

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.options import add_claims, add_jobs, add_p, count, long_work, source, stated
+from refknn.cli.judging import STATUS, add_claims, report_data, with_flags
+from refknn.cli.options import add_jobs, add_p, count, long_work, source, stated
 from refknn.cli.results import Results, read_results
-from refknn.cli.terminal import STATUS, Outcome, report_data, with_flags
+from refknn.cli.terminal import Outcome
 from refknn.testing import check_neighbors, recall
 from refknn.testing.claims import Claim
 from refknn.testing.suite.cases import CLAIMS

@@ -1,13 +1,11 @@
 """The options that several commands share."""
 
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from refknn.cli.terminal import progress_line
-from refknn.testing.claims import DTYPES, FORMULAS
-from refknn.testing.suite.cases import Options
 
 METRICS = "minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "dot", "hamming", "jaccard"
 
@@ -60,19 +58,7 @@ def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=count, default=1, metavar="N", help="processes to use")
 
 
-def add_claims(parser: ArgumentParser, dtype: str) -> Any:
-    """The group of options that describe an implementation. Those not given stay unset."""
-    group = parser.add_argument_group("the implementation", argument_default=SUPPRESS)
-    add = group.add_argument
-    add("--dtype", choices=DTYPES, help=f"the type that it computes in (default: {dtype})")
-    add("--formula", choices=FORMULAS, help="expansion is |x|^2 + |y|^2 - 2xy (default: direct)")
-    add("--squared", action=BooleanOptionalAction, help="it reports squared distances")
-    add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
-    add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
-    return group
-
-
-def stated(options: Namespace, names: Iterable[str] = Options.__annotations__) -> Any:
+def stated(options: Namespace, names: Iterable[str]) -> Any:
     """Those of these options that were given."""
     return {name: getattr(options, name) for name in names if name in options}
 

@@ -55,7 +55,7 @@ def _text(path: str, queries: int, floats: FloatType | None, options: dict[str, 
     columns = coordinates(grid)
     cells = zip(*(grid.columns[j] for j in columns))
     lengths = [next((n for n in range(len(row), 0, -1) if row[n - 1]), 0) for row in cells]
-    grid.columns = [_missing_as_nan(cells) for cells in grid.columns]
+    grid.columns = [["nan" if is_missing(c) else c for c in cells] for cells in grid.columns]
 
     def placed(table: list[Any]) -> list[list[Any]]:
         by_line = {line: list(row[:n]) for line, row, n in zip(grid.lines, table, lengths)}
@@ -73,10 +73,6 @@ def _lines_of_rows(grid: Grid, wanted: int) -> list[int]:
     above = max((line for line, _ in text.records if line < filled[0]), default=0)
     every = sorted(set(range(above + 1, len(text.lines) + 1)) - set(text.skipped))
     return every[:wanted] if len(every) >= wanted and every[wanted - 1] >= filled[-1] else filled
-
-
-def _missing_as_nan(cells: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple("nan" if is_missing(cell) else cell for cell in cells)
 
 
 def _binary(path: str, floats: FloatType | None, options: dict[str, Any]) -> Results:

@@ -2,9 +2,12 @@
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 
-from refknn.cli.options import add_claims, count, numbers
+from refknn.cli.judging import add_claims
+from refknn.cli.options import count, numbers
+from refknn.testing.suite.cases import Options
 from refknn.testing.tasks import TASKS
 
+OPTIONS = tuple(Options.__annotations__)
 LIMITS = "dimension", "max_dimension", "max_points", "max_queries", "max_k"
 
 

@@ -4,14 +4,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from refknn.cli.wording import worded
 from refknn.search.executors import Progress
-from refknn.testing import Report
-
-STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
 class Outcome(NamedTuple):
@@ -20,11 +15,6 @@ class Outcome(NamedTuple):
     status: int
     text: str
     data: dict[str, Any]
-
-
-def with_flags(report: Report) -> Report:
-    """The report, with its diagnosis in the command's words."""
-    return replace(report, diagnosis=report.diagnosis and worded(report.diagnosis))
 
 
 def printable(text: str) -> str:
@@ -44,17 +34,6 @@ def one_line(value: object) -> str:
 
 def _escaped(character: str) -> str:
     return character if character.isprintable() else repr(character)[1:-1]
-
-
-def report_data(report: Report) -> dict[str, Any]:
-    """A report, for --json."""
-    return {
-        "verdict": report.verdict,
-        "checked": report.checked,
-        "terms": report.terms,
-        "diagnosis": with_flags(report).diagnosis,
-        "findings": [vars(finding) for finding in report.findings],
-    }
 
 
 @contextmanager

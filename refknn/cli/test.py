@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from refknn.cli.judging import STATUS, report_data, with_flags
 from refknn.cli.options import add_jobs, source, stated, target
 from refknn.cli.outputs import check_outputs, write_lines
-from refknn.cli.suite_options import add_suite
-from refknn.cli.terminal import STATUS, Outcome, progress_line, report_data, with_flags
+from refknn.cli.suite_options import OPTIONS, add_suite
+from refknn.cli.terminal import Outcome, progress_line
 from refknn.cli.wording import worded
 from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.programs import Program
@@ -64,10 +65,16 @@ def run(options: Namespace) -> Outcome:
         executor = threads if options.jobs > 1 else None
         if suite:
             found = run_cases(
-                program, suite, stated(options) | {"task": suite[0].task}, executor, progress
+                program,
+                suite,
+                stated(options, OPTIONS) | {"task": suite[0].task},
+                executor,
+                progress,
             )
         else:
-            found = conformance(program, executor=executor, progress=progress, **stated(options))
+            found = conformance(
+                program, executor=executor, progress=progress, **stated(options, OPTIONS)
+            )
     saved = options.save if found.failures else None
     # A record holds the case's whole answer, which the text does not show.
     records = [stored.record(f.case) for f in found.failures] if saved or options.json else []

@@ -7,7 +7,7 @@ as an order to abandon its tasks, and the pool then shuts down in the usual way.
 import os
 import signal
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import suppress
 from multiprocessing import active_children, parent_process
 from multiprocessing.process import BaseProcess
@@ -31,6 +31,8 @@ class Workers(ProcessPoolExecutor):
             with suppress(ProcessLookupError):
                 os.kill(cast(int, worker.pid), signal.SIGINT)
         self.shutdown(cancel_futures=True)
+        if error and issubclass(error, BrokenExecutor):  # the system kills a worker for its memory
+            raise MemoryError
         return False
 
 

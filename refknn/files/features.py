@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from refknn.files.cells import (
     BOOLEANS,
@@ -40,14 +41,14 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
         return grid.decimal
     doubtful = None
     for j in columns:
-        for i, cell in enumerate(grid.columns[j]):
-            if "." in cell or "," in cell:
-                marks = decimal_marks(cell)
-                if len(marks) == 1:
-                    return marks[0]
-                # Points group thousands where commas are decimal, and files there use semicolons.
-                if marks and ("," in cell or grid.text.delimiter == ";"):
-                    doubtful = doubtful or (i, j)
+        cells = grid.columns[j]
+        for i, cell in enumerate(cells) if _has_mark("".join(cells)) else ():
+            marks = decimal_marks(cell) if _has_mark(cell) else []
+            if len(marks) == 1:
+                return marks[0]
+            # Points group thousands where commas are decimal, and files there use semicolons.
+            if marks and ("," in cell or grid.text.delimiter == ";"):
+                doubtful = doubtful or (i, j)
     if doubtful:
         i, j = doubtful
         raise grid.error(
@@ -61,6 +62,10 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
             ),
         )
     return "."
+
+
+def _has_mark(text: str) -> bool:
+    return "." in text or "," in text
 
 
 def numbers(
@@ -165,9 +170,11 @@ def _is_id_name(name: str) -> bool:
 
 
 def _is_counter(cells: Sequence[str]) -> bool:
-    if len(cells) < _LEAST_COUNTER or not all(len(c) < 20 and is_integer(c) for c in cells):
+    start = cells[:100]  # most columns are ruled out by their first cells
+    if len(cells) < _LEAST_COUNTER or len(set(start)) < len(start) or not is_integer(cells[0]):
         return False
-    values = list(map(int, cells))
-    if len(values) >= _LEAST_SHUFFLED_COUNTER:
-        values.sort()
-    return values == list(range(values[0], values[0] + len(values)))
+    values = plain_column(cells)
+    if not values or set(map(type, values)) != {int}:
+        return False
+    ordered = sorted(values) if len(values) >= _LEAST_SHUFFLED_COUNTER else values
+    return all(b - a == 1 for a, b in pairwise(ordered))

@@ -3,11 +3,12 @@
 import operator
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TypedDict
 
 from refknn.files.cells import is_numeral, is_text, shown
 from refknn.files.headers import HeaderFinder, fits, table_width
-from refknn.files.records import AnyPath, Purpose, Record, Text
+from refknn.files.records import AnyPath, Purpose, Text
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
 from refknn.inputs.points import as_integer
 
@@ -48,12 +49,15 @@ class Grid:
         if not data:
             raise InvalidValue(f"{self.path} has a header but no rows of numbers")
         self.lines = [line for line, _ in data]
-        self.columns = list(zip(*(self._cells(record, width) for record in data)))
+        header = self.header
+        rows = [c if len(c) == width and c != header else self._row(n, c, width) for n, c in data]
+        cells = list(chain.from_iterable(rows))
+        self.columns = [cells[j::width] for j in range(width)]
         self.ignored = self.positions(options.get("ignore", ()), "ignore")
         self.kept = self.positions(options.get("keep", ()), "keep")
 
-    def _cells(self, record: Record, width: int) -> list[str]:
-        line, cells = record
+    def _row(self, line: int, cells: list[str], width: int) -> list[str]:
+        """The cells of a record that has another length or repeats the header, if it is a row."""
         if len(cells) != width:
             if self.text.purpose == "results" and not any(map(is_text, cells)):
                 cells = cells + [""] * width  # a short row

@@ -140,7 +140,7 @@ class HeaderFinder:
 
     def _is_header(self, line: int, first: list[str], below: list[Record]) -> bool:
         """Whether the first row names the columns of the others. A doubt is refused."""
-        rows = [cells for _, cells in below if fits(cells, self._width)]
+        rows = [cells for _, cells in below if len(cells) >= self._width]
         words, numbers = self._words(first), self._numbers(first)
         others = [j for j in set(range(self._width)) - set(self._numeric) if is_text(first[j])]
         # A word that recurs below is a class, unless it is the whole header that recurs.

@@ -155,7 +155,11 @@ class Text:
         """The cells of a line, with any quotes taken as they stand."""
         if self.delimiter == " ":
             return line.split() if line.isascii() else re.findall(r"[^ \t]+", line.strip())
-        return list(map(str.strip, line.split(self.delimiter)))
+        cells = line.split(self.delimiter)
+        is_bare = (
+            line.isascii() and " " not in line and (self.delimiter == "\t" or "\t" not in line)
+        )
+        return cells if is_bare else list(map(str.strip, cells))
 
     def _quoted_cells(self, first: int) -> tuple[list[str], int]:
         """The cells of the record that starts on this line, and its last line."""

@@ -144,7 +144,7 @@ def _table(
     )
 
 
-def _is_dropped(cells: tuple[str, ...], missing: str, drop_text: bool) -> bool:
+def _is_dropped(cells: list[str], missing: str, drop_text: bool) -> bool:
     if missing == "drop_columns" and any(map(is_missing, cells)):
         return True
     return drop_text and is_text_column(cells)
@@ -222,7 +222,7 @@ def _by_position(like: Table, grid: Grid, offered: list[int]) -> list[int]:
     )
 
 
-def _may_be_labels(cells: tuple[str, ...], like: Table) -> bool:
+def _may_be_labels(cells: list[str], like: Table) -> bool:
     """Whether most cells are missing or are classes of the table, if its labels are classes."""
     classes, parse = set(like.labels), number_parser(".", grouped=False)
     known = sum(is_missing(cell) or cell in classes or parse(cell) in classes for cell in cells)

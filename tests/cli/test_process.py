@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from refknn import write_vectors
+from refknn import __version__, write_vectors
 from refknn.cli import terminal
 from tests.cli.conftest import ROOT, write
 from tests.cli.test_programs import is_running, posix
@@ -59,6 +60,37 @@ def test_distances_may_come_through_a_pipe(refknn):
     write(points="0\n5\n", right="1\n0\n")
     process = start("check points.csv self right.csv --distances -", stdin=subprocess.PIPE)
     assert process.communicate("5.00\n5.00\n")[0].startswith("pass")
+
+
+@posix
+def test_a_dash_is_the_standard_stream_even_where_it_has_no_name(refknn):
+    ours, theirs = socket.socketpair()  # which /dev/stdin cannot open
+    with ours, theirs:
+        process = start("search - - -k 2 -o -", stdin=theirs, stdout=theirs)
+        ours.sendall(b"0\n5\n")
+        ours.shutdown(socket.SHUT_WR)
+        assert process.communicate()[1] == ""
+        assert ours.recv(99) == b"0 1\n1 0\n"
+
+
+def test_stdin_is_one_file(refknn):
+    assert "- is given for two" in refknn("check - self -").err
+
+
+def test_the_version(refknn):
+    assert refknn("--version")[:2] == (0, f"refknn {__version__}\n")
+
+
+@posix
+def test_workers_end_with_a_parent_that_is_killed(refknn):
+    write_vectors("base.npy", grid_points(2000))
+    controller, screen = os.openpty()
+    process = start("search base.npy self -k 40 -p 1.5 --jobs 2", stderr=screen)
+    os.close(screen)
+    assert b"% done" in os.read(controller, 99)
+    process.kill()
+    assert process.communicate(timeout=60)[0] == ""  # so no worker still holds stdout
+    os.close(controller)
 
 
 def test_a_label_that_the_terminal_cannot_show_is_escaped(refknn):

@@ -81,6 +81,7 @@ def test_a_reading_option_applies_to_one_file(refknn):
         ("points.csv self -k 3", "k is 3; it must be from 1 to 2"),
         ("points.csv self -k 0", "0 is less than 1"),
         ("points.csv self", "required: -k"),
+        ("points.csv self -k 1 --skip-lines -1", "-1 is less than 1"),
         ("points.csv self -k 1 -p nan", "p is nan"),
         ("points.csv self -k 1 -p two", "invalid number value: 'two'"),
         (
@@ -107,10 +108,10 @@ def test_a_mistake_is_named_and_changes_no_file(refknn, arguments, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("error", [MemoryError, BrokenExecutor])
-def test_running_out_of_memory_is_no_verdict(refknn, monkeypatch, error):
+@pytest.mark.parametrize(("error", "jobs"), [(MemoryError, 1), (BrokenExecutor, 2)])
+def test_running_out_of_memory_is_no_verdict(refknn, monkeypatch, error, jobs):
     monkeypatch.setattr(search, "knn", Mock(side_effect=error))
-    status, _, err = refknn("search points.csv self -k 1")
+    status, _, err = refknn(f"search points.csv self -k 1 --jobs {jobs}")
     assert status == 2 and "memory ran out" in err
 
 
@@ -129,3 +130,20 @@ def test_text_may_be_piped_and_binary_may_not(refknn):
     os.mkfifo("pipe.npy")
     assert "is a pipe" in refknn("search pipe.npy self -k 1").err
     assert refknn("search points.csv self -k 1 -o -").out == "2\n2\n0\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "outputs", ["-o /dev/full --distances d.txt", "-o d.txt --distances /dev/full"]
+)
+def test_if_one_output_fails_the_other_does_not_appear(refknn, outputs):
+    assert refknn(f"search points.csv self -k 1 {outputs}").status == 2
+    assert not Path("d.txt").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_a_loop_of_links_is_bad_input(refknn):
+    Path("loop.txt").symlink_to("loop.txt")
+    for arguments in "points.csv self -o loop.txt", "loop.txt self -o found.txt":
+        run = refknn(f"search -k 1 {arguments}")
+        assert run.status == 2 and "loop.txt: Too many levels" in run.err
