@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from refknn.cli.terminal import progress_line
-
-METRICS = "minkowski", "euclidean", "manhattan", "chebyshev", "cosine", "dot", "hamming", "jaccard"
+from refknn.metrics import NAMES
 
 
 def number(text: str) -> float:
@@ -47,10 +46,8 @@ def add_p(parser: ArgumentParser) -> None:
 def add_metric(parser: ArgumentParser) -> None:
     """The distance: `options.p` and `options.metric`, as the library takes them."""
     add_p(parser)
-    about = f"{', '.join(METRICS)} (default: minkowski, which takes -p)"
-    parser.add_argument(
-        "--metric", choices=METRICS, default="minkowski", metavar="NAME", help=about
-    )
+    about = f"{', '.join(NAMES)} (default: minkowski, which takes -p)"
+    parser.add_argument("--metric", choices=NAMES, default="minkowski", metavar="NAME", help=about)
 
 
 def add_jobs(parser: ArgumentParser) -> None:

@@ -1,25 +1,28 @@
 """`refknn search`."""
 
+import math
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.options import add_jobs, add_p, count, long_work, target
+from refknn.cli.numbering import PADDING, Numbering, add_numbering
+from refknn.cli.options import add_jobs, add_metric, count, long_work, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome
 from refknn.files import write_together
 from refknn.files.binary import format_suffix
 from refknn.files.writers import TEXT_SUFFIXES, ground_truth_bytes, vector_bytes
 from refknn.inputs.points import as_choice
+from refknn.metrics import Lp, as_metric
 from refknn.search.batches import knn
 
 SUMMARY = "write the exact neighbours of each query"
 EXAMPLES = """examples:
   refknn search points.csv queries.csv -k 5
-  refknn search base.fbin queries.fbin -k 100 -o truth.ibin --distances truth.npy --jobs 2
+  refknn search base.fbin queries.fbin -k 100 --metric cosine -o truth.ibin --jobs 2
   refknn search wine.csv self -k 3 -p inf --ignore quality"""
 
-# The formats that can hold each kind of result.
+# The binary formats that can hold each kind of result, besides .npy.
 _SUFFIXES = {"indices": (".ivecs", ".ibin"), "distances": (".fvecs", ".fbin")}
 
 
@@ -28,38 +31,55 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_points_and_queries(parser)
     add = parser.add_argument
     add("-k", "--k", type=count, required=True, help="neighbours of each query")
-    add_p(parser)
-    add("-o", "--output", type=target, metavar="FILE", help="for the indices (default: print them)")
-    add(
-        "--distances",
-        type=target,
-        metavar="FILE",
-        help="for the distances; .fvecs and .fbin round to float32",
-    )
+    add_metric(parser)
+    about = "for the indices (default: print them); an .ibin file gets the distances too"
+    add("-o", "--output", type=target, metavar="FILE", help=about)
+    about = "for the distances; .fvecs and .fbin round them to float32"
+    add("--distances", type=target, metavar="FILE", help=about)
     add("--index-base", type=int, choices=(0, 1), default=0, help="the first index (default: 0)")
+    add_numbering(parser)
     add_jobs(parser)
     add_reading(parser, "POINTS")
 
 
 def run(options: Namespace) -> Outcome:
     """Search, and write each result to its file or print it."""
-    inputs = Inputs(options, options.points, options.queries)
+    metric, k = as_metric(options.p, options.metric), options.k
+    inputs = Inputs(options, options.points, options.queries, options.ids, options.among)
+    paths = _outputs(options, inputs)
+    points, queries = inputs.points_and_queries(options.points, options.queries)
+    numbering = Numbering(options, inputs, len(points), len(queries or points))
+    among = numbering.among()
+    with long_work(options.jobs) as work:
+        distances, indices = knn(points, queries, k, metric, among=among, **work)
+    indices = [[numbering.numbers[index] for index in row] for row in indices]
+    found: dict[str, Any] = {"indices": indices, "distances": distances}
+    padded = {
+        name: [row + [filler] * (k - len(row)) for row in found[name]]
+        for name, filler in [("indices", PADDING), ("distances", math.inf)]
+    }
+    contents = {path: vector_bytes(path, padded[name]) for name, path in paths.items()}
+    if _is_ground_truth(options.output):
+        contents[options.output] = ground_truth_bytes(*padded.values())
+    write_together(contents)
+    lines = () if options.output else (" ".join(map(str, row)) for row in padded["indices"])
+    distance = {"p": metric.argument} if isinstance(metric, Lp) else {"metric": metric.name}
+    data = {"queries": len(indices), "k": k, **distance, "files": paths}
+    return Outcome(0, "\n".join(lines), data | {n: found[n] for n in found if n not in paths})
+
+
+def _outputs(options: Namespace, inputs: Inputs) -> dict[str, str]:
+    """The file for each kind of result that has one, provided that it can be written."""
     named = {"indices": options.output, "distances": options.distances}
+    if _is_ground_truth(options.output) and options.distances == options.output:
+        del named["distances"]  # they go there anyway
     paths = {name: path for name, path in named.items() if path}
     for name, path in paths.items():
         suffixes = ".npy", *_SUFFIXES[name], *TEXT_SUFFIXES
         as_choice(format_suffix(path), f"the suffix for the {name}", *suffixes)
     check_outputs(paths.values(), inputs.paths)
-    points, queries = inputs.points_and_queries(options.points, options.queries)
-    with long_work(options.jobs) as work:
-        distances, indices = knn(points, queries, options.k, options.p, **work)
-    indices = [[index + options.index_base for index in row] for row in indices]
-    found: dict[str, Any] = {"indices": indices, "distances": distances}
-    contents = {path: vector_bytes(path, found[name]) for name, path in paths.items()}
-    if options.output and format_suffix(options.output) == ".ibin":
-        contents[options.output] = ground_truth_bytes(indices, distances)
-    write_together(contents)
-    found = {name: rows for name, rows in found.items() if name not in paths}
-    text = "" if options.output else "\n".join(" ".join(map(str, row)) for row in indices)
-    data = {"queries": len(indices), "k": options.k, "p": options.p, "files": paths, **found}
-    return Outcome(0, text, data)
+    return paths
+
+
+def _is_ground_truth(path: str | None) -> bool:
+    return format_suffix(path or "") == ".ibin"

@@ -101,7 +101,8 @@ def coordinates(grid: Grid) -> list[int]:
     columns = sorted(set(range(len(grid.columns))) - set(grid.ignored))
     if not columns:
         raise InvalidValue(Option("ignore"), f" leaves no column of {grid.path}")
-    for j in columns if grid.header else [0] * (columns[0] == 0 and len(columns) > 1):
+    suspects = columns if grid.header else {0}.intersection(columns)
+    for j in suspects if len(columns) > 1 else ():  # a lone column is the data, whatever its name
         sign = identifier_sign(grid, j)
         if sign and (grid.header or not _may_be_indices(grid, columns)):
             refuse_identifier(grid, j, sign)

@@ -55,6 +55,30 @@ def test_a_file_in_blocks_gives_the_same_answer(refknn, monkeypatch, jobs):
     assert (found["distances"], found["indices"]) == knn(points, points[:9], 7, 1.5)
 
 
+@pytest.mark.parametrize("metric", ["manhattan", "cosine", "dot", "hamming", "jaccard"])
+def test_each_metric(refknn, metric):
+    found = refknn(f"search points.csv queries.csv -k 2 --json --metric {metric}").json
+    expected = knn([[0, 0], [3, 4], [1, 0]], [[0, 0], [3, 3]], 2, metric=metric)
+    assert (found["distances"], found["indices"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("among", "options", "printed"),
+    [
+        ("1\n0,2\n", "", "1 -1\n2 0\n"),
+        ("\n2 1\n", "", "-1 -1\n1 2\n"),
+        ("1,-1\n-1,-1\n", "", "1 -1\n-1 -1\n"),
+        (",0,1\n0,1.0,\n1,0.0,2.0\n", "", "1 -1\n2 0\n"),
+        ("1,2\n", "", "2 1\n1 2\n"),
+        ("3\n1,2\n", "--index-base 1", "3 -1\n2 1\n"),
+        ("5,70,999\n", "--ids ids.csv", "70 5\n5 70\n"),
+    ],
+)
+def test_a_filter_leaves_short_rows_padded(refknn, among, options, printed):
+    write(among=among, ids="id\n70\n5\n8\n")
+    assert refknn(f"search points.csv queries.csv -k 2 --among among.csv {options}").out == printed
+
+
 def test_queries_take_the_columns_of_the_points_by_name(refknn):
     write(points="id,x,y\n7,0,9\n8,9,0\n", queries="y;x\n8,5;0\n")
     assert refknn("search points.csv queries.csv -k 1 --ignore id").out == "0\n"
@@ -82,6 +106,12 @@ def test_a_reading_option_applies_to_one_file(refknn):
         ("points.csv self -k 0", "0 is less than 1"),
         ("points.csv self", "required: -k"),
         ("points.csv self -k 1 --skip-lines -1", "-1 is less than 1"),
+        ("points.csv self -k 1 -p 1 --metric dot", "-p is 1; it does not go with --metric dot"),
+        ("points.csv self -k 1 --among wide.csv", "has 7, which is not an index from 0 to 2"),
+        ("points.csv self -k 1 --among far.csv", "has 2 rows for 3 queries"),
+        ("points.csv self -k 1 --among mask.csv", "not be a mask"),
+        ("points.csv self -k 1 --ids mask.csv", "3 different ids"),
+        ("points.csv self -k 1 --ids wide.csv --index-base 1", "give only one"),
         ("points.csv self -k 1 -p nan", "p is nan"),
         ("points.csv self -k 1 -p two", "invalid number value: 'two'"),
         (
@@ -100,7 +130,7 @@ def test_a_reading_option_applies_to_one_file(refknn):
     ],
 )
 def test_a_mistake_is_named_and_changes_no_file(refknn, arguments, message):
-    write(gap="1,2\n3,nan\n5,6\n", wide="1,2,7\n", far="1e300\n0\n")
+    write(gap="1,2\n3,nan\n5,6\n", wide="1,2,7\n", far="1e300\n0\n", mask="1,0,1\n")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     status, out, err = refknn(f"search {arguments}")
     assert (status, out) == (2, "")
