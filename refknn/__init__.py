@@ -1,7 +1,8 @@
 """Exact k-nearest neighbours in pure Python. `refknn.testing` judges other implementations."""
 
-from refknn import scores
+from refknn import migrations, scores
 from refknn.files import open_vectors, read_table, read_vectors, write_vectors
+from refknn.learn.comparison import compare, ingredients
 from refknn.learn.exnrule import ExNRuleClassifier, chain
 from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
 from refknn.learn.splits import folds, hold_out, leave_one_out
@@ -21,10 +22,12 @@ __all__ = [
     "LinearScan",
     "Neighbor",
     "chain",
+    "compare",
     "cross_validate",
     "distance",
     "folds",
     "hold_out",
+    "ingredients",
     "knn",
     "leave_one_out",
     "open_vectors",
@@ -34,3 +37,5 @@ __all__ = [
     "select_k",
     "write_vectors",
 ]
+
+migrations.register_old_modules()

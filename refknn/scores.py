@@ -1,34 +1,28 @@
 """Scores of predictions. Each is computed exactly and rounded once."""
 
 from collections import Counter
-from collections.abc import Sequence
 from fractions import Fraction
-from operator import ne
 from typing import Any
 
-from refknn.exact.roots import nearest_float
+from refknn.exact.roots import rounded
 from refknn.inputs.errors import shown
 from refknn.inputs.labels import as_labels, as_targets, classes_of
 from refknn.inputs.points import as_points
+from refknn.spec import cross_validation as spec
 
 
 def accuracy(truth: Any, predictions: Any) -> float:
-    """The share of predictions that are right.
+    """The fraction of predictions that are right.
 
     >>> accuracy(["a", "b", "b", "b"], ["a", "b", "b", "a"])
     0.75
     """
-    return rounded(1 - exact_zero_one_loss(*_checked(truth, predictions)))
+    return rounded(1 - spec.zero_one_loss(*_checked(truth, predictions)))
 
 
 def zero_one_loss(truth: Any, predictions: Any) -> float:
-    """The share of predictions that are wrong."""
-    return rounded(exact_zero_one_loss(*_checked(truth, predictions)))
-
-
-def exact_zero_one_loss(truth: Sequence[Any], predictions: Sequence[Any]) -> Fraction:
-    """That share before rounding, for labels that are already checked."""
-    return Fraction(sum(map(bool, map(ne, truth, predictions))), len(truth))
+    """The fraction of predictions that are wrong."""
+    return rounded(spec.zero_one_loss(*_checked(truth, predictions)))
 
 
 def confusion_matrix(truth: Any, predictions: Any) -> dict[Any, dict[Any, int]]:
@@ -43,11 +37,11 @@ def confusion_matrix(truth: Any, predictions: Any) -> dict[Any, dict[Any, int]]:
 
 
 def cohen_kappa(truth: Any, predictions: Any) -> float:
-    """Agreement beyond chance, as a share of the most possible; 1 if there is only one label."""
+    """Agreement beyond chance, as a fraction of the most possible; 1 if there is only one label."""
     truth, predictions = _checked(truth, predictions)
     matches = sum(map(Counter(predictions).__getitem__, truth))  # of any truth and any prediction
     loss_by_chance = 1 - Fraction(matches, len(truth) ** 2)
-    loss = exact_zero_one_loss(truth, predictions)
+    loss = spec.zero_one_loss(truth, predictions)
     return rounded(1 - loss / loss_by_chance) if loss_by_chance else 1.0
 
 
@@ -61,12 +55,21 @@ def brier_score(truth: Any, probabilities: Any, classes: Any) -> float:
     if not 0 < len(classes) == len(set(classes)):
         raise ValueError(f"classes is {shown(classes)}; it must name each column once")
     rows = as_points(probabilities, "probabilities", len(classes))
+    truth, _ = _checked(truth, rows, "probabilities")
+    # A model may lack a label, and a sample may lack a class. Both at once suggest a misspelling.
+    unnamed = [label for label in truth if label not in classes]
+    if unnamed and (unused := set(classes).difference(truth)):
+        raise ValueError(
+            f"classes has {shown(min(unused, key=classes.index))}, which matches no label, and "
+            f"lacks the label {shown(unnamed[0])}; name the columns as the labels are named, and "
+            "give a label that the model never saw a column of zeros"
+        )
     total = Fraction(0)
-    for i, (true, row) in enumerate(zip(*_checked(truth, rows, "probabilities"))):
+    for i, (true, row) in enumerate(zip(truth, rows)):
         if min(row) < 0 or max(row) > 1:
             raise ValueError(f"probabilities[{i}] is {shown(row)}; each must be from 0 to 1")
-        shares = dict(zip(classes, map(Fraction, row)))
-        total += (1 - shares.pop(true, 0)) ** 2 + sum(share**2 for share in shares.values())
+        said = {label: Fraction(value) for label, value in zip(classes, row) if value}
+        total += (1 - said.pop(true, 0)) ** 2 + sum(other**2 for other in said.values())
     return rounded(total / len(rows))
 
 
@@ -78,11 +81,11 @@ def squared_error(truth: Any, predictions: Any) -> float:
 def exact_squared_error(truth: Any, predictions: Any) -> Fraction:
     """The mean squared error before rounding."""
     true, said = _checked(as_targets(truth, "truth"), as_targets(predictions, "predictions"))
-    return Fraction(sum((a - b) ** 2 for a, b in zip(true, said)), len(true))
+    return spec.squared_error(true, said)
 
 
 def r_squared(truth: Any, predictions: Any) -> float:
-    """The share of the variance that is explained. For a constant truth, 1 if exact and else 0."""
+    """The fraction of the variance explained. For a constant truth, 1 if exact and else 0."""
     targets = as_targets(truth, "truth")
     error = exact_squared_error(targets, predictions)
     mean = Fraction(sum(targets), len(targets))
@@ -95,8 +98,3 @@ def _checked(truth: Any, predictions: Any, name: str = "predictions") -> tuple[l
     if not true:
         raise ValueError("truth is empty; a score needs at least one row")
     return true, as_labels(predictions, name, len(true))
-
-
-def rounded(value: Fraction) -> float:
-    """The nearest float."""
-    return nearest_float(value.numerator, value.denominator)

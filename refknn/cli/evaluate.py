@@ -2,27 +2,39 @@
 
 import re
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from refknn.cli import summaries
+from refknn.cli import columns, summaries
 from refknn.cli.inputs import Inputs, add_reading, column
-from refknn.cli.options import add_jobs, add_p, count, long_work, source, stated, target
+from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome, one_line
-from refknn.files import Table, read_table, write_spreadsheet
+from refknn.files import Table, read_table, whole_file, write_spreadsheet
+from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import as_choice, as_count
+from refknn.learn.comparison import compare, ingredients
 from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
-from refknn.learn.validation import cross_validate, has_fractions, select_k
+from refknn.learn.study import has_fractions
+from refknn.learn.validation import cross_validate, select_k
 from refknn.plots import error_against_k
 
-SUMMARY = "cross-validate kNN or ExNRule on a table, or choose k"
+SUMMARY = "cross-validate kNN or ExNRule on a table, choose k, or compare models"
 EXAMPLES = """examples:
   refknn evaluate wine.csv --scale standard
   refknn evaluate wine.csv -k 1-30 --cv 10 --plot error.svg
   refknn evaluate wine.csv --model exnrule --label quality --ignore id --jobs 2
+  refknn evaluate wine.csv --compare --scale standard
   refknn evaluate known.csv --predict new.csv -o labels.csv"""
+
+_ENSEMBLES: dict[str, dict[str, Any]] = {
+    "exnrule": {},
+    "bagged": {"rule": "nearest", "max_features": "all"},
+    "subspace": {"rule": "nearest"},
+}
 
 
 def counts(text: str) -> list[range]:
@@ -36,24 +48,30 @@ def counts(text: str) -> list[range]:
     return spans
 
 
-def folds(text: str) -> int | str:
-    """A number, or loo."""
-    return text if text == "loo" else int(text)
+def folds(text: str) -> int | float | str:
+    """A number, a fraction, or loo."""
+    return text if text == "loo" else float(text) if "." in text else int(text)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     add = parser.add_argument
     add("table", type=source, metavar="TABLE", help="text, with a row for each point")
-    add("--label", type=column, default=-1, metavar="COLUMN", help="(default: the last)")
-    add("--model", choices=("knn", "exnrule", "bagged"), default="knn", help="(default: knn)")
+    add("--label", type=column, metavar="COLUMN", help="(default: the last)")
+    add("--model", choices=("knn", *_ENSEMBLES), help="(default: knn)")
+    add("--compare", action="store_true", help="score kNN, ExNRule and the steps between them")
     add("-k", "--k", type=counts, help="5 for knn, or 3; of several, as 1-30, the best is chosen")
-    add_p(parser)
+    add_metric(parser)
     add("--scale", choices=("standard", "minmax"), help="scale the columns, within each fold")
     add("--weights", choices=("uniform", "distance"), default=SUPPRESS, help="for knn")
     add("--members", type=count, metavar="N", help="for the ensembles (default: 500)")
     add("--regression", action=BooleanOptionalAction, help="(default: if a label is fractional)")
-    add("--cv", type=folds, default=5, metavar="FOLDS", help="a number, or loo (default: 5)")
+    about = "a number, a fraction to hold out, or loo (default: 5, or 0.3 to compare)"
+    add("--cv", type=folds, default=SUPPRESS, metavar="FOLDS", help=about)
+    about = "times to draw the splits (default: 1, or 10 hold-outs to compare)"
+    add("--repeats", type=count, default=SUPPRESS, metavar="N", help=about)
+    add("--groups", type=column, metavar="COLUMN", help="keep rows that agree in it on one side")
+    add("--no-groups", action="store_true", help="let equal rows fall on both sides of a split")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
     add("--plot", type=target, metavar="FILE", help="draw the error against k, as SVG")
     add(
@@ -77,61 +95,130 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> Outcome:
-    """Score the model, at its best k if several are given."""
-    if options.output and not options.predict:
-        raise ValueError("--output is for the labels of --predict; give both")
-    as_choice(Path(options.plot or "").suffix.lower(), "the suffix for --plot", ".svg", "")
+    """Score the model, at its best k if several are given, or compare several models."""
+    _check_options(options)
     inputs = Inputs(options, options.table, options.predict)
     check_outputs([options.output, options.plot], inputs.paths)
-    table = inputs.read(read_table, options.table, label=options.label)
+    read = partial(inputs.read, _read_without, options.table)
+    label = -1 if options.label is None else options.label
+    table = read(label=label, unused=options.groups)
+    if options.regression is None:
+        is_named = options.label is not None
+        columns.check_label(table, is_named, lambda name: read(label=name, unused=options.groups))
+    axis, fraction = columns.swamping(table)
+    keep = inputs.settings(options.table).get("keep", [])
+    columns.check_features(table, axis, keep, is_scaled=bool(options.scale))
     new = options.predict and inputs.read(read_table, options.predict, like=table)
-    model, ks = _model(options, table), _ks(options, table)
-    parts = [summaries.of_table(table, is_scaled=bool(options.scale))]
-    study = {"X": table.points, "y": table.labels, "cv": options.cv, "random_state": options.seed}
+    groups: Any = None if options.no_groups else "auto"
+    if options.groups is not None:
+        named = read(label=options.groups, unused=label)
+        by_line = dict(zip(named.lines, named.labels))
+        groups = [
+            by_line.get(line, (line,)) for line in table.lines
+        ]  # with no name, a row is alone
+    study = {"X": table.points, "y": table.labels, "groups": groups, "random_state": options.seed}
+    parts = [summaries.of_table(table, None if options.scale else axis, fraction)]
     with long_work(options.jobs) as work:
-        model.n_neighbors = ks[0]
-        if len(ks) > 1 or options.plot:
-            selection = select_k(model, ks=ks, **study, **work)
-            model.n_neighbors = selection.best_k
-            parts.append(summaries.of_selection(selection))
-        validation = cross_validate(model, **study, **work)
-    parts.append(summaries.of_validation(options.model, model, validation, table.labels))
-    if new:
-        parts.append(_predictions(model.fit(table.points, table.labels), new, table, options))
-    if options.plot:
-        error_against_k(selection).save(options.plot)
+        study |= work | stated(options, ["cv", "repeats"])
+        parts += (
+            _compared(options, table, study)
+            if options.compare
+            else _scored(options, table, new, study)
+        )
     data = {name: value for _, found in parts for name, value in found.items()}
-    return Outcome(0, "\n\n".join("\n".join(lines) for lines, _ in parts), data)
+    return Outcome(0, "\n\n".join("\n".join(lines) for lines, _ in parts if lines), data)
 
 
-def _model(options: Namespace, table: Table) -> Any:
-    is_regression = options.regression
-    if is_regression is None:
-        is_regression = has_fractions(table.labels)
-    common = {"p": options.p, "scale": options.scale}
-    if options.model == "knn":
-        if options.members:
-            raise ValueError("--members is for --model exnrule or bagged")
-        kind = KNeighborsRegressor if is_regression else KNeighborsClassifier
-        return kind(**common, **stated(options, ["weights"]))
-    if "weights" in options:
-        raise ValueError("--weights is for --model knn")
-    if is_regression:
-        raise ValueError("the ensembles only classify; if the labels are classes: --no-regression")
-    rule = "chain" if options.model == "exnrule" else "nearest"
+def _check_options(options: Namespace) -> None:
+    is_knn, has_weights = options.model in (None, "knn"), "weights" in options
+    others = options.model or has_weights or options.plot or options.predict
+    for is_wrong, message in [
+        (
+            options.output and not options.predict,
+            "--output is for the labels of --predict; give both",
+        ),
+        (options.members and is_knn and not options.compare, "--members is for the ensembles"),
+        (has_weights and not is_knn, "--weights is for --model knn"),
+        (options.compare and others, "--compare takes no --model, --weights, --plot or --predict"),
+        (
+            options.no_groups and options.groups is not None,
+            "give --groups or --no-groups, not both",
+        ),
+    ]:
+        if is_wrong:
+            raise InvalidValue(message)
+    as_choice(Path(options.plot or "").suffix.lower(), "the suffix for --plot", ".svg", "")
+
+
+def _read_without(path: str, unused: int | str | None, ignore: Any = (), **options: Any) -> Table:
+    return read_table(path, ignore=ignore if unused is None else [*ignore, unused], **options)
+
+
+def _compared(options: Namespace, table: Table, study: Any) -> list[summaries.Summary]:
+    k, *more = _ks(options, table, 3)
+    if more:
+        raise InvalidValue("--compare takes one k")
+    comparison = compare(models=ingredients(k, **_ensemble_options(options, table)), **study)
+    return [_repeats(options, table, comparison.repeated_rows), summaries.of_comparison(comparison)]
+
+
+def _scored(
+    options: Namespace, table: Table, new: Table | None, study: Any
+) -> list[summaries.Summary]:
+    name, parts = options.model or "knn", []
+    model: Any
+    if name == "knn":
+        kind = KNeighborsRegressor if _is_regression(options, table) else KNeighborsClassifier
+        model = kind(**stated(options, ["p", "metric", "scale", "weights"]))
+    else:
+        model = ExNRuleClassifier(**_ENSEMBLES[name], **_ensemble_options(options, table))
+    ks = _ks(options, table, model.n_neighbors)
+    model.n_neighbors = ks[0]
+    if len(ks) > 1 or options.plot:
+        selection = select_k(model, ks=ks, **study)
+        model.n_neighbors = selection.best_k
+        parts.append(summaries.of_selection(selection))
+    validation = cross_validate(model, **study)
+    parts.append(summaries.of_validation(name, model, validation, table.labels))
+    with whole_file(options.plot) if options.plot else nullcontext() as plot:  # both files or none
+        if plot:
+            plot.write(str(error_against_k(selection)).encode())
+        if new:
+            work = {} if name == "knn" else {key: study[key] for key in ("executor", "progress")}
+            labels = model.fit(table.points, table.labels).predict(new.points, **work)
+            parts.append(_predictions(labels, new, table, options))
+    return [_repeats(options, table, validation.repeated_rows), *parts]
+
+
+def _is_regression(options: Namespace, table: Table) -> bool:
+    return has_fractions(table.labels) if options.regression is None else bool(options.regression)
+
+
+def _ensemble_options(options: Namespace, table: Table) -> Any:
+    if _is_regression(options, table):
+        raise InvalidValue(
+            "the ensembles only classify; if the labels are classes: --no-regression"
+        )
     members = {"n_estimators": options.members} if options.members else {}
-    return ExNRuleClassifier(rule=rule, random_state=options.seed, **members, **common)
+    return stated(options, ["p", "metric", "scale"]) | members | {"random_state": options.seed}
 
 
-def _ks(options: Namespace, table: Table) -> list[int]:
+def _ks(options: Namespace, table: Table, default: int) -> list[int]:
     if not options.k:
-        return [5 if options.model == "knn" else 3]
+        return [default]
     as_count(max(span[-1] for span in options.k), len(table.points))
     return sorted(set().union(*options.k))
 
 
-def _predictions(model: Any, new: Table, table: Table, options: Namespace) -> summaries.Summary:
-    labels = model.predict(new.points)
+def _repeats(options: Namespace, table: Table, repeated_rows: int) -> summaries.Summary:
+    return summaries.of_splits(
+        table, repeated_rows, bool(repeated_rows) or options.groups is not None
+    )
+
+
+def _predictions(
+    labels: list[Any], new: Table, table: Table, options: Namespace
+) -> summaries.Summary:
     data = {"predictions": labels, "prediction_lines": new.lines}
     if options.output:
         write_spreadsheet(options.output, [["line", table.label_name], *zip(new.lines, labels)])

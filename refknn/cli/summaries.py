@@ -1,24 +1,25 @@
 """The parts of what `refknn evaluate` prints, each as lines and as fields for --json."""
 
-import math
-import statistics
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 from refknn import scores
 from refknn.cli.terminal import one_line
 from refknn.files import Table
-from refknn.learn.scaling import centre_and_spread
-from refknn.learn.validation import Selection, Validation
+from refknn.learn.comparison import Comparison
+from refknn.learn.validation import Selection, Validation, kept_together
+from refknn.spec.cross_validation import records
 from refknn.testing.reports import counted
 
 Summary = tuple[list[str], dict[str, Any]]
 
+_TITLES = {"bagged": "bagged kNN", "subspace": "bagged kNN on random features"}
 _SHOWN_NAMES = 40
 _SHOWN_CLASSES = 12
 
 
-def of_table(table: Table, is_scaled: bool) -> Summary:
+def of_table(table: Table, swamping: int | None, fraction: float) -> Summary:
     """The rows and columns that were used, and any column that swamps the others."""
     features = counted(len(table.feature_names), "feature")
     lines = [
@@ -27,10 +28,10 @@ def of_table(table: Table, is_scaled: bool) -> Summary:
     ]
     for what, dropped in ("columns", table.dropped_columns), ("lines", table.dropped_lines):
         lines += [f"dropped {what}: {_listed(dropped)}"] * bool(dropped)
-    name, share = (None, 0.0) if is_scaled else _swamping(table)
+    name = None if swamping is None else table.feature_names[swamping]
     if name:
         lines.append(
-            f"warning: {one_line(name)} swamps the distance, with {share:.0%} of the variance; "
+            f"warning: {one_line(name)} swamps the distance, with {fraction:.0%} of the variance; "
             "try --scale standard"
         )
     return lines, {
@@ -41,20 +42,6 @@ def of_table(table: Table, is_scaled: bool) -> Summary:
         "dropped_lines": table.dropped_lines,
         "swamping_column": name,
     }
-
-
-def _swamping(table: Table) -> tuple[str | None, float]:
-    """A column with most of the variance, and thrice the others' median deviation; its share."""
-    varying = [
-        (c, name) for c, name in zip(zip(*table.points), table.feature_names) if len({*c}) > 1
-    ]
-    deviations = sorted((centre_and_spread(c, "standard")[1], name) for c, name in varying)
-    if len(deviations) < 2:
-        return None, 0.0
-    widest, name = deviations.pop()
-    others = [deviation / widest for deviation, _ in deviations]
-    share = 1 / (1 + math.hypot(*others) ** 2)
-    return name if share > 1 / 2 and statistics.median(others) <= 1 / 3 else None, share
 
 
 def _listed(names: list[Any]) -> str:
@@ -71,15 +58,41 @@ def of_selection(selection: Selection) -> Summary:
     return [*lines, f"best k: {selection.best_k}{caveat}"], selection._asdict()
 
 
+def of_splits(table: Table, repeated_rows: int, is_grouped: bool) -> Summary:
+    """What the splits did with rows that repeat, and whether a model could look those up."""
+    lines = [kept_together(repeated_rows)] * bool(repeated_rows)
+    if not is_grouped and (copies := len(table.points) - len(records(table.points, 2))):
+        lines = [
+            f"warning: {counted(copies, 'row')} with the features of another can be looked up "
+            "across these splits, which flatters a small k; plain --cv 10 keeps them together"
+        ]
+    return lines, {"repeated_rows": repeated_rows}
+
+
+def of_comparison(comparison: Comparison) -> Summary:
+    """Each model's scores."""
+    models = {
+        name: {score: spread._asdict() for score, spread in found._asdict().items()}
+        for name, found in comparison.scores.items()
+    }
+    lines = str(comparison._replace(repeated_rows=0)).splitlines()
+    return lines, {"models": models, "folds": len(comparison.splits)}
+
+
 def of_validation(name: str, model: Any, validation: Validation, labels: list[Any]) -> Summary:
     """The scores, beside that of a guess which ignores the features."""
     folds, predictions = len(validation.splits), validation.predictions
-    options = [f"{model.scale} scaling"] * bool(model.scale)
+    if not (is_partition := predictions is not None):
+        labels = [labels[row] for split in validation.splits for row in split.test]
+        predictions = list(chain.from_iterable(validation.fold_predictions))
+    options = [f"p={model.p}" if model.metric == "minkowski" else model.metric]
+    options += [f"{model.scale} scaling"] * bool(model.scale)
     options += ["distance weights"] * (getattr(model, "weights", "") == "distance")
-    title = ", ".join([name, f"k={model.n_neighbors}", f"p={model.p}", *options, f"{folds} folds"])
-    data = {"model": name, "k": model.n_neighbors, "p": model.p, "scale": model.scale}
-    data |= {"folds": folds, "accuracy": validation.accuracy, "error": validation.error}
-    data["fold_errors"] = validation.fold_errors
+    options += [counted(folds, "fold" if is_partition else "split")]
+    title = ", ".join([_TITLES.get(name, name), f"k={model.n_neighbors}", *options])
+    data = {"model": name, "k": model.n_neighbors, "p": model.p, "metric": model.metric}
+    data |= {"scale": model.scale, "folds": folds, "fold_errors": validation.fold_errors}
+    data |= {"accuracy": validation.accuracy, "error": validation.error}
     if validation.accuracy is None:
         data["r_squared"] = explained = scores.r_squared(labels, predictions)
         line = f"regression: mean squared error {validation.error:.4g}, R squared {explained:.4f}"

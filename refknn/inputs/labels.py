@@ -1,4 +1,4 @@
-"""Legal labels and targets."""
+"""Legal labels, targets and weights."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -8,7 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.inputs.points import as_coordinate, as_sequence
+from refknn.inputs.points import as_coordinate, as_fraction, as_sequence
+from refknn.spec.knn import Weights, weights_of
 
 
 def as_labels(labels: Any, name: str, count: int | None = None) -> list[Any]:
@@ -21,14 +22,15 @@ def as_labels(labels: Any, name: str, count: int | None = None) -> list[Any]:
     if set(map(type, values)) <= {int, str}:
         return values
     for i, label in enumerate(values):
-        if not _is_label(label):
+        if not is_label(label):
             raise ValueError(
                 f"{name}[{i}] is {shown(label)}; a label must be hashable, not missing"
             )
     return values
 
 
-def _is_label(value: Any) -> bool:
+def is_label(value: Any) -> bool:
+    """Whether a value is hashable and equal to itself."""
     with suppress(TypeError):  # from hash, or from the truth of pandas' NA
         hash(value)
         return bool(value == value)
@@ -56,3 +58,16 @@ def classes_of(labels: Sequence[Hashable]) -> list[Any]:
         if all(a < b for a, b in pairwise(ordered)):  # sets "sort" without having an order
             return ordered
     return classes
+
+
+def checked_weights(distances: Sequence[float], weights: Weights) -> Sequence[int | Fraction]:
+    """The spec's `weights_of`, with a caller's function held to what it may return."""
+    if not callable(weights):
+        return weights_of(distances, weights)
+    found = weights_of(distances, lambda d: as_fraction(weights(d), f"weights({d})"))
+    if min(found) < 0 or max(found) == 0:
+        raise ValueError(
+            f"weights gives {[float(weight) for weight in found]} for the distances "
+            f"{distances}; none may be negative, and one must be positive"
+        )
+    return found

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from math import floor
 from random import Random
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from refknn.inputs.points import as_integer, as_sequence
+from refknn.spec.cross_validation import shuffled
 
 T = TypeVar("T")
 
@@ -27,7 +28,31 @@ class Draws:
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         """The items, sorted by a fresh fraction each."""
-        return sorted(items, key=lambda _: self.fraction())
+        return shuffled(items, self.fraction)
+
+
+class Draw(NamedTuple):
+    """An ExNRule member: these training rows, in this order, seen through these features."""
+
+    rows: list[int]
+    features: list[int]
+
+
+def as_members(draws: Any, rows: int, dimension: int) -> list[Draw]:
+    """A caller's own (rows, features) pairs, for a table of this shape."""
+    members = []
+    for i, draw in enumerate(as_sequence(draws, "draws", "(rows, features) pairs")):
+        pair = as_sequence(draw, f"draws[{i}]", "rows and features")
+        if len(pair) != 2:
+            raise ValueError(f"draws[{i}] has {len(pair)} parts; it must be (rows, features)")
+        sample = as_indices(pair[0], f"draws[{i}].rows", rows)
+        features = as_indices(pair[1], f"draws[{i}].features", dimension)
+        if len(set(features)) < len(features):
+            raise ValueError(f"draws[{i}].features is {features}; none may be repeated")
+        members.append(Draw(sample, features))
+    if not members:
+        raise ValueError("draws is empty; at least one member is needed")
+    return members
 
 
 def as_indices(values: Any, name: str, count: int) -> list[int]:

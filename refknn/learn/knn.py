@@ -1,58 +1,36 @@
 """kNN: the k nearest training rows vote on a label, or their targets are averaged."""
 
-import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from operator import mul
+from abc import abstractmethod
+from collections.abc import Callable, Sequence, Set
+from functools import partial
 from typing import Any, Self
 
 from refknn import scores
-from refknn.exact.denominators import Rational
-from refknn.inputs.labels import as_targets
+from refknn.exact.denominators import Rational, scaled
+from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.labels import as_targets, checked_weights
 from refknn.inputs.points import Point, Points, as_choice, as_count
-from refknn.learn.base import Classifier, Model, as_output, is_array_like
-from refknn.learn.voting import (
-    Totals,
-    Weights,
-    lead,
-    seats,
-    tally,
-    weighted_mean,
-    weights_of,
-    winner,
-)
-from refknn.metrics.minkowski import Lp
+from refknn.learn.arrays import as_output, is_array_like, object_array
+from refknn.learn.base import Classifier, Model
+from refknn.learn.neighborhoods import Ballot, Neighborhood, Vote
 from refknn.search.batches import Batch, best_index
+from refknn.spec import knn as spec
+from refknn.spec.knn import Votes, Weights
 
-Tiers = list[list[int]]
+# Makes an answer from a quick vote or, if that leaves doubt, from the exact one that it is given.
+Decide = Callable[[Vote, Callable[[], Votes]], Any]
 
 
-class KNeighbors(Model, ABC):
-    """What the classifier and the regressor share: who votes, and with what weight."""
+class KNeighbors(Model):
+    """What the classifier and the regressor have in common: who votes, and with what weight."""
 
     weights: Weights
     kth_tie: str
-
-    def _ballot(self, query: Point, tiers: Tiers, k: int) -> tuple[list[int], Sequence[Rational]]:
-        """The training rows that vote, and each one's share of a seat times its weight."""
-        voters, shares = seats(tiers, k, self.kth_tie)
-        if self.weights == "uniform":
-            return voters, shares
-        distances = self._metric.distances(query, [self._points[row] for row in voters])
-        return voters, list(map(mul, shares, weights_of(distances, self.weights)))
+    _ballots: list[Ballot]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Remember the training rows."""
-        self._metric = Lp(self.p)
-        as_choice(self.kth_tie, "kth_tie", "share", "index")
-        if not callable(self.weights):
-            as_choice(self.weights, "weights, unless it is a function,", "uniform", "distance")
-        self._learn_points(X)
-        self._learn_labels(y)
-        self._k = as_count(self.n_neighbors, len(self._points), "n_neighbors")
-        self.index_ = best_index(self._points, self.p, queries=len(self._points))
-        self.n_features_in_ = self.index_.dimension
-        return self
+        return self._fit(X, y)
 
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -62,101 +40,181 @@ class KNeighbors(Model, ABC):
         k = self._k if n_neighbors is None else n_neighbors
         k = as_count(k, len(self._points) - (X is None), "n_neighbors")
         if X is None:
-            rows = Batch(self._points, None, self.p).nearest(k)
+            rows = Batch(self._points, None, self._metric).nearest(k)
         else:
             rows = [self.index_.nearest(query, k) for query in self.queries(X)]
-        array = self._was_given_array if X is None else is_array_like(X)
+        array = is_array_like(X) or (X is None and self._was_given_array)
         indices = as_output([[n.index for n in row] for row in rows], array, k)
         distances = as_output([[n.distance for n in row] for row in rows], array, k)
         return (distances, indices) if return_distance else indices
 
-    def _ballots(self, queries: Points) -> Iterator[tuple[list[int], Sequence[Rational]]]:
-        index, k = self.index_, self._k
-        return (self._ballot(query, index.tied_groups(query, k), k) for query in queries)
+    def answers(
+        self, query: Point, ks: Sequence[int], absences: Sequence[Set[int]], decide: Decide
+    ) -> list[list[Any]]:
+        """A scaled query's answers: without each of some sets of rows, for each of some rising k.
+
+        The neighbours without some rows are the neighbours in the whole table, less those rows.
+        """
+        k, rows, most = ks[-1], len(self._points), max(map(len, absences))
+        wanted = min(k + most, 4 + k * (rows + most // 2) // (rows - most))  # usually enough
+        weigh = partial(self._weights_of, query, {})
+
+        def search(count: int) -> Neighborhood:
+            groups = self.index_.tied_groups(query, min(count, rows))
+            return Neighborhood(groups, self._ballots, None if self.weights == "uniform" else weigh)
+
+        def exact_votes() -> Votes:
+            seats = spec.seats(near.groups(absent), ks[len(by_k)], self.kth_tie)
+            return {row: seats[row] * weight for row, weight in zip(seats, weigh(list(seats)))}
+
+        near, answers = search(wanted), []
+        for absent in absences:
+            while absent and near.size(absent) < k:
+                near = search(2 * near.size(set()))
+            by_k: list[Any] = []
+            for vote in near.votes(ks, absent, self.kth_tie):
+                if not vote.whole:
+                    exact_votes()  # refuses a caller's function that gives no voter any weight
+                by_k.append(decide(vote, exact_votes))
+            answers.append(by_k)
+        return answers
 
     @abstractmethod
-    def _learn_labels(self, y: Any) -> None: ...
+    def prediction(self, vote: Vote, exact: Callable[[], Votes]) -> Any:
+        """The prediction that a vote makes."""
 
-    @abstractmethod
-    def predictions_by_k(self, query: Point, tiers: Tiers, ks: Sequence[int]) -> Iterator[Any]:
-        """The prediction for each of some rising k, from one scaled query's tiers."""
+    def _answers(self, queries: Points, decide: Decide) -> list[Any]:
+        found = {
+            q: self.answers(q, [self._k], [set()], decide)[0][0] for q in dict.fromkeys(queries)
+        }
+        return list(map(found.__getitem__, queries))
+
+    def _weights_of(
+        self, query: Point, known: dict[int, float], rows: list[int]
+    ) -> Sequence[Rational]:
+        """The weights of these rows. Their reported distances are kept in `known`."""
+        if new := [row for row in rows if row not in known]:
+            known.update(zip(new, self._metric.distances(query, [self._points[r] for r in new])))
+        return checked_weights([known[row] for row in rows], self.weights)
+
+    def _learn_neighbors(self) -> None:
+        as_choice(self.kth_tie, "kth_tie", "share", "index")
+        if not callable(self.weights):
+            as_choice(self.weights, "weights, unless it is a function,", "uniform", "distance")
+        if self.weights == "distance" and self._metric.can_be_negative:
+            raise InvalidValue(
+                Option("weights", "distance"),
+                " has no meaning with ",
+                Option("metric", self._metric.name),
+                ", whose distances may be negative",
+            )
+        self._k = as_count(self.n_neighbors, len(self._points), "n_neighbors")
+        self.index_ = best_index(self._points, self._metric, queries=len(self._points))
 
 
 class KNeighborsClassifier(Classifier, KNeighbors):
     """Predicts the label with the greatest total weight among the k nearest rows.
 
-    `weights` is "uniform", "distance", or a function from one distance to a weight.
+    By default this equals `spec.knn.classify`. `weights` is "uniform", "distance", or a function
+    from one distance to a weight.
 
     >>> KNeighborsClassifier(3).fit([[0], [1], [2], [9]], ["a", "b", "b", "a"]).predict([[0]])
     ['b']
     """
 
+    _REBUILT = Classifier._REBUILT | {"_ballots", "index_"}
+
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
         p: Any = 2,
+        metric: str = "minkowski",
         weights: Weights = "uniform",
         kth_tie: str = "share",
         vote_tie: str = "first",
         scale: str | None = None,
     ) -> None:
-        self.n_neighbors, self.p, self.weights = n_neighbors, p, weights
+        self.n_neighbors, self.p, self.metric, self.weights = n_neighbors, p, metric, weights
         self.kth_tie, self.vote_tie, self.scale = kth_tie, vote_tie, scale
 
-    def _tally(self, voters: list[int], weights: Sequence[Rational]) -> Totals:
-        return tally(map(self._class_of.__getitem__, voters), weights)
+    def predict(self, X: Any) -> Any:
+        """The winning label for each row."""
+        return self._as_predictions(X, self._answers(self.queries(X), self.prediction))
 
-    def _tallies(self, queries: Points) -> list[Totals]:
-        return [self._tally(*ballot) for ballot in self._ballots(queries)]
+    def predict_proba(self, X: Any) -> Any:
+        """For each row, `spec.knn.probabilities` in the order of `classes_`."""
+        return self._as_probabilities(X, self.verdicts(self.queries(X)))
 
-    def predictions_by_k(self, query: Point, tiers: Tiers, ks: Sequence[int]) -> Iterator[Any]:
-        # One more seat adds one uniform vote in all and takes none away, so a winner that leads
-        # by some seats still wins until that many have been added.
-        safe_below: float = 0
-        for k in ks:
-            if k >= safe_below:
-                totals = self._tally(*self._ballot(query, tiers, k))
-                label = self._classes[winner(totals, self.vote_tie)]
-                if self.weights == "uniform":
-                    safe_below = k + math.ceil(k * lead(totals) / sum(totals.values()))
-            yield label
+    def verdicts(self, queries: Points) -> list[tuple[Any, dict[Any, float]]]:
+        return self._answers(queries, self.verdict)
+
+    def prediction(self, vote: Vote, exact: Callable[[], Votes]) -> Any:
+        won = vote.winner(self.vote_tie)
+        return self._classes[
+            spec.winner(self._tally(exact()), self.vote_tie) if won is None else won
+        ]
+
+    def verdict(self, vote: Vote, exact: Callable[[], Votes]) -> tuple[Any, dict[Any, Any]]:
+        """The prediction that a vote makes, and its probabilities."""
+        said: dict[int, Any] = {number: vote.mean(total) for number, total in vote.totals.items()}
+        if None in said.values():
+            said = spec.probabilities(self._tally(exact()))
+        return self.prediction(vote, exact), {
+            self._classes[number]: said[number] for number in said
+        }
+
+    def _tally(self, votes: Votes) -> dict[int, Rational]:
+        return spec.tally((self._class_of[row], weight) for row, weight in votes.items())
+
+    def _learn(self, y: Any) -> None:
+        self._learn_classes(y)
+        self._ballots = [(number, 1) for number in self._class_of]
+        self._learn_neighbors()
 
 
 class KNeighborsRegressor(KNeighbors):
-    """Predicts the float nearest to the weighted mean of the k nearest rows' targets.
+    """Predicts the mean of the k nearest rows' targets: `spec.knn.weighted_mean` of their votes.
 
     >>> KNeighborsRegressor(2).fit([[0], [1], [9]], [10, 20, 90]).predict([[0]])
     [15.0]
     """
+
+    _estimator_type = "regressor"
+    _REBUILT = Model._REBUILT | {"_ballots", "_targets", "_unit", "index_"}
 
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
         p: Any = 2,
+        metric: str = "minkowski",
         weights: Weights = "uniform",
         kth_tie: str = "share",
         scale: str | None = None,
     ) -> None:
-        self.n_neighbors, self.p, self.weights = n_neighbors, p, weights
+        self.n_neighbors, self.p, self.metric, self.weights = n_neighbors, p, metric, weights
         self.kth_tie, self.scale = kth_tie, scale
 
     def predict(self, X: Any) -> Any:
         """The prediction for each row."""
-        means = [self._mean(*ballot) for ballot in self._ballots(self.queries(X))]
-        return as_output(means, is_array_like(X))
+        return as_output(self._answers(self.queries(X), self.prediction), is_array_like(X))
 
     def score(self, X: Any, y: Any) -> float:
         """R squared."""
         predictions = self.predict(X)
         return scores.r_squared(as_targets(y, "y", len(predictions)), predictions)
 
-    def _learn_labels(self, y: Any) -> None:
+    def prediction(self, vote: Vote, exact: Callable[[], Votes]) -> float:
+        mean = vote.mean(vote.totals.get(1, 0), vote.totals.get(-1, 0), self._unit)
+        return spec.weighted_mean(self._targets, exact()) if mean is None else mean
+
+    def _learn(self, y: Any) -> None:
         self._targets = as_targets(y, "y", len(self._points))
+        numbers, self._unit = scaled(self._targets)
+        self._ballots = [(1, number) if number >= 0 else (-1, -number) for number in numbers]
+        self._learn_neighbors()
 
-    def _mean(self, voters: list[int], weights: Sequence[Rational]) -> float:
-        return weighted_mean(map(self._targets.__getitem__, voters), weights)
-
-    def predictions_by_k(self, query: Point, tiers: Tiers, ks: Sequence[int]) -> Iterator[Any]:
-        return (self._mean(*self._ballot(query, tiers, k)) for k in ks)
+    def _saved(self) -> dict[str, Any]:
+        y = object_array(self._targets) if self._was_given_array else self._targets
+        return super()._saved() | {"y": y}

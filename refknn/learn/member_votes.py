@@ -1,97 +1,105 @@
 """ExNRule's votes on many queries, without the work that cannot change them.
 
-The chain and a member's vote are those of `exnrule.py`, which passes them in. What is left out:
-
 - A chain depends only on its first link, so each member remembers its vote by that link.
 - Once more than half of a chain's k links agree, the rest cannot outvote them.
 - Once a class leads by more than the number of members left, it has won.
-
-Members with the same features are asked in a row, since their searches share some preparation.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Literal, NamedTuple
 
-from refknn.learn.member_search import Draw, NearestUnvisited, Search, query_origin
-from refknn.learn.voting import Totals, lead
+from refknn.learn.draws import Draw
+from refknn.learn.member_search import Sample, Table, samples
+from refknn.search.executors import Executor, Once, Progress, results, shares
+from refknn.spec.exnrule import majority
 
-Vote = Callable[[tuple[int, ...]], int]
+Asked = Literal["all", "undecided", "out of bag"]  # the queries that a member votes on
+Votes = list[int | None]  # one member's class for each query, or None if it was not asked
+
+_ROUND = 8  # members between looks at the leads, since looking takes time too
 
 
-class Poll(NamedTuple):
-    """An ensemble, and the search of its members' samples for some queries."""
+class Ensemble(NamedTuple):
+    """Some members, and the queries that they vote on."""
 
-    links_of: Callable[[NearestUnvisited, int, int, str, Sequence[int]], list[int]]
-    vote: Vote
-    k: int
-    rule: str
+    table: Table
     members: list[Draw]
     class_of: list[int]  # each training row's
-    search: Search
-    query_count: int
+    rule: str
+    vote_tie: str
 
-    def tallies(self) -> list[Totals]:
-        """The vote of all the members on each query."""
-        return self._tallies(lambda *_: range(self.query_count))
-
-    def deciding_tallies(self) -> list[Totals]:
-        """Enough of each vote to show its winner."""
-        return self._tallies(lambda _, ballots: ballots.undecided())
-
-    def out_of_bag_tallies(self) -> list[Totals]:
-        """The vote on each training row, as a query, of the members that did not draw it."""
-        every_row = set(range(self.query_count))
-        return self._tallies(lambda member, _: list(every_row.difference(member.rows)))
-
-    def _tallies(self, asked_of: Callable[[Draw, "_Ballots"], Sequence[int]]) -> list[Totals]:
-        ballots, vote = _Ballots(self.query_count, len(self.members)), lru_cache(4096)(self.vote)
-        for number, member in sorted(enumerate(self.members), key=lambda pair: pair[1].features):
-            asked = asked_of(member, ballots)
-            ballots.cast(number, asked, self._votes(member, asked, vote))
-        return ballots.tallies()
-
-    def _votes(self, member: Draw, asked: Iterable[int], vote: Vote) -> Iterator[int]:
-        """One member's vote on each query."""
-        nearest, links_of, k, rule = self.search(*member), self.links_of, self.k, self.rule
-        class_at = list(map(self.class_of.__getitem__, member.rows)).__getitem__
-        by_first_link: dict[int, int] = {}
-        for query in map(query_origin, asked):
-            first = nearest(query, ())
-            if first not in by_first_link or rule != "chain":
-                links = links_of(nearest, query, k // 2 + 1, rule, [first])
-                if len(set(classes := tuple(map(class_at, links)))) > 1:
-                    classes = tuple(map(class_at, links_of(nearest, query, k, rule, links)))
-                by_first_link[first] = vote(classes)
-            yield by_first_link[first]
-
-
-class _Ballots:
-    """The members' votes on some queries: cast in any order, and counted in member order."""
-
-    def __init__(self, queries: int, members: int) -> None:
-        self._votes: list[list[int | None]] = [[None] * members for _ in range(queries)]
-        self._counts: list[Totals] = [defaultdict(int) for _ in range(queries)]
-        self._members = self._left = members
-        self._undecided = list(range(queries))
-
-    def cast(self, member: int, queries: Iterable[int], votes: Iterable[int]) -> None:
-        """Take one member's votes."""
-        for query, vote in zip(queries, votes):
-            self._votes[query][member] = vote
-            self._counts[query][vote] += 1
-        self._left -= 1
-
-    def undecided(self) -> list[int]:
-        """Queries that include all whose winner may yet change."""
-        if 2 * self._left < self._members and self._left % 8 == 0:  # looking takes time too
-            self._undecided = [q for q in self._undecided if lead(self._counts[q]) <= self._left]
-        return self._undecided
-
-    def tallies(self) -> list[Totals]:
+    def tallies(
+        self, asked: Asked, executor: Executor | None, progress: Progress | None
+    ) -> list[Counter[int]]:
         """Each query's totals, with the classes in the order of their earliest members."""
-        return [
-            {vote: counts[vote] for vote in sorted(counts, key=votes.index)}
-            for votes, counts in zip(self._votes, self._counts)
-        ]
+        # Members with the same features vote in a row, since they can use the same search.
+        order = sorted(range(len(self.members)), key=lambda number: self.members[number].features)
+        members = [self.members[number] for number in order]
+        if executor:
+            task = partial(_listed, Once(partial(self._replace, members=[])), asked)
+            cast = list(chain.from_iterable(results(task, shares(members), executor, progress)))
+        else:
+            votes = self.votes(members, asked)
+            cast = list(results(lambda _: next(votes), members, None, progress))
+        by_member = [votes for _, votes in sorted(zip(order, cast))]
+        tallies = list(map(Counter, zip(*by_member)))
+        for totals in tallies:
+            del totals[None]
+        return tallies
+
+    def votes(self, members: Sequence[Draw], asked: Asked) -> Iterator[Votes]:
+        """The votes of each of these members. Queries drop out only if they are all the members."""
+        queries = list(range(len(self.table.queries)))
+        counts: list[Counter[int | None]] = [Counter() for _ in queries]
+        recent, left = [], len(members)
+        for member, sample in zip(members, samples(self.table, members)):
+            drawn = set(member.rows if asked == "out of bag" else ())
+            recent.append(
+                self._member_votes(member, sample, [q for q in queries if q not in drawn])
+            )
+            yield recent[-1]
+            left -= 1
+            if asked == "undecided" and 2 * left < len(members) and len(recent) >= _ROUND:
+                columns, recent = list(zip(*recent)), []
+                for query in queries:
+                    counts[query].update(columns[query])
+                queries = [query for query in queries if _lead(counts[query]) <= left]
+
+    def _member_votes(self, member: Draw, sample: Sample, queries: list[int]) -> Votes:
+        class_at = list(map(self.class_of.__getitem__, member.rows))
+        votes: Votes = [None] * len(self.table.queries)
+        settled, rule = _settler(self.table.k, self.vote_tie), self.rule
+        by_first_link: dict[int, int] = {}
+        for query in queries:
+            links = sample.links(query, rule)
+            first = next(links)
+            if rule != "chain" or (vote := by_first_link.get(first)) is None:
+                classes: tuple[int, ...] = (class_at[first],)
+                while (vote := settled(classes)) is None:
+                    classes += (class_at[next(links)],)
+                by_first_link[first] = vote
+            votes[query] = vote
+        return votes
+
+
+@lru_cache(1)
+def _settler(k: int, vote_tie: str) -> Callable[[tuple[int, ...]], int | None]:
+    @lru_cache(4096)
+    def settled(classes: tuple[int, ...]) -> int | None:
+        """The vote of every chain that starts with these classes, or None if it may yet change."""
+        is_settled = len(classes) == k or 2 * classes.count(classes[-1]) > k
+        return majority(classes, vote_tie) if is_settled else None
+
+    return settled
+
+
+def _lead(counts: Counter[int | None]) -> int:
+    *_, second, first = 0, *sorted(counts.values())
+    return first - second
+
+
+def _listed(ensemble: Once[Ensemble], asked: Asked, members: Sequence[Draw]) -> list[Votes]:
+    return list(ensemble().votes(members, "all" if asked == "undecided" else asked))

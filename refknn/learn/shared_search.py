@@ -1,49 +1,52 @@
-"""kNN's cross-validation with one search a row. A property test holds it to the plain refit loop.
+"""kNN's cross-validation with one search a point. It equals `spec.cross_validation.error`'s refits.
 
 The neighbours for the largest k begin with those for every smaller k. Unless the features are
 scaled, a row's neighbours in a training part are also its neighbours in the whole table, less the
-rows held out. So one search of a row serves every k and every split.
+rows held out. So one search of a point serves every k, every split and every copy of that point.
 """
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import partial
 from typing import Any
 
-from refknn.inputs.points import Points
-from refknn.learn.knn import KNeighbors, KNeighborsClassifier, KNeighborsRegressor, Tiers
+from refknn.inputs.points import Point, Points
+from refknn.learn.knn import Decide, KNeighbors, KNeighborsClassifier, KNeighborsRegressor
 from refknn.learn.splits import Split
-from refknn.search.executors import Executor, Progress, results, shares
+from refknn.search.executors import Executor, Once, Progress, results, shares
 
-ByK = list[Any]  # a prediction for each k
+ByK = list[Any]  # an answer for each k
+Absences = dict[int, Set[int]]  # the rows held out by each of some splits, by the split's number
 
 
-def can_share(model: Any) -> bool:
+def suits(model: Any) -> bool:
     """Whether this is plain kNN. A subclass may have changed what fit or predict does."""
     return type(model) in (KNeighborsClassifier, KNeighborsRegressor)
 
 
-def predictions(
+def answers(
     model: KNeighbors,
     X: Points,
     y: list[Any],
     ks: Sequence[int],
     splits: list[Split],
+    probabilities: bool,
     executor: Executor | None,
     progress: Progress | None,
 ) -> list[list[ByK]]:
-    """For each split and each of its test rows, the prediction for each of some rising k."""
+    """For each split and each of its test rows, the prediction or verdict for each rising k."""
+    model = model.unfitted(n_neighbors=ks[-1])
     if not _one_fit_serves(model, y, splits):
-        return list(results(partial(_refitted, model, X, y, ks), splits, executor, progress))
-    held_out = [set(split.test if split.is_complement else ()) for split in splits]
-    asked: dict[int, list[set[int]]] = {}
-    for split, absent in zip(splits, held_out):
+        refit = partial(_refitted, model, X, y, ks, probabilities)
+        return list(results(refit, splits, executor, progress))
+    asked: dict[Point, Absences] = {}
+    for number, split in enumerate(splits):
+        absent = set(split.test if split.is_complement else ())
         for row in split.test:
-            asked.setdefault(row, []).append(absent)
-    tasks = shares(list(asked.items()))
-    found = results(partial(_rows_by_k, _fitted(model, X, y, ks), X, ks), tasks, executor, progress)
-    by_row = {row: iter(by_split) for part in found for row, by_split in part}
-    return [[next(by_row[row]) for row in split.test] for split in splits]
+            asked.setdefault(X[row], {})[number] = absent
+    ask = partial(_by_split, Once(partial(model.fit, X, y)), ks, probabilities)
+    parts = results(ask, shares(list(asked.items())), executor, progress)
+    found = dict(zip(asked, [by_split for part in parts for by_split in part]))
+    return [[found[X[row]][number] for row in split.test] for number, split in enumerate(splits)]
 
 
 def _one_fit_serves(model: KNeighbors, y: list[Any], splits: list[Split]) -> bool:
@@ -56,40 +59,33 @@ def _one_fit_serves(model: KNeighbors, y: list[Any], splits: list[Split]) -> boo
     return model.scale is None and all(s.is_complement or s.train == whole for s in splits)
 
 
-def _fitted(model: KNeighbors, X: Any, y: list[Any], ks: Sequence[int]) -> KNeighbors:
-    return copy.copy(model).set_params(n_neighbors=ks[-1]).fit(X, y)
-
-
 def _refitted(
-    model: KNeighbors, X: Points, y: list[Any], ks: Sequence[int], split: Split
+    model: KNeighbors, X: Points, y: list[Any], ks: Sequence[int], probabilities: bool, split: Split
 ) -> list[ByK]:
     train, test = split
-    model = _fitted(model, [X[row] for row in train], [y[row] for row in train], ks)
+    model = model.unfitted().fit([X[row] for row in train], [y[row] for row in train])
+    queries, decide = model.queries([X[row] for row in test]), _decide(model, probabilities)
+    found = {
+        query: model.answers(query, ks, [set()], decide)[0] for query in dict.fromkeys(queries)
+    }
+    return list(map(found.__getitem__, queries))
+
+
+def _by_split(
+    fitted: Once[Any],
+    ks: Sequence[int],
+    probabilities: bool,
+    asked: Sequence[tuple[Point, Absences]],
+) -> list[dict[int, ByK]]:
+    """For each point, its answers in each of the splits that test it."""
+    model = fitted()
+    decide = _decide(model, probabilities)
     return [
-        list(model.predictions_by_k(query, model.index_.tied_groups(query, ks[-1]), ks))
-        for query in model.queries([X[row] for row in test])
+        dict(zip(absences, model.answers(point, ks, list(absences.values()), decide)))
+        for point, absences in asked
     ]
 
 
-def _rows_by_k(
-    model: KNeighbors, X: Points, ks: Sequence[int], asked: Sequence[tuple[int, list[set[int]]]]
-) -> list[tuple[int, list[ByK]]]:
-    """For each row, its predictions without each of some sets of rows."""
-    k, answers = ks[-1], []
-    for row, absences in asked:
-        most = max(map(len, absences))
-        reach = min(k + most, len(X), 4 + k * (len(X) + most // 2) // (len(X) - most))
-        tiers = model.index_.tied_groups(X[row], reach)
-        by_split = []
-        for absent in absences:
-            while sum(map(len, present := _without(tiers, absent))) < k:
-                reach = min(2 * reach, len(X))
-                tiers = model.index_.tied_groups(X[row], reach)
-            by_split.append(list(model.predictions_by_k(X[row], present, ks)))
-        answers.append((row, by_split))
-    return answers
-
-
-def _without(tiers: Tiers, absent: set[int]) -> Tiers:
-    rest = (t if absent.isdisjoint(t) else [row for row in t if row not in absent] for t in tiers)
-    return list(filter(None, rest))
+def _decide(model: Any, probabilities: bool) -> Decide:
+    decide: Decide = model.verdict if probabilities else model.prediction
+    return decide

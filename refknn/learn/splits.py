@@ -1,12 +1,18 @@
-"""Ways to part rows into training and test. Training rows keep their order."""
+"""Ways to divide rows into training and test. Training rows keep their order."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
-from refknn.inputs.errors import shown
+from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels
 from refknn.inputs.points import as_fraction, as_integer, as_sequence
 from refknn.learn.draws import Draws, as_indices
+from refknn.spec import cross_validation as spec
+
+Deck = list[list[int]]  # groups of rows that stay on one side of a split
+
+MAX_REPEATS = 10_000
 
 
 class Split:
@@ -32,6 +38,16 @@ class Split:
     def __iter__(self) -> Iterator[list[int]]:
         return iter((self.train, self.test))
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Split):
+            return NotImplemented
+        if self.is_complement and other.is_complement:
+            return (self._rows, self.test) == (other._rows, other.test)
+        return tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.test))
+
     def __repr__(self) -> str:
         return f"Split(train={shown(self.train)}, test={shown(self.test)})"
 
@@ -41,22 +57,30 @@ def folds(
     count: int = 5,
     *,
     stratify: Any = None,
+    groups: Any = None,
     shuffle: bool = True,
     repeats: int = 1,
     random_state: int | None = 0,
 ) -> list[Split]:
-    """S-fold splits: the rows are dealt like cards, class by class if `stratify` gives labels.
+    """S-fold splits, dealt as `spec.cross_validation.folds` deals them.
 
-    So the folds differ in size by at most one, and so do each class's parts of them.
+    `stratify` gives labels to spread evenly, and `groups` a name for each row's group.
 
     >>> [split.test for split in folds(5, 2, stratify="a b a b b".split())]
     [[1, 2, 3], [0, 4]]
     """
     rows = as_integer(rows, "the number of rows", 2)
-    count = as_integer(count, "the number of folds", 2, rows, ", the number of rows")
-    draws = Draws(random_state) if shuffle else None
-    decks = [_deck(rows, stratify, draws) for _ in range(as_integer(repeats, "repeats", 1))]
-    return [Split(rows, sorted(deck[fold::count])) for deck in decks for fold in range(count)]
+    units = _grouped(rows, groups)
+    limit = f", the number of {'rows' if groups is None else 'groups'}"
+    count = as_integer(count, "the number of folds", 2, len(units), limit)
+    draws, tests = Draws(random_state) if shuffle else None, []
+    for _ in range(as_repeats(repeats)):
+        deck = _deck(units, stratify, draws)
+        if len(deck) == rows:  # The smallest fold is then always the next, so none is looked for.
+            tests += [sorted(row for (row,) in deck[fold::count]) for fold in range(count)]
+        else:
+            tests += spec.folds(deck, count)
+    return [Split(rows, test) for test in tests]
 
 
 def leave_one_out(rows: int) -> list[Split]:
@@ -70,37 +94,61 @@ def hold_out(
     test: float = 0.25,
     validation: float = 0,
     stratify: Any = None,
+    groups: Any = None,
     random_state: int | None = 0,
 ) -> tuple[list[int], list[int], list[int]]:
-    """(train, validation, test): the rows in three parts, the last two of the given shares.
+    """(train, validation, test): the last two take these fractions of the rows, or of the groups.
 
     >>> [len(part) for part in hold_out(10, validation=0.2, test=0.3)]
     [5, 2, 3]
     """
-    deck = _deck(as_integer(rows, "rows", 2), stratify, Draws(random_state))
-    parts = []
-    for name, share in ("validation", validation), ("test", test):
-        size = round(rows * as_fraction(share, name))
-        if not (0 < size < len(deck) or share == 0):
-            raise ValueError(
-                f"{name} is {share}, which is {size} of {rows} rows; "
-                "it must be 0, or a share that takes a row and leaves one to train on"
-            )
-        # Even steps through the deck take each class in proportion.
-        taken = {deck[(2 * i + 1) * len(deck) // (2 * size)] for i in range(size)}
-        deck = [row for row in deck if row not in taken]
-        parts.append(sorted(taken))
-    return sorted(deck), parts[0], parts[1]
+    deck = _deck(_grouped(as_integer(rows, "rows", 2), groups), stratify, Draws(random_state))
+    total, parts = len(deck), []
+    for name, fraction in ("validation", validation), ("test", test):
+        taken, deck = _drawn_evenly(deck, total, name, fraction) if fraction != 0 else ([], deck)
+        parts.append(taken)
+    return sorted(chain.from_iterable(deck)), parts[0], parts[1]
 
 
-def _deck(rows: int, stratify: Any, draws: Draws | None) -> list[int]:
-    """The rows, shuffled, and then with each class together. Class names play no part."""
-    deck = draws.shuffled(range(rows)) if draws else list(range(rows))
-    if stratify is not None:
-        labels = as_labels(stratify, "stratify", rows)
-        order = {label: rank for rank, label in enumerate(dict.fromkeys(labels))}
-        deck.sort(key=lambda row: order[labels[row]])
-    return deck
+def hold_outs(
+    rows: int, cv: Any, *, stratify: Any, groups: Any, repeats: int, random_state: int | None
+) -> list[Split]:
+    """Splits that each test a fresh fraction of the rows. The first is that of `hold_out`."""
+    units, draws = _grouped(rows, groups), Draws(random_state)
+    decks = (_deck(units, stratify, draws) for _ in range(as_repeats(repeats)))
+    return [Split(rows, _drawn_evenly(deck, len(deck), "cv", cv)[0]) for deck in decks]
+
+
+def as_repeats(repeats: Any) -> int:
+    """A number of times to draw splits."""
+    return as_integer(as_integer(repeats, "repeats", 1), "repeats", 1, MAX_REPEATS)
+
+
+def _grouped(rows: int, groups: Any) -> Deck:
+    return spec.grouped(range(rows) if groups is None else as_labels(groups, "groups", rows))
+
+
+def _deck(groups: Deck, stratify: Any, draws: Draws | None) -> Deck:
+    deck = draws.shuffled(groups) if draws else groups
+    if stratify is None:
+        return deck
+    return spec.stratified(deck, as_labels(stratify, "stratify", sum(map(len, deck))))
+
+
+def _drawn_evenly(deck: Deck, total: int, name: str, fraction: Any) -> tuple[list[int], Deck]:
+    """The rows of a fraction of all the groups, and the rest of the deck."""
+    count = round(total * as_fraction(fraction, name))
+    if not 0 < count < len(deck):
+        unit = "rows" if max(map(len, deck)) == 1 else "groups"
+        raise InvalidValue(
+            Option(name),
+            f" is {fraction}, which is {count} of {total} {unit}; "
+            "it must be a fraction that takes one and leaves one to train on",
+        )
+    # Even steps through the deck take each class in proportion.
+    taken = {(2 * i + 1) * len(deck) // (2 * count) for i in range(count)}
+    rest = [group for position, group in enumerate(deck) if position not in taken]
+    return sorted(row for position in taken for row in deck[position]), rest
 
 
 def as_splits(pairs: Any, rows: int) -> list[Split]:

@@ -18,14 +18,18 @@ def chain_and_nearest(
     k: int = 3,
     p: Any = 2,
     *,
+    metric: str = "minkowski",
     title: str = "Who votes",
     axes: Any = ("x", "y"),
 ) -> svg.Picture:
     """Two views of the labelled points, with a line for each step that finds a voter."""
     points, query = as_plane(X, "X"), as_point(query, "query", 2)
     labels = as_labels(y, "y", len(points))
-    nearest = [points[neighbor.index] for neighbor in LinearScan(points, p).nearest(query, k)]
-    links = [points[link] for link in chain(points, query, k, p)]
+    nearest = [
+        points[neighbor.index]
+        for neighbor in LinearScan(points, p, metric=metric).nearest(query, k)
+    ]
+    links = [points[link] for link in chain(points, query, k, p, metric=metric)]
     frame = axes_around([*points, query], axes)
     left = Panel(frame, f"kNN: the {k} nearest to the query")
     right = Panel(frame, f"Chain: {k} links, each the nearest to the last")

@@ -5,6 +5,7 @@ from collections.abc import Set
 from math import inf
 from typing import Any
 
+from refknn import migrations
 from refknn.inputs.points import as_count, as_integer, as_point, as_sequence
 from refknn.inputs.tables import Table
 from refknn.metrics import Metric
@@ -125,10 +126,10 @@ class Index(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         options = {"p": self.p, **self._options}
-        return {"version": 1, "points": list(self._points), "options": options}
+        return {"version": migrations.VERSION, "points": list(self._points), "options": options}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        as_integer(state["version"], "the pickle's version", 1, 1, "; it needs a newer refknn")
+        state = migrations.index_state(state)
         # A caller's subclass may take other arguments, so this is the constructor below it.
         ours: Any = next(kind for kind in type(self).__mro__ if Index in kind.__bases__)
         ours.__init__(self, state["points"], **state["options"])

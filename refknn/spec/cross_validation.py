@@ -19,6 +19,7 @@ from refknn.spec.linear_scan import Points
 
 Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
 Predict = Callable[[Points, Labels, Any], Any]  # of (points, labels, query)
+Loss = Callable[[Labels, Labels], Fraction]  # of (truth, predictions)
 
 
 def zero_one_loss(truth: Labels, predictions: Labels) -> Fraction:
@@ -33,7 +34,11 @@ def squared_error(truth: Labels, predictions: Labels) -> Fraction:
 
 
 def error(
-    predict: Predict, points: Points, labels: Labels, splits: list[Split], loss: Any = zero_one_loss
+    predict: Predict,
+    points: Points,
+    labels: Labels,
+    splits: list[Split],
+    loss: Loss = zero_one_loss,
 ) -> Fraction:
     """The loss over the test rows of all the splits together. `predict` sees only training rows."""
     truth, predictions = [], []
@@ -59,17 +64,40 @@ def split(n: int, test: Sequence[int]) -> Split:
     return sorted(set(range(n)) - set(test)), test
 
 
-def folds(deck: Sequence[int], count: int) -> list[list[int]]:
-    """The test rows of each fold. They are dealt like cards, so sizes differ by at most one."""
-    return [sorted(deck[fold::count]) for fold in range(count)]
+def records(points: Points, count: int) -> list[list[int]]:
+    """The groups of rows that stay on one side of a split into `count` folds.
+
+    A row whose copy is in training is looked up, not predicted, so equal rows stay together. But a
+    table with few distinct rows must repeat them, and holding out every copy would hide its labels.
+    """
+    groups = grouped(map(tuple, points))
+    return (
+        groups if len(groups) >= max(50, len(points) / 10, count) else grouped(range(len(points)))
+    )
 
 
-def shuffled(rows: Iterable[int], random: Callable[[], float]) -> list[int]:
-    """The rows, sorted by a random number each."""
-    return sorted(rows, key=lambda _: random())
+def grouped(keys: Iterable[Any]) -> list[list[int]]:
+    """The rows, in groups that have equal keys."""
+    groups: dict[Any, list[int]] = {}
+    for row, key in enumerate(keys):
+        groups.setdefault(key, []).append(row)
+    return list(groups.values())
 
 
-def stratified(deck: Sequence[int], labels: Labels) -> list[int]:
+def folds(deck: list[list[int]], count: int) -> list[list[int]]:
+    """The test rows of each fold. Groups are dealt largest first, each to the smallest fold."""
+    tests: list[list[int]] = [[] for _ in range(count)]
+    for group in sorted(deck, key=len, reverse=True):
+        min(tests, key=len).extend(group)
+    return list(map(sorted, tests))
+
+
+def shuffled(deck: Iterable[Any], random: Callable[[], float]) -> list[Any]:
+    """The deck, sorted by a random number for each item."""
+    return sorted(deck, key=lambda _: random())
+
+
+def stratified(deck: list[list[int]], labels: Labels) -> list[list[int]]:
     """The deck with each class together, so that every fold is dealt its part of every class."""
     rank = {label: i for i, label in enumerate(dict.fromkeys(labels))}
-    return sorted(deck, key=lambda row: rank[labels[row]])
+    return sorted(deck, key=lambda group: rank[labels[group[0]]])

@@ -6,8 +6,8 @@ from typing import Any
 
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import as_choice, as_fraction, as_integer
-from refknn.learn.voting import Weights
 from refknn.metrics.floats import FLOAT_TYPES, FloatType
+from refknn.spec.knn import Weights
 
 _WHOLE_NUMBERS = {"int8": range(-128, 128), "uint8": range(256), "bit": range(2)}
 DTYPES = ("exact", *FLOAT_TYPES)

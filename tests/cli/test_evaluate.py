@@ -1,8 +1,17 @@
 from pathlib import Path
+from random import Random
 
 import pytest
 
-from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate, read_table, select_k
+from refknn import (
+    ExNRuleClassifier,
+    KNeighborsClassifier,
+    compare,
+    cross_validate,
+    ingredients,
+    read_table,
+    select_k,
+)
 from tests.cli.conftest import WINE, write
 
 
@@ -20,8 +29,13 @@ def wine(refknn):
         ("-k 3 -p 1 --weights distance", KNeighborsClassifier(3, p=1, weights="distance")),
         ("--scale minmax --jobs 2", KNeighborsClassifier(scale="minmax")),
         ("--model exnrule --members 9", ExNRuleClassifier(n_estimators=9, random_state=4)),
+        ("--metric cosine", KNeighborsClassifier(metric="cosine")),
         (
             "--model bagged --members 9",
+            ExNRuleClassifier(n_estimators=9, rule="nearest", max_features="all", random_state=4),
+        ),
+        (
+            "--model subspace --members 9",
             ExNRuleClassifier(n_estimators=9, rule="nearest", random_state=4),
         ),
     ],
@@ -65,6 +79,122 @@ def test_fractional_labels_are_regressed(refknn):
     assert refknn("evaluate table.csv -k 1 --cv loo --json --no-regression").json["accuracy"] == 0
 
 
+def test_repeated_rows_stay_on_one_side_and_the_command_says_so(refknn, wine):
+    run = refknn("evaluate wine.csv -k 1")
+    assert "11 rows repeat the features of another, so equal rows were kept" in run.out
+    for options in "--no-groups", "--cv loo":
+        assert "warning: 11 rows with the features" in refknn(f"evaluate wine.csv {options}").out
+    found = refknn("evaluate wine.csv --json --no-groups").json
+    expected = cross_validate(KNeighborsClassifier(), *wine, groups=None)
+    assert (found["repeated_rows"], found["accuracy"]) == (0, expected.accuracy)
+
+
+def test_a_column_of_groups_is_no_feature_and_its_rows_stay_together(refknn):
+    # Each patient's rows are close together, and the next patient has the other label.
+    write(
+        visits="patient id,x,y\n"
+        + "".join(f"p{i // 3},{i // 3 + i / 99},{i // 3 % 2}\n" for i in range(30))
+    )
+    assert refknn("evaluate visits.csv -k 1 --json --ignore 0 --cv loo").json["accuracy"] == 1
+    found = refknn("evaluate visits.csv -k 1 --json --groups 0 --cv loo").json
+    assert (found["features"], found["folds"], found["accuracy"]) == (["x"], 10, 0)
+
+
+def test_the_comparison_is_the_librarys(refknn, wine):
+    options = "--compare --members 3 --repeats 2 --scale minmax --seed 1"
+    models = ingredients(n_estimators=3, scale="minmax", random_state=1)
+    expected = compare(*wine, models, repeats=2, random_state=1)
+    assert str(expected).rpartition("\n")[0] in refknn(f"evaluate wine.csv {options}").out
+
+
+def test_a_fraction_is_held_out(refknn, wine):
+    found = refknn("evaluate wine.csv --cv 0.3 --repeats 3 --json").json
+    expected = cross_validate(KNeighborsClassifier(), *wine, cv=0.3, repeats=3)
+    assert (found["folds"], found["accuracy"]) == (3, expected.accuracy)
+
+
+def write_columns(*kinds, header=""):
+    """A table of 120 rows. The measurements follow the class."""
+    source, rows = Random(0), []
+    for row in range(120):
+        cells = {
+            "class": row % 3,
+            "word": "xyz"[row % 3],
+            "name": f"n{row}",
+            "id": source.randrange(10**6, 10**7),
+            "count": 200 * (row % 3) + source.randrange(90),
+            "code": row % 30,
+            "one": 1,
+        }
+        values = [cells.get(kind, round(row % 3 + source.random() / 2, 3)) for kind in kinds]
+        rows.append(",".join(map(str, values)) + "\n")
+    write(table=header + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("kinds", "options", "advice", "score"),
+    [
+        ("class x x count", "", ["--label 0"], "accuracy"),
+        ("class x x x", "", ["--label 0"], "accuracy"),
+        ("x x count", "", ["--regression"], "r_squared"),
+        ("id x x class", "", ["--ignore 0"], "accuracy"),
+        ("x id x class", "--scale standard", ["--ignore 1"], "accuracy"),
+        ("id word x x", "--drop-text", ["--label 1", "--ignore 0"], "accuracy"),
+        ("name word x code", "--drop-text --scale minmax", ["--label 1"], "accuracy"),
+        ("class x name", "", ["--label 0"], None),
+        ("class x one", "", ["--label 0"], "accuracy"),
+    ],
+)
+def test_a_column_in_the_wrong_role_is_refused_and_the_first_advice_works(
+    refknn, kinds, options, advice, score
+):
+    write_columns(*kinds.split())
+    for option in advice:
+        run = refknn(f"evaluate table.csv {options}")
+        assert run.status == 2 and run.err.partition("add ")[2].startswith(option)
+        options += f" {option}"
+    assert not score or refknn(f"evaluate table.csv --json {options}").json[score] > 0.9
+
+
+@pytest.mark.parametrize(
+    ("kinds", "header", "options"),
+    [
+        ("x x code", "", ""),
+        ("name x x", "", "--drop-text"),
+        ("word x class", "", "--drop-text"),
+        ("word x x", "", "--drop-text --regression"),
+        ("x x count", "", "--no-regression"),
+        ("id x class", "", "--keep 0"),
+        ("id x class", "Income,b,c\n", "--keep income"),
+        ("x id class", "a,income,c\n", ""),
+        ("class x x", "rooms,area,price\n", ""),
+    ],
+)
+def test_a_sound_table_or_a_stated_role_is_not_refused(refknn, kinds, header, options):
+    write_columns(*kinds.split(), header=header)
+    assert refknn(f"evaluate table.csv {options}").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "advice"),
+    [
+        ("wine.data", "", ["--label 0"]),
+        ("breast-cancer-wisconsin.data", "--missing drop_rows", ["--ignore 0"]),
+        ("wdbc.data", "--drop-text", ["--label 1", "--ignore 0"]),
+    ],
+)
+def test_the_advice_on_a_real_table_leads_to_its_known_accuracy(
+    refknn, data, name, options, advice
+):
+    for option in advice:
+        run = refknn(f"evaluate {options}", data / name)
+        assert run.status == 2 and run.err.partition("add ")[2].startswith(option)
+        options += f" {option}"
+    assert (
+        refknn(f"evaluate --json --scale standard {options}", data / name).json["accuracy"] > 0.95
+    )
+
+
 def test_labels_stay_text(refknn):
     write(known='x,y,kind\n0,0,=1+1\n0,1,=1+1\n9,0,"\x1b[2J\nb"\n', new="y,x\n0,8\n\n1,1\n")
     evaluate = "evaluate known.csv -k 1 --cv loo --predict new.csv"
@@ -78,6 +208,12 @@ def test_labels_stay_text(refknn):
     ("options", "message"),
     [
         ("-k 100", "k is 100; it must be from 1 to 96"),
+        ("--model exnrule --members 100000000000000000000", "--members is 1000"),
+        ("--metric dot --weights distance", "--weights distance has no meaning with --metric dot"),
+        ("--compare --model knn", "--compare takes no --model"),
+        ("--compare -k 1-3", "--compare takes one k"),
+        ("--cv loo --repeats 2", "--repeats is only for"),
+        ("--groups pH --no-groups", "not both"),
         ("-k 1-99999999999999", "it must be from 1 to 120"),
         ("-k 5-1", "not a count, or a rising range"),
         ("--cv 1", "it must be from 2"),

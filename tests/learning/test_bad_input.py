@@ -8,7 +8,7 @@ import pytest
 from refknn import ExNRuleClassifier as ExNRule
 from refknn import KNeighborsClassifier as Classifier
 from refknn import KNeighborsRegressor as Regressor
-from refknn import chain, cross_validate, folds, hold_out, scores, select_k
+from refknn import chain, compare, cross_validate, folds, hold_out, scores, select_k
 
 X, Y = [[0, 0], [1, 0], [2, 5], [3, 5], [4, 5]], [0, 0, 1, 1, 1]
 learners = pytest.mark.parametrize("learner", [Classifier, Regressor, ExNRule])
@@ -51,6 +51,11 @@ def test_fit_refuses(learner, options, X, y, message):
         (Classifier(vote_tie=None), "vote_tie is None; it must be one of ['first', 'lowest']"),
         (ExNRule(rule="knn"), "rule is 'knn'; it must be one of ['chain', 'nearest']"),
         (ExNRule(n_estimators=0), "n_estimators is 0; it must be at least 1"),
+        (ExNRule(n_estimators=10**20), "n_estimators is 100000000000000000000; it must be from 1"),
+        (Classifier(metric="l2"), "metric is 'l2'; it must be one of"),
+        (ExNRule(p=3, metric="cosine"), "p is 3; it does not go with metric='cosine'"),
+        (Regressor(metric="dot", weights="distance"), "weights='distance' has no meaning with"),
+        (Classifier(p="dot", weights="distance"), "weights='distance' has no meaning with"),
         (ExNRule(max_features=3), "max_features is 3; it must be from 1 to 2"),
         (ExNRule(max_features=0.5), "max_features is 0.5; it must be an integer"),
         (ExNRule(max_features="log2"), "max_features, unless it is a count, is 'log2'; it must"),
@@ -95,6 +100,10 @@ def fitted(learner, **options):
     return learner(1, **options).fit(X, Y)
 
 
+def given_draws():
+    return ExNRule(1).fit(X, Y, draws=[([0, 4], [0])])
+
+
 def validated(**options):
     return cross_validate(Classifier(1), X, Y, **options)
 
@@ -132,6 +141,23 @@ CALLS = {
     "test is 0.01, which is 0 of 10 rows": lambda: hold_out(10, test=0.01),
     "test is 0.5, which is 5 of 10 rows": lambda: hold_out(10, validation=0.5, test=0.5),
     "cv is 'LOO'; it must be": lambda: validated(cv="LOO"),
+    "cv is 1.5, which is 8 of 5 rows": lambda: validated(cv=1.5),
+    "repeats is only for folds and hold-outs": lambda: validated(cv="loo", repeats=2),
+    "groups has 2 labels for 5 rows": lambda: validated(groups=[0, 1]),
+    "groups, if it is text, is 'id'": lambda: validated(groups="id"),
+    "the number of folds is 3; it must be from 2 to 2, the number of groups": lambda: validated(
+        cv=3, groups=Y
+    ),
+    "cv[0] both trains and tests on the group 0": lambda: validated(cv=[([0], [1])], groups=Y),
+    "model was fitted with given draws": lambda: cross_validate(given_draws(), X, Y),
+    "model was fitted with given draws, ": lambda: select_k(given_draws(), X, Y, [1]),
+    "model is a KNeighborsRegressor, which has no predict_proba": lambda: compare(
+        X, Y, {"mean": Regressor(1)}
+    ),
+    "models is []; it must be a dict": lambda: compare(X, Y, []),
+    "classes has '0', which matches no label, and lacks the label 1": lambda: scores.brier_score(
+        [1], [[1, 0]], ["0", "1"]
+    ),
     "cv is empty": lambda: validated(cv=[]),
     "cv[0] has 3 parts; it must be (train, test)": lambda: validated(cv=[hold_out(5)]),
     "cv[0][1][0] is 5; it must be from 0 to 4": lambda: validated(cv=[([0], [5])]),

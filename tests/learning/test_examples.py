@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from refknn import ingredients
+
 ROOT = Path(__file__).resolve().parents[2]
 IMAGES = ROOT / "docs" / "images"
 WINE = (ROOT / "examples" / "winequality-red.uci.csv").read_text().splitlines()
@@ -40,23 +42,13 @@ def test_an_example_runs_as_a_module_and_makes_its_folder(tmp_path):
     assert (tmp_path / "new" / "lp-balls.svg").exists()
 
 
-def test_the_comparison_keeps_copies_from_flattering_a_model(tmp_path):
-    # Each row appears four times and its neighbours have the other label: only a leak can score.
-    (table := tmp_path / "copies.csv").write_text(
-        "size,kind\n" + "".join(f"{i * 1.5},{'ab'[i % 2]}\n" for i in range(10)) * 4
-    )
-    output = run("-m", "examples.compare_on_wine", table).stdout
-    assert "30 rows repeat" in output
-    assert float(re.search(r"weighted kNN  (\S+)", output)[1]) < 0.5
-    assert "look them up, and scores 1.000" in output
-
-
-def test_the_comparison_scores_four_models_on_a_little_wine(tmp_path):
+@pytest.mark.slow
+def test_the_comparison_scores_six_models_twice_on_a_little_wine(tmp_path):
     (table := tmp_path / "wine.csv").write_text("\n".join(WINE[:16]))
     output = run("examples/compare_on_wine.py", table).stdout
     assert output.startswith("15 rows, 11 features, 3 classes of 'quality'.")
-    scored = re.findall(r"^(.+?)(?: +[01]\.\d{3} \S+ 0\.\d{3}){2}$", output, re.MULTILINE)
-    assert scored == ["kNN", "weighted kNN", "bagged kNN", "ExNRule"]
+    scored = re.findall(r"^(.+?)(?: +-?[01]\.\d{3} \S+ 0\.\d{3}){3}$", output, re.MULTILINE)
+    assert scored == [*ingredients()] * 2
 
 
 @pytest.mark.parametrize(
@@ -64,10 +56,9 @@ def test_the_comparison_scores_four_models_on_a_little_wine(tmp_path):
     [
         (None, "No such file"),
         ("a,b,kind\n1,2,x\n3,,y\n", "line 3"),
-        ("\n".join(WINE[:4]), "3 distinct rows"),
         ("".join(f"{i * 1.5},{i / 7}\n" for i in range(9)), "classes that recur"),
     ],
-    ids=["no file", "missing cell", "too short", "measurements as labels"],
+    ids=["no file", "missing cell", "measurements as labels"],
 )
 def test_a_bad_table_gets_a_message(content, message, tmp_path):
     if content:

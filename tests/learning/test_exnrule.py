@@ -1,9 +1,12 @@
-"""ExNRule = a naive ExNRule, with every shortcut on, and the rules chain and member."""
+"""ExNRule equals the spec, with every shortcut on, and holds the rules chain and member."""
 
 import csv
 import json
 import math
 import pickle
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from random import Random
 from unittest import mock
@@ -17,31 +20,31 @@ from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
 from refknn.inputs.points import as_points
 from refknn.learn import boxes
 from refknn.learn.boxes import Boxes
-from refknn.learn.member_search import Samples
-from tests.generators import CLOUDS, problems
-from tests.learning import naive
-from tests.learning.tables import few, some_p, tables, vote_ties
+from refknn.learn.member_search import Sample
+from refknn.metrics import as_metric
+from refknn.spec import distances, exnrule
+from tests.generators import CLOUDS
+from tests.learning import learners_by_spec
+from tests.learning.tables import few, metrics, some_p, tables, vote_ties
 
 WINE = Path(__file__).resolve().parents[2] / "examples" / "winequality-red.uci.csv"
 FLOAT_CLOUDS = sorted(set(CLOUDS) - {"timestamps", "nearly integers"})
 rules = st.sampled_from(["chain", "nearest"])
 
 
-def options_for(table, most):
-    return st.fixed_dictionaries(
-        {
-            "n_neighbors": st.integers(1, min(most, 5)),
-            "p": some_p,
-            "rule": rules,
-            "vote_tie": vote_ties,
-            "scale": st.just(table.scale),
-        }
-    )
+@st.composite
+def options_for(draw, table, most):
+    return draw(metrics) | {
+        "n_neighbors": draw(st.integers(1, min(most, 5))),
+        "rule": draw(rules),
+        "vote_tie": draw(vote_ties),
+        "scale": table.scale,
+    }
 
 
-def assert_equals_naive(model, X, y, queries, options):
-    records = [naive.members(X, y, query, model.draws_, **options) for query in queries]
-    expected = [naive.ensemble(found, y, options["vote_tie"]) for found in records]
+def assert_equals_the_spec(model, X, y, queries, options):
+    records = [learners_by_spec.members(X, y, query, model.draws_, **options) for query in queries]
+    expected = [learners_by_spec.ensemble(found, y, options["vote_tie"]) for found in records]
     assert [model.explain(query) for query in queries] == records
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == expected
 
@@ -56,16 +59,24 @@ def counting(owner, name):
     return mock.patch.object(owner, name, autospec=True, side_effect=getattr(owner, name))
 
 
+@given(tables(), metrics, st.data())
+def test_a_chain_equals_the_spec(table, metric, data):
+    X, query, k = table.X, table.queries[0], data.draw(st.integers(1, len(table.X)))
+    expected = exnrule.chain(X, query, k, learners_by_spec.distance_of(**metric))
+    assert refknn.chain(X, query, k, **metric) == expected
+
+
 @few
-@given(problems(max_points=8), st.data())
-def test_a_chain_equals_the_naive_one(problem, data):
-    points, query, p = problem
-    k = data.draw(st.integers(1, len(points)))
-    assert refknn.chain(points, query, k, p) == naive.chain(points, query, k, p)
+@given(tables(min_rows=3).filter(lambda table: not table.scale))
+def test_the_default_ensemble_equals_the_specs_classify(table):
+    X, y, queries, _ = table
+    model = ExNRuleClassifier(n_estimators=4).fit(X, y)
+    expected = [exnrule.classify(X, y, q, 3, distances.lp(2), model.draws_) for q in queries]
+    assert model.predict(queries) == expected
 
 
 def test_each_link_is_measured_from_the_previous_link_not_from_the_query():
-    # A listing in circulation measures from the query, which is only bagged kNN.
+    # A listing in circulation measures from the query, which makes no chain.
     X, y = [[1], [-1.5], [-2], [2.5], [4]], list("abbaa")
     assert refknn.chain(X, [0], 3) == [0, 3, 4]
     assert one_member(X, y, 3).explain([0]) == [([0], [0, 3, 4], "a")]
@@ -84,16 +95,16 @@ def test_leave_one_out_tests_every_wine_once():
 
 @pytest.mark.parametrize("allow_boxes", [True, False])
 @given(tables(max_rows=9), st.data())
-def test_the_ensemble_equals_the_naive_one(allow_boxes, table, data):
+def test_the_ensemble_equals_the_spec(allow_boxes, table, data):
     options = data.draw(options_for(table, len(table.X)))
     model = ExNRuleClassifier(
         n_estimators=data.draw(st.integers(1, 6)),
-        max_features=data.draw(st.sampled_from(["sqrt", 1, len(table.X[0])])),
+        max_features=data.draw(st.sampled_from(["sqrt", 1, "all"])),
         random_state=data.draw(st.integers(0, 99)),
         **options,
     ).fit(table.X, table.y)
     with mock.patch.object(boxes, "_MAX_FEATURES", 8 * allow_boxes):
-        assert_equals_naive(model, table.X, table.y, table.queries, options)
+        assert_equals_the_spec(model, table.X, table.y, table.queries, options)
 
 
 @few
@@ -105,7 +116,7 @@ def test_supplied_draws_of_any_size_and_order_are_replayed(table, data):
     options = data.draw(options_for(table, min(len(rows) for rows, _ in draws)))
     model = ExNRuleClassifier(**options).fit(table.X, table.y, draws=draws)
     assert model.draws_ == draws
-    assert_equals_naive(model, table.X, table.y, table.queries, options)
+    assert_equals_the_spec(model, table.X, table.y, table.queries, options)
 
 
 @few
@@ -116,8 +127,8 @@ def test_the_out_of_bag_score_asks_only_members_that_did_not_draw_the_row(table,
     right = []
     for row in range(len(X)):
         if draws := [draw for draw in model.draws_ if row not in draw.rows]:
-            records = naive.members(X, y, X[row], draws, **options)
-            right.append(naive.ensemble(records, y, options["vote_tie"])[0] == y[row])
+            records = learners_by_spec.members(X, y, X[row], draws, **options)
+            right.append(learners_by_spec.ensemble(records, y, options["vote_tie"])[0] == y[row])
     assert model.oob_score_ == sum(right) / len(right)
 
 
@@ -135,7 +146,7 @@ def test_stopping_early_never_changes_the_winner(data, vote_tie):
     runs = st.tuples(st.sampled_from(y), st.integers(0, 1), st.sampled_from([1, 7, 8, 9, 16]))
     runs = data.draw(st.lists(runs, min_size=1, max_size=6))
     draws = [([vote], [axis]) for vote, axis, length in runs for _ in range(length)]
-    expected = naive.election([(rows[0], 1) for rows, _ in draws], y, vote_tie)
+    expected = learners_by_spec.election([(rows[0], 1) for rows, _ in draws], y, vote_tie)
     model = ExNRuleClassifier(1, vote_tie=vote_tie).fit(X, y, draws=draws)
     assert (*model.predict([[0, 0]]), *model.predict_proba([[0, 0]])) == expected
 
@@ -152,7 +163,7 @@ def test_predict_stops_early_and_agrees_with_the_full_count():
     X = [[source.randrange(30) for _ in range(4)] for _ in range(100)]
     y = [int(sum(row) > 58) for row in X]
     model = ExNRuleClassifier(n_estimators=64).fit(X[:70], y[:70])
-    with counting(Boxes, "_nearest_places") as search:
+    with counting(Sample, "links") as search:
         winners, searches = model.predict(X[70:]), search.call_count
         full = model.predict_proba(X[70:])
     assert searches < 0.9 * (search.call_count - searches)
@@ -160,33 +171,32 @@ def test_predict_stops_early_and_agrees_with_the_full_count():
 
 
 @pytest.mark.parametrize("kind", FLOAT_CLOUDS)
-def test_boxes_equal_the_naive_ensemble_at_a_size_where_values_share_cells(kind):
+def test_boxes_equal_the_spec_at_a_size_where_a_cell_holds_several_values(kind):
     source = Random(kind)
     X = [[CLOUDS[kind](source) for _ in range(3)] for _ in range(602)]
     X, y, queries = X[2:], source.choices("abc", k=600), X[:2]
-    options = {"n_neighbors": 3, "p": 1, "rule": "chain", "vote_tie": "first", "scale": None}
+    options = {"n_neighbors": 3, "p": 1, "metric": "minkowski", "rule": "chain"}
+    options |= {"vote_tie": "first", "scale": None}
     model = ExNRuleClassifier(n_estimators=2, **options).fit(X, y)
     with counting(Boxes, "search") as search:
-        assert_equals_naive(model, X, y, queries, options)
+        assert_equals_the_spec(model, X, y, queries, options)
     assert search.called
 
 
+@pytest.mark.slow
 @few
-@given(st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 700]), some_p, st.integers(0, 999))
-def test_boxes_find_the_links_that_an_index_finds(kind, count, p, seed):
+@given(
+    st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 700]), some_p, rules, st.integers(0, 999)
+)
+def test_boxes_find_the_links_that_an_index_finds(kind, count, p, rule, seed):
     source = Random(seed)
     table = [[CLOUDS[kind](source) for _ in range(5)] for _ in range(count + 5)]
-    points, queries = as_points(table[5:]), as_points([*table[:6], [-1e6] * 5])
-    both = Boxes(points, queries, p), Samples(points, queries, p, 4)
-    for size in source.choices(range(1, 6), k=2):
-        draw = source.choices(range(count), k=count), source.sample(range(5), size)
-        quick, plain = (samples.search(*draw) for samples in both)
-        for query in range(len(queries)):
-            links = []
-            for _ in range(4):
-                origin = source.choice([~query, *links[-1:]])
-                links.append(plain(origin, links))
-                assert quick(origin, links[:-1]) == links[-1]
+    options = {"n_estimators": 2, "max_features": source.randint(1, 5), "random_state": seed}
+    model = ExNRuleClassifier(4, p=p, rule=rule, **options).fit(table[5:], range(count))
+    queries = [*table[:6], [-1e6] * 5]
+    by_boxes = model.predict_proba(queries), model.explain(queries[0])
+    with mock.patch.object(boxes, "_MAX_FEATURES", 0):
+        assert (model.predict_proba(queries), model.explain(queries[0])) == by_boxes
 
 
 def test_a_box_spares_most_of_the_sample():
@@ -201,7 +211,7 @@ def test_a_box_spares_most_of_the_sample():
 @pytest.mark.parametrize(("dimension", "expected"), [(72, True), (300, False)])
 def test_boxes_decline_a_table_so_wide_that_its_windows_would_fill_the_memory(dimension, expected):
     points = as_points([[0.5] * dimension])
-    assert Boxes.suit(points, points, features=3) == expected
+    assert Boxes.suit(points, points, as_metric(), features=3) == expected
 
 
 @pytest.mark.parametrize("place", [0.0, 10**30], ids=["boxes", "index"])
@@ -245,6 +255,7 @@ def test_members_are_drawn_once_at_fit_and_survive_json_and_pickle():
     assert model.predict([]) == model.predict_proba([]) == []
 
 
+@pytest.mark.slow
 def test_every_vote_of_the_authors_package_on_sonar_is_matched(data):
     votes = json.loads((data / "sonar-exnrule-votes.json").read_text())
     _, *table = csv.reader((data / "sonar.csv").read_text().splitlines())
@@ -258,16 +269,46 @@ def test_every_vote_of_the_authors_package_on_sonar_is_matched(data):
     model.fit(X, y, draws=draws)
     assert [member.vote for member in model.explain(queries[0])] == [row[0] for row in expected]
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == [
-        naive.election([(vote, 1) for vote in column], y, "first") for column in zip(*expected)
+        learners_by_spec.election([(vote, 1) for vote in column], y, "first")
+        for column in zip(*expected)
     ]
+
+
+@pytest.mark.parametrize("threads", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_an_executor_and_a_progress_callback_change_no_vote(threads):
+    source = Random(0)
+    X, y = [source.choices(range(9), k=4) for _ in range(50)], source.choices("abc", k=50)
+    model = ExNRuleClassifier(n_estimators=40).fit(X[:40], y[:40])
+    pool = ThreadPoolExecutor(2) if threads else ProcessPoolExecutor(1, get_context("spawn"))
+    with pool:
+        for ask in partial(model.predict, X), partial(model.predict_proba, X), model.oob_score:
+            for executor in pool, None:
+                progress = mock.Mock()
+                assert ask(executor=executor, progress=progress) == ask()
+                steps = progress.call_count
+                assert steps > 1
+                assert progress.mock_calls == [mock.call(i + 1, steps) for i in range(steps)]
+
+
+def test_with_all_the_features_and_the_rule_nearest_a_member_is_knn_on_its_sample():
+    source = Random(0)
+    X, y = [source.choices(range(5), k=3) for _ in range(40)], source.choices("abc", k=40)
+    model = ExNRuleClassifier(n_estimators=15, max_features="all", rule="nearest").fit(X, y)
+    knn = KNeighborsClassifier(3, kth_tie="index")
+    votes = [
+        knn.fit([X[r] for r in rows], [y[r] for r in rows]).predict(X) for rows, _ in model.draws_
+    ]
+    assert model.predict(X) == list(map(exnrule.majority, zip(*votes)))
 
 
 def test_the_defaults_are_three_links_and_euclidean_distance():
     X, y = [[0, 6], [4, 4], [5, 2], [9, 9]], list("abcd")  # the first link differs for p = 1, 2, 3
-    assert refknn.chain(iter(X), [0, 0]) == naive.chain(X, [0, 0], 3, 2) == [2, 1, 0]
+    assert (
+        refknn.chain(iter(X), [0, 0]) == exnrule.chain(X, [0, 0], 3, distances.lp(2)) == [2, 1, 0]
+    )
     assert one_member(X, y, 1).predict([[0, 0]]) == ["c"]
 
 
-def test_bagged_knn_does_not_reuse_the_vote_of_a_query_with_the_same_first_link():
+def test_the_rule_nearest_does_not_reuse_the_vote_of_a_query_with_the_same_first_link():
     X, y = [[0], [-2], [-2], [2], [2]], list("abbcc")
     assert one_member(X, y, 3, rule="nearest").predict([[-0.5], [0.5]]) == ["b", "c"]

@@ -1,19 +1,21 @@
-"""kNN = the naive learners, and the rules seats, vote, weight and scale."""
+"""kNN equals the spec, and holds the rules seats, vote, weight and scale."""
 
 import math
 import pickle
 from fractions import Fraction
 from random import Random
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import KNeighborsClassifier, KNeighborsRegressor, cross_validate
-from refknn.learn.scaling import centre_and_spread
-from refknn.learn.voting import lead, weights_of
-from tests import oracle
-from tests.learning import naive
+from refknn.inputs.labels import checked_weights, classes_of
+from refknn.learn import neighborhoods
+from refknn.spec import distances, knn
+from tests import by_spec
+from tests.learning import learners_by_spec
 from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
 from tests.search.test_search import HARD_CASES
 
@@ -25,44 +27,97 @@ def shares(X, y, k, query=(0,), **options):
 
 
 @given(tables(), vote_ties, st.data())
-def test_the_classifier_equals_the_naive_one(table, vote_tie, data):
+def test_the_classifier_equals_the_spec(table, vote_tie, data):
     options = data.draw(knn_options(table)) | {"vote_tie": vote_tie}
     model = KNeighborsClassifier(**options).fit(table.X, table.y)
-    expected = [naive.classify(table.X, table.y, query, **options) for query in table.queries]
+    expected = [
+        learners_by_spec.classify(table.X, table.y, query, **options) for query in table.queries
+    ]
     assert list(zip(model.predict(table.queries), model.predict_proba(table.queries))) == expected
-    assert model.classes_ == naive.classes(table.y)
+    assert model.classes_ == classes_of(table.y)
 
 
 @given(tables(labels=TARGETS), st.data())
-def test_the_regressor_equals_the_naive_one(table, data):
+def test_the_regressor_equals_the_spec(table, data):
     options = data.draw(knn_options(table))
-    expected = [naive.regress(table.X, table.y, query, **options) for query in table.queries]
+    expected = [
+        learners_by_spec.regress(table.X, table.y, query, **options) for query in table.queries
+    ]
     assert KNeighborsRegressor(**options).fit(table.X, table.y).predict(table.queries) == expected
 
 
+@few
+@given(tables(labels=TARGETS), st.sampled_from([1, 4, 2**50]), st.data())
+def test_rounded_weights_decide_nothing_that_they_leave_in_doubt(table, precision, data):
+    options = data.draw(knn_options(table).filter(lambda o: o["weights"] != "uniform"))
+    X, y, queries, _ = table
+    with mock.patch.object(neighborhoods, "PRECISION", precision):
+        means = KNeighborsRegressor(**options).fit(X, y).predict(queries)
+        model = KNeighborsClassifier(**options).fit(X, y)
+        verdicts = list(zip(model.predict(queries), model.predict_proba(queries)))
+    assert means == [learners_by_spec.regress(X, y, query, **options) for query in queries]
+    assert verdicts == [learners_by_spec.classify(X, y, q, "first", **options) for q in queries]
+
+
+def test_weighted_votes_use_exact_fractions_only_on_doubt():
+    source = Random(0)
+    X, y = [[source.random()] for _ in range(200)], [source.randrange(-2, 3) for _ in range(200)]
+    with mock.patch.object(knn, "seats", side_effect=knn.seats) as exact:
+        KNeighborsRegressor(150, weights="distance").fit(X[5:], y[5:]).predict(X[:5])
+        KNeighborsClassifier(150, weights="distance").fit(X[5:], y[5:]).predict_proba(X[:5])
+        assert not exact.called
+        # 1/2 = 1/3 + 1/6, which rounded weights cannot show.
+        tied = KNeighborsClassifier(3, weights="distance", vote_tie="lowest")
+        assert tied.fit([[2], [3], [6]], list("baa")).predict([[0]]) == ["a"]
+        assert exact.called
+
+
+@few
+@given(tables().filter(lambda table: not table.scale), st.data())
+def test_the_default_classifier_equals_the_specs_classify(table, data):
+    k = data.draw(st.integers(1, len(table.X)))
+    expected = [knn.classify(table.X, table.y, q, k, distances.lp(2)) for q in table.queries]
+    assert KNeighborsClassifier(k).fit(table.X, table.y).predict(table.queries) == expected
+
+
+@pytest.mark.parametrize(
+    ("X", "query"),
+    [
+        ([[2.0, 4.0, 9.0], [2, 4, 9]], [0.9, 0, 5.2]),
+        ([[3 * 10**15 + 1, 3 * 10**15], [3e15 + 1, 3e15]], [-3 * 10**15] * 2),
+    ],
+)
+def test_equal_points_in_different_types_vote_in_row_order(X, query):
+    for points in X, X[::-1]:
+        model = KNeighborsClassifier(1, p=1).fit(points, ["first", "second"])
+        assert model.predict([query]) == ["first"]
+
+
 @pytest.mark.parametrize(("dimension", "index"), [(2, "KDTree"), (9, "LinearScan")])
-def test_a_large_tied_table_is_classified_as_the_naive_learner_does(dimension, index):
+def test_a_large_tied_table_is_classified_as_the_spec_does(dimension, index):
     source = Random(0)
     X = [[source.randrange(6) / 10 for _ in range(dimension)] for _ in range(703)]
     X, y, queries = X[3:], source.choices("abc", k=700), X[:3]
     model = KNeighborsClassifier(30, p=1, weights="distance").fit(X, y)
     assert type(model.index_).__name__ == index
-    expected = [naive.classify(X, y, query, **model.get_params()) for query in queries]
+    expected = [learners_by_spec.classify(X, y, query, **model.get_params()) for query in queries]
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == expected
 
 
 @few
 @given(tables(min_rows=2), st.data())
-def test_kneighbors_equals_the_oracle_on_the_scaled_points(table, data):
+def test_kneighbors_equals_the_spec_on_the_scaled_points(table, data):
     k = data.draw(st.integers(1, len(table.X) - 1))
     model = KNeighborsClassifier(1, scale=table.scale).fit(table.X, table.y)
-    X, queries = (naive.scaled(table.X, part, table.scale) for part in (table.X, table.queries))
+    X, queries = (
+        learners_by_spec.scaled(table.X, part, table.scale) for part in (table.X, table.queries)
+    )
     for asked, expected in [
-        (table.queries, [oracle.nearest(X, query, k) for query in queries]),
-        (None, [oracle.nearest(X, row, k, exclude=i) for i, row in enumerate(X)]),
+        (table.queries, [by_spec.nearest(X, query, k) for query in queries]),
+        (None, [by_spec.nearest(X, row, k, exclude=i) for i, row in enumerate(X)]),
     ]:
-        distances, indices = model.kneighbors(asked, k)
-        assert [list(zip(*row)) for row in zip(indices, distances)] == expected
+        reported, indices = model.kneighbors(asked, k)
+        assert [list(zip(*row)) for row in zip(indices, reported)] == expected
         assert model.kneighbors(asked, k, return_distance=False) == indices
 
 
@@ -117,7 +172,7 @@ def test_distance_weights_are_exact_reciprocals_except_at_zero_and_infinity(X, e
 
 
 def test_distance_weights_do_not_depend_on_the_order_of_the_distances():
-    assert weights_of([2.0, 0.0, math.inf, 0.0], "distance") == [0, 1, 0, 1]
+    assert knn.weights_of([2.0, 0.0, math.inf, 0.0], "distance") == [0, 1, 0, 1]
 
 
 def test_a_callable_weight_takes_one_distance_and_is_summed_exactly():
@@ -152,13 +207,14 @@ def test_hard_case(case):
 def test_the_centre_and_spread_are_correctly_rounded_and_zero_spread_is_one(
     column, scale, expected
 ):
-    assert centre_and_spread(column, scale) == expected
+    assert knn.centre_and_spread(column, scale) == expected
 
 
 @given(tables().filter(lambda table: table.scale))
 def test_scaled_values_come_from_the_training_part_alone(table):
     model = KNeighborsClassifier(1, scale=table.scale).fit(table.X, table.y)
-    assert model.queries(table.queries) == naive.scaled(table.X, table.queries, table.scale)
+    expected = learners_by_spec.scaled(table.X, table.queries, table.scale)
+    assert list(model.queries(table.queries)) == expected
 
 
 @pytest.mark.parametrize(
@@ -190,10 +246,6 @@ def test_a_model_keeps_its_own_copy_of_the_data_and_pickles():
 
 
 def test_a_callable_may_give_some_voters_no_weight_but_none_a_negative_one():
-    assert weights_of([1.0, 2.0], lambda distance: 2 - distance) == [1, 0]
+    assert checked_weights([1.0, 2.0], lambda distance: 2 - distance) == [1, 0]
     with pytest.raises(ValueError, match="none may be negative"):
-        weights_of([1.0, 3.0], lambda distance: 2 - distance)
-
-
-def test_a_lead_is_counted_from_zero_when_there_is_no_rival():
-    assert [lead({}), lead({4: Fraction(1, 2)}), lead({4: 3, 1: 7, 0: 5})] == [0, 0.5, 2]
+        checked_weights([1.0, 3.0], lambda distance: 2 - distance)

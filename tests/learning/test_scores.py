@@ -36,7 +36,7 @@ def test_kappa_is_agreement_beyond_chance():
 def test_the_brier_score_sums_over_classes_and_averages_over_rows():
     rows = [[0.5, 0.25, 0.25], [1, 0, 0]]
     assert scores.brier_score(["c", "b"], rows, list("cab")) == (3 / 8 + 2) / 2
-    assert scores.brier_score(["unseen"], [[0.5, 0.5]], ["a", "b"]) == 1.5
+    assert scores.brier_score(["a", "unseen"], [[1], [1]], ["a"]) == 1
 
 
 def test_squared_error_is_exact():

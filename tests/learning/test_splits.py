@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import ExNRuleClassifier, folds, hold_out, leave_one_out
+from refknn.learn.splits import Split
+from refknn.spec import cross_validation as spec
 
 label_lists = st.lists(st.sampled_from("aaabbc"), min_size=2, max_size=30)
 seeds = st.integers(0, 2**40)
@@ -45,6 +47,25 @@ def test_stratified_folds_spread_each_class_evenly_however_rare_and_whatever_its
     assert held_out(folds(len(y), count, stratify=renamed, random_state=seed)) == tests
 
 
+@given(label_lists, st.sampled_from([4, 12, 10**6]), seeds, st.data())
+def test_folds_equal_the_spec_and_are_as_even_as_their_groups_allow(y, names, seed, data):
+    source = Random(seed)
+    groups = [0, 1, *source.choices(range(names), k=len(y) - 2)]
+    count = data.draw(st.integers(2, len(set(groups))))
+    tests = held_out(folds(len(y), count, stratify=y, groups=groups, random_state=seed))
+    deck = spec.stratified(spec.shuffled(spec.grouped(groups), Random(seed).random), y)
+    assert tests == spec.folds(deck, count)
+    assert sum(len({groups[row] for row in test}) for test in tests) == len(set(groups))
+    # Moving any one group from the largest fold to the smallest would not make them more even.
+    largest, smallest = max(tests, key=len), min(tests, key=len)
+    assert len(largest) - len(smallest) <= min(groups.count(groups[row]) for row in largest)
+
+
+def test_equal_splits_compare_equal():
+    assert folds(9, 3) == folds(9, 3) != folds(9, 3, random_state=1)
+    assert len({Split(3, [0]), Split(3, [0], [1, 2]), Split(4, [0]), Split(3, [0], [1])}) == 3
+
+
 def test_repeats_are_fresh_partitions_that_begin_with_the_single_one():
     tests = held_out(folds(20, 4, repeats=3))
     assert tests[:4] == held_out(folds(20, 4))
@@ -58,7 +79,7 @@ def test_leave_one_out_holds_out_each_row_in_turn():
 
 
 @given(st.lists(st.sampled_from("aaabbc"), min_size=10, max_size=60), seeds)
-def test_hold_out_parts_the_rows_in_the_given_shares_class_by_class(y, seed):
+def test_hold_out_divides_the_rows_in_the_given_fractions_class_by_class(y, seed):
     train, validation, test = hold_out(
         len(y), test=0.25, validation=0.125, stratify=y, random_state=seed
     )

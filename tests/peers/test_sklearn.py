@@ -1,19 +1,31 @@
 """The learners inside scikit-learn's tools, and equal to its own where nothing ties."""
 
+import pickle
+
 import pytest
 
 pytest.importorskip("sklearn")
 
 import numpy as np
-from sklearn import metrics, neighbors
+import sklearn
+from scipy import sparse
+from sklearn import datasets, metrics, neighbors
 from sklearn.base import clone, is_classifier, is_regressor
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    cross_val_predict,
+    cross_val_score,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor, scores
+from tests.learning.pickles.objects import FOLDER
+from tests.learning.test_pickles import open_in_a_fresh_process
 
 _source = np.random.RandomState(0)
 X, QUERIES = np.split(_source.normal(size=(80, 3)) * [1, 3, 0.5], [60])
@@ -70,6 +82,29 @@ def test_a_data_frame_is_read_by_row_and_its_columns_must_match(model):
     assert refknn.cross_validate(make_pipeline(model), frame, y).predictions == expected
     with pytest.raises(ValueError, match=r"X has the columns \['c', 'b', 'a'\]"):
         fitted.predict(frame[list("cba")])
+    with pytest.raises(ValueError, match=r"X has the columns \['c', 'b', 'a'\]"):
+        fitted.predict([frame[list("cba")].iloc[0]])
+    assert (fitted.feature_names_in_.tolist(), fitted.feature_names_in_.dtype) == ([*"abc"], object)
+    assert not hasattr(fitted.fit(X, y), "feature_names_in_")
+
+
+def test_explain_holds_a_series_to_the_names_that_fit_saw():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(X, columns=list("abc"))
+    model = ExNRuleClassifier(n_estimators=3).fit(frame, BINARY)
+    assert model.explain(frame.iloc[0]) == model.explain(pd.Series(X[0])) == model.explain(X[0])
+    with pytest.raises(ValueError, match=r"columns \['c', 'b', 'a'\]; `fit` was given"):
+        model.explain(frame.iloc[0][::-1])
+
+
+def test_released_pickles_of_arrays_frames_and_pipelines_open_whole():
+    pytest.importorskip("pandas")
+    content = (FOLDER / "with_arrays.pickle").read_bytes()
+    released = pickle.loads(content)
+    assert released["frame"][0].feature_names_in_.tolist() == ["a", "b"]
+    assert open_in_a_fresh_process(content) == list(released)
+    for name in released:  # each alone, so that no other loads NumPy for it
+        assert open_in_a_fresh_process(pickle.dumps({name: released[name]})) == [name]
 
 
 def test_missing_labels_are_refused():
@@ -111,13 +146,60 @@ def test_scale_equals_a_scaler_in_a_pipeline(scale, scaler):
         assert cross_val_predict(ours, table, TARGETS) == close(expected)
 
 
-@pytest.mark.parametrize("scoring", [None, "f1", "roc_auc", "neg_log_loss", "neg_brier_score"])
-def test_cross_val_score_gives_scikit_learns_scores(scoring):
+@pytest.mark.parametrize(
+    "data", [(X, BINARY), (X.tolist(), BINARY.tolist())], ids=["arrays", "lists"]
+)
+@pytest.mark.parametrize(
+    "scoring", [None, "f1", "precision", "roc_auc", "neg_log_loss", "neg_brier_score"]
+)
+def test_cross_val_score_gives_scikit_learns_scores(scoring, data):
     def run(model):
-        return cross_val_score(model, X, BINARY, cv=3, scoring=scoring, error_score="raise")
+        return cross_val_score(model, *data, cv=3, scoring=scoring, error_score="raise")
 
-    assert run(KNeighborsClassifier()) == close(run(neighbors.KNeighborsClassifier()))
+    expected = close(run(neighbors.KNeighborsClassifier()))
+    assert run(KNeighborsClassifier()) == expected
+    assert run(make_pipeline(KNeighborsClassifier())) == expected
     assert np.isfinite(run(ExNRuleClassifier(n_estimators=5))).all()
+
+
+def test_grid_search_on_lists_chooses_scikit_learns_k_and_its_model_still_gives_lists():
+    ours, theirs = (
+        GridSearchCV(model, {"n_neighbors": [1, 9]}, scoring="roc_auc_ovr", cv=3)
+        for model in (KNeighborsClassifier(), neighbors.KNeighborsClassifier())
+    )
+    best = ours.fit(X.tolist(), NAMES.tolist()).best_estimator_
+    assert ours.best_params_ == theirs.fit(X, NAMES).best_params_ == {"n_neighbors": 9}
+    answers = best.predict([[0, 0, 0]]), best.predict_proba([[0, 0, 0]]), best.classes_
+    assert set(map(type, answers)) == {list}
+
+
+def test_a_classifier_gets_stratified_folds_on_data_that_is_sorted_by_class():
+    iris = datasets.load_iris(return_X_y=True)
+    assert cross_val_score(KNeighborsClassifier(), *iris, cv=3).min() > 0.9
+
+
+@every_model
+def test_a_pipeline_scores_with_metadata_routing_on(model):
+    pipeline = make_pipeline(StandardScaler(), clone(model))
+    expected = pipeline.fit(X, BINARY).score(X, BINARY), cross_val_score(pipeline, X, BINARY)[0]
+    with sklearn.config_context(enable_metadata_routing=True):
+        assert pipeline.fit(X, BINARY).score(X, BINARY) == expected[0]
+        assert cross_val_score(pipeline, X, BINARY)[0] == expected[1]
+
+
+def test_groups_reach_scikit_learns_splitters():
+    groups, cv = np.arange(60) // 4, GroupKFold(3)
+    found = refknn.cross_validate(KNeighborsClassifier(), X, BINARY, cv=cv, groups=groups)
+    expected = cross_val_score(KNeighborsClassifier(), X, BINARY, cv=cv, groups=groups)
+    assert found.fold_accuracies == expected.tolist()
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
+def test_repeated_rows_stay_together_for_scikit_learns_models_too(form):
+    table, y = np.vstack([X, X]), np.tile(BINARY, 2)
+    theirs = refknn.cross_validate(neighbors.KNeighborsClassifier(1), form(table), y)
+    assert theirs == refknn.cross_validate(KNeighborsClassifier(1), table, y)
+    assert theirs.repeated_rows == 60
 
 
 @pytest.mark.parametrize("method", ["predict", "predict_proba"])
@@ -165,7 +247,7 @@ def test_the_scores_are_scikit_learns():
     assert scores.cohen_kappa(NAMES, said) == close(metrics.cohen_kappa_score(NAMES, said))
     matrix = [list(row.values()) for row in scores.confusion_matrix(NAMES, said).values()]
     assert matrix == metrics.confusion_matrix(NAMES, said).tolist()
-    brier = metrics.brier_score_loss(NAMES, shares)
+    brier = sum(metrics.brier_score_loss(c == NAMES, p) for c, p in zip(model.classes_, shares.T))
     assert scores.brier_score(NAMES, shares, model.classes_) == close(brier)
     squared = metrics.mean_squared_error(TARGETS, guesses)
     assert scores.squared_error(TARGETS, guesses) == close(squared)

@@ -18,12 +18,12 @@ from itertools import accumulate
 from typing import Any
 
 from refknn.exact.denominators import Rational
-from refknn.inputs.labels import as_labels
+from refknn.exact.roots import rounded
+from refknn.inputs.labels import as_labels, checked_weights
 from refknn.inputs.points import Point, as_fraction, as_sequence
-from refknn.learn.voting import Totals, Weights, seats, tally, weights_of
-from refknn.scores import rounded
 from refknn.search.batches import Batch
 from refknn.search.executors import Executor, Progress
+from refknn.spec.knn import Weights, seats, tally
 from refknn.testing.checks import diagnoses
 from refknn.testing.checks.diagnoses import Change
 from refknn.testing.checks.judge import TOO_COARSE, Judge, Measure, Truth, tier_of, true_nearest
@@ -90,9 +90,9 @@ def _findings(
     classes = {label: number for number, label in enumerate(names)}
     class_of = list(map(classes.__getitem__, labels))
 
-    def totals(number: int) -> Totals:
+    def totals(number: int) -> dict[int, Rational]:
         indices, distances = zip(*truth[number])
-        return tally(map(class_of.__getitem__, indices), _weights(distances, claim))
+        return tally(zip(map(class_of.__getitem__, indices), _weights(distances, claim)))
 
     def finding(number: int, kind: str, reason: str) -> Finding:
         votes = _votes_in_words(totals(number), names)
@@ -152,7 +152,7 @@ def _is_among(prediction: Any, classes: dict[Any, int]) -> bool:
         return False
 
 
-def _votes_in_words(totals: Totals, names: list[Any]) -> str:
+def _votes_in_words(totals: dict[int, Rational], names: list[Any]) -> str:
     """The greatest totals, in order."""
     leaders = sorted(totals, key=totals.__getitem__, reverse=True)
     parts = [f"{quoted(names[voted])}: {_in_digits(totals[voted])}" for voted in leaders]
@@ -221,15 +221,14 @@ class _Vote:
         tiers: dict[int, list[int]] = defaultdict(list)
         for measure in contenders:
             tiers[tier[measure.index]].append(measure.index)
-        voters, shares = seats(list(tiers.values()), self._k, "share")
+        voters = seats(tiers.values(), self._k)
         weights = _weights([m.distance for m in contenders[: len(voters)]], self._claim)
-        votes = (share * weight for share, weight in zip(shares, weights))
-        return _wins(self._predicted, tally(map(self._class_of.__getitem__, voters), votes))
+        votes = (share * weight for share, weight in zip(voters.values(), weights))
+        return _wins(self._predicted, tally(zip(map(self._class_of.__getitem__, voters), votes)))
 
 
 def _weights(distances: Sequence[float], claim: Claim) -> Sequence[Rational]:
-    is_uniform = claim.weights == "uniform"
-    return [1] * len(distances) if is_uniform else weights_of(distances, claim.weights)
+    return checked_weights(distances, claim.weights)
 
 
 def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -> Rational:
@@ -240,7 +239,7 @@ def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -
         return _UNBOUNDED if end < distance else 0
 
 
-def _wins(predicted: int, totals: Totals) -> bool:
+def _wins(predicted: int, totals: dict[int, Rational]) -> bool:
     return totals.get(predicted, 0) == max(totals.values())
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from refknn.exact.roots import rounded
 from refknn.inputs.points import as_fraction, as_sequence, is_infinity, rows_in
-from refknn.scores import rounded
 from refknn.testing.reports import Finding, counted, quoted
 
 

@@ -9,10 +9,10 @@ import sys
 from fractions import Fraction
 from typing import NamedTuple
 
+from refknn.exact.roots import rounded
 from refknn.inputs.points import Coordinate, Point
 from refknn.metrics.metric import nearest_floats as shadow
 from refknn.metrics.minkowski import Lp
-from refknn.scores import rounded
 from refknn.testing.claims import Claim
 
 # Our own floats must not narrow a span. It starts from the reported distance, which is rounded

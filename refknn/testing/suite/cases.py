@@ -4,7 +4,7 @@ from dataclasses import fields
 from typing import Any, TypedDict, Unpack
 
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
-from refknn.learn.voting import Weights
+from refknn.spec.knn import Weights
 from refknn.testing.case import Case
 from refknn.testing.claims import Claim
 from refknn.testing.suite.plan import Plan

@@ -1,0 +1,145 @@
+"""Several classifiers on the same repeated hold-outs, as the ExNRule paper compares them."""
+
+import statistics
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+from refknn import scores
+from refknn.inputs.labels import as_labels
+from refknn.inputs.points import rows_in
+from refknn.learn.exnrule import ExNRuleClassifier
+from refknn.learn.knn import KNeighborsClassifier
+from refknn.learn.splits import Split
+from refknn.learn.validation import Validation, cross_validate, kept_together, select_k
+from refknn.search.executors import Executor, Progress
+
+_LARGEST_K = 50  # that `ChosenK` tries
+
+
+class Spread(NamedTuple):
+    """One score: its mean over the splits, its sample standard deviation, and each value."""
+
+    mean: float
+    deviation: float | None  # None for a single split
+    values: list[float]
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3f}" + ("" if self.deviation is None else f" ± {self.deviation:.3f}")
+
+
+class Scores(NamedTuple):
+    """One model's scores. For the Brier score, less is better."""
+
+    accuracy: Spread
+    kappa: Spread
+    brier: Spread
+
+
+class Comparison(NamedTuple):
+    """What `compare` found. It prints as a table."""
+
+    scores: dict[str, Scores]  # by the model's name
+    splits: list[Split]
+    repeated_rows: int
+
+    def __repr__(self) -> str:
+        rows = [["model", "accuracy", "kappa", "Brier score"]]
+        rows += [[str(name), *map(str, found)] for name, found in self.scores.items()]
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines.append(f"mean ± standard deviation over {len(self.splits)} splits")
+        return "\n".join(lines + [kept_together(self.repeated_rows)] * bool(self.repeated_rows))
+
+
+class ChosenK:
+    """kNN that chooses its k by cross-validation on its own training rows."""
+
+    _estimator_type = "classifier"
+
+    def __init__(self, model: KNeighborsClassifier) -> None:
+        self._model = model
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Choose k, and fit with it."""
+        ks = range(1, min(_LARGEST_K, max(1, len(y) // 4)) + 1)
+        self._model.n_neighbors = select_k(self._model, X, y, ks, cv=min(5, len(y))).best_k
+        self.classes_ = self._model.fit(X, y).classes_
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The winning label for each row."""
+        return self._model.predict(X)
+
+    def predict_proba(self, X: Any) -> Any:
+        """For each row, the probability of each of `classes_`."""
+        return self._model.predict_proba(X)
+
+
+def ingredients(
+    k: int = 3, *, n_estimators: int = 500, random_state: int | None = 0, **options: Any
+) -> dict[str, Any]:
+    """Models that add ExNRule's ingredients one by one. Each takes `p`, `metric` and `scale`."""
+    ensemble: Any = partial(
+        ExNRuleClassifier, n_estimators=n_estimators, random_state=random_state, **options
+    )
+    return {
+        f"kNN, k={k}": KNeighborsClassifier(k, **options),
+        "kNN, k chosen": ChosenK(KNeighborsClassifier(**options)),
+        f"bagged kNN, k={k}": ensemble(k, rule="nearest", max_features="all"),
+        f"bagged kNN on random features, k={k}": ensemble(k, rule="nearest"),
+        "ExNRule, k=1 (no chain)": ensemble(1),
+        f"ExNRule, k={k}": ensemble(k),
+    }
+
+
+def compare(
+    X: Any,
+    y: Any,
+    models: Mapping[str, Any] | None = None,
+    *,
+    cv: Any = 0.3,
+    repeats: int | None = None,
+    groups: Any = "auto",
+    random_state: int | None = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """The accuracy, kappa and Brier score of some named classifiers, on the same splits.
+
+    The models are by default the `ingredients`. A fraction as `cv` is held out ten times, unless
+    `repeats` is given. The other options are those of `cross_validate`.
+    """
+    models = ingredients(random_state=random_state) if models is None else models
+    if not (isinstance(models, Mapping) and models):
+        raise TypeError(f"models is {models!r}; it must be a dict of one or more named classifiers")
+    X, labels = X if hasattr(X, "shape") else list(rows_in(X, "X")), as_labels(y, "y")
+    repeats = (10 if isinstance(cv, float) else 1) if repeats is None else repeats
+    splitting = {"cv": cv, "repeats": repeats, "groups": groups, "random_state": random_state}
+    found = []
+    for done, model in enumerate(models.values()):
+        step = progress and partial(_overall, progress, done, len(models))
+        options: Any = {"probabilities": True, "executor": executor, "progress": step}
+        found.append(cross_validate(model, X, labels, regression=False, **splitting, **options))
+        splitting = {"cv": found[0].splits}
+    by_name = {name: _scores(validation, labels) for name, validation in zip(models, found)}
+    return Comparison(by_name, found[0].splits, found[0].repeated_rows)
+
+
+def _overall(progress: Progress, models_done: int, models: int, done: int, steps: int) -> None:
+    progress(100 * models_done + 100 * done // steps, 100 * models)
+
+
+def _scores(found: Validation, labels: list[Any]) -> Scores:
+    truths = [[labels[row] for row in split.test] for split in found.splits]
+    brier = partial(scores.brier_score, classes=found.classes)
+    return Scores(
+        _spread(list(map(scores.accuracy, truths, found.fold_predictions))),
+        _spread(list(map(scores.cohen_kappa, truths, found.fold_predictions))),
+        _spread(list(map(brier, truths, found.fold_probabilities or []))),
+    )
+
+
+def _spread(values: list[float]) -> Spread:
+    deviation = statistics.stdev(values) if len(values) > 1 else None
+    return Spread(statistics.mean(values), deviation, values)
