@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from refknn.exact.roots import rounded
 from refknn.inputs.points import Point, as_radius
 from refknn.inputs.tables import Table
+from refknn.metrics.forms import Form
 from refknn.spec.distances import Distance
 
 Vector = tuple[float, ...]
@@ -55,6 +56,7 @@ class Metric(ABC):
     # points together keeps their order.
     is_lp = False
     can_be_negative = False  # if so, a point need not be its own nearest either
+    undefined: float | None = None  # our distance where the formula gives 0/0
 
     @property
     def argument(self) -> Any:
@@ -94,6 +96,19 @@ class Metric(ABC):
     def as_radius(self, radius: Any) -> float:
         """A legal radius, rounded as distances are."""
         return as_radius(radius, signed=self.can_be_negative)
+
+    def conventions(self, x: Point, y: Point) -> tuple[float, ...]:
+        """If the formula gives 0/0 for these points, the distances that libraries report."""
+        return ()
+
+    def forms(self, dimension: int) -> dict[str, Form]:
+        """The scores that libraries report for this metric, by name."""
+        return {"distance": Form(is_root=self.is_lp)}
+
+    @property
+    @abstractmethod
+    def tolerance(self) -> type[Any]:
+        """The subclass of `Tolerance` that bounds what other code may compute."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self)

@@ -4,16 +4,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from refknn.inputs.errors import InvalidValue
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_choice, as_fraction, as_integer
+from refknn.metrics import METRICS, Metric
 from refknn.metrics.floats import FLOAT_TYPES, FloatType
+from refknn.metrics.forms import Form
+from refknn.metrics.tolerance import Arithmetic, Tolerance
 from refknn.spec.knn import Weights
 
 _WHOLE_NUMBERS = {"int8": range(-128, 128), "uint8": range(256), "bit": range(2)}
 DTYPES = ("exact", *FLOAT_TYPES)
 STORAGES = (*FLOAT_TYPES, *_WHOLE_NUMBERS)
 FORMULAS = ("direct", "expansion")
-SCORES = ("distance", "similarity", "1-dot", "chord", "scaled-similarity", "fraction", "1-fraction")
+SCORES = tuple({score: None for metric in METRICS.values() for score in metric.forms(1)})
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,25 @@ class Claim:
     def stored_range(self) -> range | None:
         """The values that the storage holds, if they are whole numbers."""
         return _WHOLE_NUMBERS.get(self.stored_as)
+
+    def form(self, metric: Metric, dimension: int) -> Form:
+        """How distances are reported. It raises if the metric has no such score."""
+        forms = metric.forms(dimension)
+        if (form := forms.get(self.score)) is None:
+            raise InvalidValue.of("score", self.score, f"for {metric} it must be one of {[*forms]}")
+        if self.squared and not form.is_root:
+            reason = f" has no meaning for the {self.score} under {metric}, which is not a root"
+            raise InvalidValue(Option("squared", True), reason)
+        return form._replace(power=2 * form.power) if self.squared else form
+
+    def tolerance(self, metric: Metric, dimension: int) -> Tolerance:
+        """The rounding that this claim allows."""
+        expands = self.formula == "expansion"
+        arithmetic = Arithmetic(self.floats, self.stored_floats, self.is_exact, expands)
+        found: Tolerance = metric.tolerance(
+            metric, dimension, arithmetic, self.form(metric, dimension)
+        )
+        return found
 
     def __str__(self) -> str:
         rounding = f"{self.dtype}, {self.formula} formula"

@@ -26,22 +26,15 @@ def nearest_and_allowed(judge: Judge, k: int) -> tuple[Truth, list[list[Measure]
 
 def rows_key(judge: Judge, truth: Truth, allowed: Iterable[list[Measure]]) -> dict[str, Any]:
     """The right rows and the allowed points, in the claim's conventions."""
-    name, reported = judge.name, judge.as_reported
+    name, reported, span = judge.name, judge.as_reported, judge.tolerance.form.reported_span
     return {
         "indices": [[name(index) for index, _ in row] for row in truth.values()],
         "distances": [[reported(distance) for _, distance in row] for row in truth.values()],
         "allowed": [
-            [[name(m.index), *_reported_span(judge, m)] for m in measures] for measures in allowed
+            [[name(m.index), *span(m.low, m.high, judge.claim.floats)] for m in measures]
+            for measures in allowed
         ],
     }
-
-
-def _reported_span(judge: Judge, measure: Measure) -> tuple[float, float]:
-    if not judge.claim.squared:
-        return max(measure.low, 0.0), measure.high
-    floats, low, high = judge.claim.floats, *map(judge.as_reported, (measure.low, measure.high))
-    share = 4 * floats.unit  # squaring rounds, both there and here
-    return low - abs(low) * share - floats.tiniest, high + high * share + floats.tiniest
 
 
 def excused(case: Call, doubts: list[tuple[int, int]], answers: list[Any]) -> list[set[int]]:

@@ -210,12 +210,12 @@ def test_a_bad_claim_raises(option):
 
 
 def test_a_bad_question_raises():
-    with pytest.raises(ValueError, match="k is 5"):
-        check_neighbors(POINTS, QUERY, 5, None)
+    with pytest.raises(ValueError, match="k is 0"):
+        check_neighbors(POINTS, QUERY, 0, None)
     with pytest.raises(ValueError, match="k is 5"):
         check_labels(POINTS, list("abcd"), QUERY, 5, ["a"])
-    with pytest.raises(ValueError, match="k is 5"):
-        recall(POINTS, QUERY, 5, [[0]])
+    with pytest.raises(ValueError, match="k is 0"):
+        recall(POINTS, QUERY, 0, [[0]])
     with pytest.raises(ValueError, match="sample is 0"):
         check_neighbors(POINTS, QUERY, 1, None, sample=0)
     with pytest.raises(ValueError, match="seed is -1"):

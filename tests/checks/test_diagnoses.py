@@ -58,14 +58,14 @@ def test_other_terms(answer, options, expected):
     assert diagnosis(*QUESTION, *answer, **options) == f"passes {expected}"
 
 
-def test_a_change_must_mend_every_query():
+def test_a_change_must_explain_every_query():
     assert diagnosis(*QUESTION, [FROM_ONE[0], INDICES[1]]) is None
     assert diagnosis(*QUESTION, [INDICES[0], FROM_ONE[1]]) is None
     assert diagnosis(*QUESTION, INDICES, [SQUARES[0], [1, 99]]) is None
 
 
 def test_an_excuse_is_the_least_change_that_gives_one():
-    question = [[1e9 + 1], [1e9 + 2], [0]], [[1e9]], 2, [[1, 0]]
+    question = [[1e9 + 1], [1e9 + 2], [0], [2e9]], [[1e9]], 2, [[1, 0]]
     coarse = "which is too coarse for this data"
     expected = f"is excused as the expansion formula (formula='expansion'), {coarse}"
     assert diagnosis(*question) == expected

@@ -84,6 +84,5 @@ def test_a_small_swap_takes_one_search():
         assert searches(check_neighbors, [[0], [1], [far]], [[0]], 2, [[0, 2]]) == ("pass", [1])
 
 
-def test_a_diagnosis_that_is_false_is_tried_on_one_query():
-    verdict, sizes = searches(check_neighbors, POINTS, QUERIES, 4, WRONG)
-    assert (verdict, sizes[0], set(sizes[1:])) == ("fail", 6, {1})
+def test_a_diagnosis_that_is_false_takes_no_search():
+    assert searches(check_neighbors, POINTS, QUERIES, 4, WRONG) == ("fail", [6])

@@ -145,7 +145,7 @@ def test_too_coarse():
         "point 1, at 0.25, is nearer than point 2, at 0.5",
         "  returned  indices [2]",
         "  right     indices [1], distances [0.25]",
-        "  gap       0.25; rounding could explain 1.81",
+        "  gap       0.25; rounding could explain 1.13",
     ]
 
 

@@ -12,26 +12,26 @@ from hypothesis import strategies as st
 import refknn
 from refknn.inputs.points import as_point
 from refknn.metrics.floats import FLOAT_TYPES
-from refknn.metrics.minkowski import Lp
+from refknn.metrics.minkowski import Lp, Profile
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
 from refknn.testing.checks.judge import Judge, true_nearest
-from refknn.testing.checks.tolerances import ORIGIN, Profile, Tolerance
 from refknn.testing.claims import Claim
 from tests.checks.arithmetic import TYPES, Machine, nearest, problems
 
+ORIGIN = Profile(0.0, 0.0)
 U32, TINIEST32 = 2.0**-24, 2.0**-149
 MANY = settings(max_examples=3 * settings.default.max_examples)
 
 
 def tolerance(dtype, p, dimension, formula="direct"):
-    return Tolerance(Claim(dtype, formula), Lp(p), dimension)
+    return Claim(dtype, formula, squared=True).tolerance(Lp(p), dimension)
 
 
 def span(machine, x, y):
     bounds = tolerance(machine.dtype, machine.p, len(x), machine.formula)
     profiles = bounds.profile(as_point(x, "x")), bounds.profile(as_point(y, "y"))
-    return bounds.span(refknn.distance(x, y, machine.p), *profiles)
+    return bounds.span_between(refknn.distance(x, y, machine.p), *profiles)
 
 
 @contextmanager
@@ -155,26 +155,29 @@ def test_the_quick_tests_agree_with_the_spans(problem, k):
 )
 @pytest.mark.parametrize("distance", [20.0, 0.05])
 def test_the_stretch_is_the_documented_one(p, roundings, distance):
-    low, high = tolerance("float32", p, 8).span(distance, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 8).span_between(distance, ORIGIN, ORIGIN)
     assert (distance - low, high - distance) == close((roundings * U32 * distance,) * 2, 1e-5)
 
 
 def test_a_coarse_stretch_is_exponential_and_capped():
     step = 2**-8 / (1 - 2**-7)
-    low, high = tolerance("bfloat16", 1, 254).span(1.0, ORIGIN, ORIGIN)
+    low, high = tolerance("bfloat16", 1, 254).span_between(1.0, ORIGIN, ORIGIN)
     assert (low, high) == close((math.exp(-256 * step), math.exp(256 * step)), 1e-9)
-    low, high = tolerance("bfloat16", 1, 10**6).span(1.0, ORIGIN, ORIGIN)
+    low, high = tolerance("bfloat16", 1, 10**6).span_between(1.0, ORIGIN, ORIGIN)
     assert (low, high) == close((0, math.exp(700)))
 
 
 def test_float64_allows_for_the_rounding_of_the_reported_distance():
-    assert tolerance("float64", math.inf, 3).span(1.0, ORIGIN, ORIGIN) == (1 - 2**-52, 1 + 2**-52)
+    assert tolerance("float64", math.inf, 3).span_between(1.0, ORIGIN, ORIGIN) == (
+        1 - 2**-52,
+        1 + 2**-52,
+    )
 
 
 @pytest.mark.parametrize(("p", "units"), [(1.5, 2), (2, 2), (3, 3), (0.99, 2)])
 def test_the_underflow_is_the_documented_one(p, units):
     noise = (1000 * units * TINIEST32) ** (1 / p)
-    low, high = tolerance("float32", p, 1000).span(3 * noise, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 1000).span_between(3 * noise, ORIGIN, ORIGIN)
     assert (low / noise, high / noise) == close(
         ((3**p - 1) ** (1 / p), (3**p + 1) ** (1 / p)), 0.01
     )
@@ -182,7 +185,7 @@ def test_the_underflow_is_the_documented_one(p, units):
 
 @pytest.mark.parametrize(("p", "units"), [(math.inf, 0), (1, 2), (0.5, 2)])
 def test_where_no_power_underflows_only_the_result_is_rounded(p, units):
-    low, high = tolerance("float32", p, 4).span(9 * TINIEST32, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 4).span_between(9 * TINIEST32, ORIGIN, ORIGIN)
     assert (low / TINIEST32, high / TINIEST32) == close((9 - units, 9 + units))
 
 
@@ -205,21 +208,25 @@ def test_the_expansion_is_the_documented_one():
     query, point = bounds.profile((3000.0, 4000.0)), bounds.profile((0.0, 7000.0))
     assert (query, point) == ((0, 5000), (0, 7000))
     noise = 4 * U32 * 12000**2
-    assert bounds.span(10.0, query, point) == close(((100 - noise) ** 0.5, (100 + noise) ** 0.5))
-    assert bounds.span(1.0, query, point) == close((-((noise - 1) ** 0.5), (1 + noise) ** 0.5))
-    assert bounds.span(0.0, query, point) == close((-(noise**0.5), noise**0.5))
+    assert bounds.span_between(10.0, query, point) == close(
+        ((100 - noise) ** 0.5, (100 + noise) ** 0.5)
+    )
+    assert bounds.span_between(1.0, query, point) == close(
+        (-((noise - 1) ** 0.5), (1 + noise) ** 0.5)
+    )
+    assert bounds.span_between(0.0, query, point) == close((-(noise**0.5), noise**0.5))
 
 
 def test_the_expansion_is_for_p_2_and_for_floats():
     point = (1000.0, 1000.0)
     assert tolerance("float32", 1, 2, "expansion").profile(point) == ORIGIN
     exact = tolerance("exact", 2, 2, "expansion")
-    assert exact.span(1.5, exact.profile(point), ORIGIN) == (1.5, 1.5)
+    assert exact.span(1.5, point, (0.0, 0.0)) == (1.5, 1.5)
 
 
 def test_the_direct_formula_gives_zero_for_a_copy_and_nothing_negative():
-    assert tolerance("float16", 2, 3).span(0.0, ORIGIN, ORIGIN) == (0, 0)
-    assert tolerance("float16", 2, 3).span(1e-9, ORIGIN, ORIGIN)[0] == 0
+    assert tolerance("float16", 2, 3).span_between(0.0, ORIGIN, ORIGIN) == (0, 0)
+    assert tolerance("float16", 2, 3).span_between(1e-9, ORIGIN, ORIGIN)[0] == 0
 
 
 @pytest.mark.parametrize(("p", "shift"), [(1, 7), (2, 5), (math.inf, 4), (0.5, 7 + 2 * 12**0.5)])
@@ -234,11 +241,11 @@ def test_a_shift_is_how_far_rounding_moves_the_point(p, shift):
 
 def test_shifts_add_up_by_the_triangle_inequality():
     one, four = Profile(1.0, 0.0), Profile(4.0, 0.0)
-    assert tolerance("float64", 1, 2).span(100.0, one, four) == close((95, 105), 1e-9)
-    assert tolerance("float64", 1, 2).span(100.0, ORIGIN, four) == close((96, 104), 1e-9)
-    assert tolerance("float64", 2, 2).span(3.0, one, four) == close((0, 8), 1e-9)
-    assert tolerance("float64", 0.5, 2).span(100.0, one, four) == close((49, 169), 1e-8)
-    assert tolerance("float64", 0.5, 2).span(4.0, four, ORIGIN) == close((0, 16), 1e-8)
+    assert tolerance("float64", 1, 2).span_between(100.0, one, four) == close((95, 105), 1e-9)
+    assert tolerance("float64", 1, 2).span_between(100.0, ORIGIN, four) == close((96, 104), 1e-9)
+    assert tolerance("float64", 2, 2).span_between(3.0, one, four) == close((0, 8), 1e-9)
+    assert tolerance("float64", 0.5, 2).span_between(100.0, one, four) == close((49, 169), 1e-8)
+    assert tolerance("float64", 0.5, 2).span_between(4.0, four, ORIGIN) == close((0, 16), 1e-8)
 
 
 def test_input_may_be_rounded_twice():
@@ -285,4 +292,4 @@ def test_a_few_times_the_bound_fails(dtype, p):
     ],
 )
 def test_where_nothing_rounds(dtype, p, values, expected):
-    assert tolerance(dtype, p, 1).never_rounds(*values) is expected
+    assert tolerance(dtype, p, 1).never_rounds(values, (), 0) is expected

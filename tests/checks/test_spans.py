@@ -8,18 +8,18 @@ from decimal import Decimal, localcontext
 import pytest
 
 import refknn
-from refknn.metrics.minkowski import Lp
+from refknn.metrics.minkowski import Lp, Profile
 from refknn.testing import check_neighbors, check_radius
-from refknn.testing.checks.tolerances import ORIGIN, Profile, Tolerance
 from refknn.testing.claims import Claim
 from tests.checks.arithmetic import TYPES, nearest
 
+ORIGIN = Profile(0.0, 0.0)
 OWN = Decimal(2) ** -53
 LARGEST = sys.float_info.max
 
 
 def tolerance(dtype, p, dimension, formula="direct"):
-    return Tolerance(Claim(dtype, formula), Lp(p), dimension)
+    return Claim(dtype, formula, squared=True).tolerance(Lp(p), dimension)
 
 
 def widened(low, high, by, p):
@@ -69,7 +69,9 @@ def test_a_span_is_the_documented_one(dtype, p):
         shift = source.choice([0, 0, 0.01, 2]) * distance
         norms = source.choice([0, 1, 3]) * 2 ** (TYPES[dtype][0] / 2) * distance * (p == 2)
         bounds = tolerance(dtype, p, d, "expansion" if norms else "direct")
-        found = bounds.span(distance, Profile(shift, norms / 4), Profile(0.0, norms * 3 / 4))
+        found = bounds.span_between(
+            distance, Profile(shift, norms / 4), Profile(0.0, norms * 3 / 4)
+        )
         with localcontext(prec=30):
             expected = documented(dtype, p, d, distance, shift, norms)
         assert found == pytest.approx(expected, rel=1e-12, abs=1e-13 * distance)
@@ -78,23 +80,23 @@ def test_a_span_is_the_documented_one(dtype, p):
 @pytest.mark.parametrize("p", [0.125, 0.25, 0.5])
 def test_a_root_is_padded_by_the_documented_amount(p):
     # This shift is too small to count, and the stretch is a whole number of units at 1.
-    low, _ = tolerance("float64", p, 1).span(1.0, Profile(1e-300, 0.0), ORIGIN)
+    low, _ = tolerance("float64", p, 1).span_between(1.0, Profile(1e-300, 0.0), ORIGIN)
     assert (1 - low) * 2**53 == (6 + 2 / p) + (5 + 2 / p) + 1
 
 
 def test_a_root_is_padded_outwards():
     bounds, units = tolerance("float64", 2, 2, "expansion"), 2**-53
-    _, high = bounds.span(1.0, Profile(0.0, 2**-6), ORIGIN)  # too little noise to count
+    _, high = bounds.span_between(1.0, Profile(0.0, 2**-6), ORIGIN)  # too little noise to count
     assert high == 1 + (8 + 6) * units  # 1 + 7 units is no float
     cancellation = math.sqrt(4 * 2**-53 / (1 - 2**-52)) * (1 + 2**-30)
-    low, high = bounds.span(0.0, Profile(0.0, 1 / cancellation), ORIGIN)
+    low, high = bounds.span_between(0.0, Profile(0.0, 1 / cancellation), ORIGIN)
     assert low == -high == pytest.approx(-1, abs=20 * units)
 
 
 def test_a_shift_and_the_reported_distance_are_rounded_outwards():
     bounds, ulp = tolerance("float64", math.inf, 1), 2**-52
-    assert bounds.span(1.875, ORIGIN, ORIGIN) == (1.875 - 2 * ulp, 1.875 + 2 * ulp)
-    shifted = bounds.span(1.875, Profile(1e-300, 0.0), ORIGIN)
+    assert bounds.span_between(1.875, ORIGIN, ORIGIN) == (1.875 - 2 * ulp, 1.875 + 2 * ulp)
+    shifted = bounds.span_between(1.875, Profile(1e-300, 0.0), ORIGIN)
     assert shifted == (1.875 - 3 * ulp, 1.875 + 3 * ulp)
 
 
@@ -106,12 +108,12 @@ def test_a_norm_includes_the_shift_and_stays_finite():
 
 def test_an_infinite_shift_of_an_infinite_distance_is_not_nan():
     bounds = tolerance("float32", 0.1, 99)
-    assert bounds.span(math.inf, ORIGIN, bounds.profile((1e308,) * 99)) == (0, math.inf)
+    assert bounds.span_between(math.inf, ORIGIN, bounds.profile((1e308,) * 99)) == (0, math.inf)
 
 
 def test_nothing_below_the_tiniest_number_is_exact():
     bounds = tolerance("float16", 1, 1)
-    assert (bounds.never_rounds(2.0**-24), bounds.never_rounds(2.0**-25)) == (True, False)
+    assert [bounds.never_rounds((0,), (0,), 2.0**n) for n in (-24, -25)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -130,26 +132,28 @@ def test_nothing_below_the_tiniest_number_is_exact():
 def test_the_quick_test_covers_much_of_the_narrowest_span_and_no_more(formula, p, query, distance):
     bounds = tolerance("bfloat16", p, 1, formula)
     profile = bounds.profile(query)
-    low, high = bounds.span(distance, profile, Profile(0.0, abs(query[0] - distance)))
+    low, high = bounds.span_between(distance, profile, Profile(0.0, abs(query[0] - distance)))
     for edge in max(low, 0.0), high:
         for share, expected in (0.7 if p >= 1 else 0.2, True), (1.001, False):
             value = distance + share * (edge - distance)
-            assert bounds.surely_spans(value, distance, profile) is expected
-    assert bounds.surely_spans(0.0, distance, profile) is (low <= 0)
+            assert bounds.surely_spans(value, distance, query) is expected
+    assert bounds.surely_spans(0.0, distance, query) is (low <= 0)
 
 
 def test_the_quick_test_never_allows_infinity():
     bounds = tolerance("bfloat16", 2, 999, "expansion")
-    assert not bounds.surely_spans(math.inf, 1.0, bounds.profile((LARGEST,) * 999))
+    assert not bounds.surely_spans(math.inf, 1.0, (LARGEST,) * 999)
 
 
 def test_the_quick_test_allows_no_more_noise_than_the_least_norm_gives():
     bounds = tolerance("bfloat16", 2, 80, "expansion")
-    query = bounds.profile((257.0,) * 80)
+    query = (257.0,) * 80
     for distance in range(1700, 1900):  # about where the span stops holding 0
-        low, _ = bounds.span(distance, query, Profile(0.0, 257 * 80**0.5 - distance))
+        low, _ = bounds.span_between(
+            distance, bounds.profile(query), Profile(0.0, 257 * 80**0.5 - distance)
+        )
         assert low <= 0 or not bounds.surely_spans(0.0, distance, query)
-    assert not tolerance("bfloat16", 2, 999, "expansion").surely_spans(0.5, 0.001, ORIGIN)
+    assert not tolerance("bfloat16", 2, 999, "expansion").surely_spans(0.5, 0.001, (0.0,) * 999)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +163,7 @@ def test_the_quick_test_allows_no_more_noise_than_the_least_norm_gives():
         ("bfloat16", "expansion", 2, 100, range(0, 256, 8)),
     ],
 )
-def test_no_point_beyond_the_reach_can_be_computed_so_near(
+def test_no_point_beyond_the_search_radius_can_be_computed_so_near(
     dtype, formula, p, dimension, coordinates
 ):
     bounds = tolerance(dtype, p, dimension, formula)
@@ -167,13 +171,15 @@ def test_no_point_beyond_the_reach_can_be_computed_so_near(
     for x in coordinates:
         query = (float(x),) * dimension
         distance = refknn.distance(query, point, p)
-        low, _ = bounds.span(distance, bounds.profile(query), bounds.profile(point))
-        assert bounds.reach(max(low, 0.0), query) >= distance
+        low, _ = bounds.span_between(distance, bounds.profile(query), bounds.profile(point))
+        assert bounds.search_radius(max(low, 0.0), query) >= distance
 
 
-def test_the_reach_is_near_unless_the_noise_outgrows_the_distance():
-    assert 100 < tolerance("float32", 2, 2).reach(100.0, (0.0, 0.0)) < 100 * (1 + 20 * 2**-24)
-    assert tolerance("bfloat16", 2, 999, "expansion").reach(1.0, (0.0,) * 999) == math.inf
+def test_the_search_radius_is_near_unless_the_noise_outgrows_the_distance():
+    assert (
+        100 < tolerance("float32", 2, 2).search_radius(100.0, (0.0, 0.0)) < 100 * (1 + 20 * 2**-24)
+    )
+    assert tolerance("bfloat16", 2, 999, "expansion").search_radius(1.0, (0.0,) * 999) == math.inf
 
 
 @pytest.mark.parametrize(("units", "verdict"), [(3.9, "pass"), (4.1, "fail")])

@@ -7,32 +7,35 @@ only thresholds to try. For each, the best choice for a label is greedy: its own
 heaviest first, and then the lightest of each other label for as long as that label stays behind.
 """
 
-import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
 from refknn.exact.denominators import Rational
 from refknn.exact.roots import rounded
+from refknn.inputs.errors import InvalidValue
 from refknn.inputs.labels import as_labels, checked_weights
 from refknn.inputs.points import Point, as_fraction, as_sequence
+from refknn.metrics import Metric, as_metric
+from refknn.metrics.tolerance import MATERIAL, grown
 from refknn.search.batches import Batch
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Weights, seats, tally
 from refknn.testing.checks import diagnoses
-from refknn.testing.checks.diagnoses import Change
-from refknn.testing.checks.judge import TOO_COARSE, Judge, Measure, Truth, tier_of, true_nearest
+from refknn.testing.checks.diagnoses import Change, Convention
+from refknn.testing.checks.judge import Judge, Measure, Truth, check_claim, true_nearest, true_ranks
 from refknn.testing.checks.rows import Wrong
-from refknn.testing.checks.tolerances import grown
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, counted, quoted
 
 _SHOWN_VOTES = 5
+_QUERIES_TO_TELL_METRICS_APART = 10  # fewer labels often pass under any metric, by chance
+_COORDINATES_READ_FOR_A_DOUBT = 1 << 18  # at most, to list duplicates: about the cost of a search
 _UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
 
 
@@ -45,7 +48,9 @@ def check_labels(
     *,
     weights: Weights = "uniform",
     p: Any = 2,
+    metric: Any = "minkowski",
     dtype: str = "float64",
+    storage: str | None = None,
     formula: str = "direct",
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -58,8 +63,11 @@ def check_labels(
     >>> [check_labels(points, labels, [[1]], 1, [label]).verdict for label in labels]
     ['pass', 'pass', 'fail']
     """
-    claim = Claim(dtype, formula, weights=weights)
-    batch = Batch(points, queries, p, executor, progress)
+    claim = Claim(dtype, formula, weights=weights, storage=storage)
+    batch = Batch(points, queries, as_metric(p, metric), executor, progress)
+    check_claim(batch, claim)
+    if not _can_weigh(batch.metric, weights):
+        raise InvalidValue.of("weights", weights, f"under {batch.metric} distances may be negative")
     labels = as_labels(labels, "labels", batch.count)
     k = batch.legal_k(k)
     count = len(batch.queries)
@@ -70,11 +78,34 @@ def check_labels(
             raise ValueError(f"{counted(len(predictions), 'prediction')} came for {asked}")
     except (TypeError, ValueError) as error:
         return Report([Finding("shape", str(error))], count, f"{batch.metric}, {claim}")
+
+    def under(metric: Metric) -> diagnoses.Check:
+        other = batch.with_metric(metric)
+        search = cache(lambda *numbers: true_nearest(other, k, numbers))
+
+        def check(claim: Claim, numbers: Sequence[int]) -> Iterable[Finding]:
+            if not _can_weigh(metric, claim.weights):
+                return [Finding("vote", "the weights have no meaning")]
+            return _findings(other, labels, search(*numbers), predictions, claim)
+
+        return check
+
+    def check(claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
+        return _findings(batch, labels, {n: truth[n] for n in numbers}, predictions, claim)
+
+    def conventions() -> Iterator[Convention]:
+        for other in "uniform", "distance":
+            if _can_weigh(batch.metric, other):
+                yield Change("weights", other, f"with {other} weights")
+        if count >= _QUERIES_TO_TELL_METRICS_APART:
+            yield from diagnoses.other_metrics(claim, batch, None, under)
+
     truth = true_nearest(batch, k, range(count))
-    check = partial(_findings, batch, labels, truth, predictions)
-    others = [other for other in ("uniform", "distance") if other != weights]
-    conventions = [Change("weights", other, f"with {other} weights") for other in others]
-    return diagnoses.report(check, claim, batch.metric, range(count), lambda: conventions)
+    return diagnoses.report(check, claim, batch.metric, range(count), conventions)
+
+
+def _can_weigh(metric: Metric, weights: Weights) -> bool:
+    return weights != "distance" or not metric.can_be_negative
 
 
 def _findings(
@@ -83,7 +114,6 @@ def _findings(
     truth: Truth,
     predictions: Sequence[Any],
     claim: Claim,
-    numbers: Sequence[int],
 ) -> Iterator[Finding]:
     judge = Judge(batch, claim)
     names = list(dict.fromkeys(labels))
@@ -92,7 +122,9 @@ def _findings(
 
     def totals(number: int) -> dict[int, Rational]:
         indices, distances = zip(*truth[number])
-        return tally(zip(map(class_of.__getitem__, indices), _weights(distances, claim)))
+        return tally(
+            zip(map(class_of.__getitem__, indices), checked_weights(distances, claim.weights))
+        )
 
     def finding(number: int, kind: str, reason: str) -> Finding:
         votes = _votes_in_words(totals(number), names)
@@ -102,42 +134,43 @@ def _findings(
         return replace(found, expected={"labels": voters, **found.expected})
 
     doubts: Truth = {}
-    for number in numbers:
+    for number in truth:
         if not _is_among(predictions[number], classes):
             yield finding(number, "vote", "is not among the labels")
         elif not _wins(classes[predictions[number]], totals(number)):
             doubts[number] = truth[number]
-    votes = {n: _Vote(claim, class_of, classes[predictions[n]], len(truth[n])) for n in doubts}
-    for number, copies in _copies(batch, class_of, doubts).items():
-        if votes[number].can_win(copies, Fraction(1)):
-            del doubts[number]  # which spares a search that would list every copy
+    votes = {n: _Vote(judge, class_of, classes[predictions[n]], len(truth[n])) for n in doubts}
+    if batch.count * batch.dimension <= _COORDINATES_READ_FOR_A_DOUBT * len(doubts):
+        for number, duplicates in _duplicates(batch, class_of, doubts).items():
+            if votes[number].can_win(duplicates, Fraction(1)):
+                del doubts[number]  # which spares a search that would list every duplicate
+    for number, contenders in judge.contenders(doubts, thorough=False).items():
+        vote, narrow = votes[number], [judge.narrowed(number, measure) for measure in contenders]
+        if vote.can_win(narrow, min(vote.benefit, 1 + MATERIAL)) or vote.wins_shared_seats(
+            contenders, true_ranks(batch, number, (measure.index for measure in contenders))
+        ):
+            del doubts[number]
     for number, contenders in judge.contenders(doubts).items():
-        vote = votes[number]
-        if vote.can_win(list(map(_clipped, contenders)), min(vote.benefit, TOO_COARSE)):
-            continue
-        tiers = tier_of(batch, number, (measure.index for measure in contenders))
-        if vote.wins_shared_seats(contenders, tiers):
-            continue
-        if vote.can_win(contenders, vote.benefit):
+        if votes[number].can_win(contenders, votes[number].benefit):
             yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
         else:
             yield finding(number, "vote", "cannot win")
 
 
-def _copies(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, list[Measure]]:
-    """Each query's nearest points, unrounded, with up to k + 1 copies of each from each class."""
+def _duplicates(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, list[Measure]]:
+    """Each query's nearest points, unrounded, each with up to k + 1 duplicates from each class."""
     places = {n: {batch.point(i): distance for i, distance in row} for n, row in truth.items()}
-    copies: dict[Point, dict[int, list[int]]] = {
+    duplicates: dict[Point, dict[int, list[int]]] = {
         point: defaultdict(list) for row in places.values() for point in row
     }
-    for index, voted in enumerate(class_of if truth else ()):
-        if (point := batch.point(index)) in copies:
-            copies[point][voted].append(index)
+    for index, voted in enumerate(class_of):
+        if (point := batch.point(index)) in duplicates:
+            duplicates[point][voted].append(index)
     return {
         number: [
-            Measure(index, distance, distance, distance, tier)
-            for tier, (point, distance) in enumerate(row.items())
-            for indices in copies[point].values()
+            Measure(index, distance, distance, distance, rank)
+            for rank, (point, distance) in enumerate(row.items())
+            for indices in duplicates[point].values()
             for index in indices[: len(truth[number]) + 1]
             if index != batch.excluded(number)
         ]
@@ -167,7 +200,8 @@ def _in_digits(total: Rational) -> str:
 class _Vote:
     """One query's vote, for the class that was predicted."""
 
-    def __init__(self, claim: Claim, class_of: list[int], predicted: int, k: int) -> None:
+    def __init__(self, judge: Judge, class_of: list[int], predicted: int, k: int) -> None:
+        claim, self._is_signed = judge.claim, judge.batch.metric.can_be_negative
         self._claim, self._class_of, self._predicted, self._k = claim, class_of, predicted, k
         # The ratio by which rounding may favour one total over another. Each takes k - 1 sums, a
         # division, and reciprocals that cost 4 roundings if subnormal. One more covers exp.
@@ -195,12 +229,14 @@ class _Vote:
     def _kindest_weights(self, contenders: list[Measure]) -> Sequence[Rational]:
         """The weights with the class's own points at their nearest, and the others farthest."""
         ends = [
-            max(m.low, 0.0) if self._class_of[m.index] == self._predicted else m.high
+            (m.low if self._is_signed else max(m.low, 0.0))
+            if self._class_of[m.index] == self._predicted
+            else m.high
             for m in contenders
         ]
         if callable(rule := self._claim.weights):
             return [_callers_weight(rule, end, m.distance) for end, m in zip(ends, contenders)]
-        return _weights(ends, self._claim)
+        return checked_weights(ends, rule)
 
     def _best_choice_wins(
         self, forced: dict[int, list[Rational]], free: dict[int, list[Rational]], benefit: Fraction
@@ -216,19 +252,17 @@ class _Vote:
         )
         return len(taken) + room >= vacant
 
-    def wins_shared_seats(self, contenders: list[Measure], tier: dict[int, int]) -> bool:
+    def wins_shared_seats(self, contenders: list[Measure], rank: dict[int, int]) -> bool:
         """Whether it wins by refknn's own rule, which with weights may differ from any choice."""
-        tiers: dict[int, list[int]] = defaultdict(list)
+        groups: dict[int, list[int]] = defaultdict(list)
         for measure in contenders:
-            tiers[tier[measure.index]].append(measure.index)
-        voters = seats(tiers.values(), self._k)
-        weights = _weights([m.distance for m in contenders[: len(voters)]], self._claim)
+            groups[rank[measure.index]].append(measure.index)
+        voters = seats(groups.values(), self._k)
+        weights = checked_weights(
+            [m.distance for m in contenders[: len(voters)]], self._claim.weights
+        )
         votes = (share * weight for share, weight in zip(voters.values(), weights))
         return _wins(self._predicted, tally(zip(map(self._class_of.__getitem__, voters), votes)))
-
-
-def _weights(distances: Sequence[float], claim: Claim) -> Sequence[Rational]:
-    return checked_weights(distances, claim.weights)
 
 
 def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -> Rational:
@@ -241,10 +275,3 @@ def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -
 
 def _wins(predicted: int, totals: dict[int, Rational]) -> bool:
     return totals.get(predicted, 0) == max(totals.values())
-
-
-def _clipped(measure: Measure) -> Measure:
-    """The measure, with a span so narrow that it can overtake only a point within 1%."""
-    ratio = math.sqrt(TOO_COARSE)
-    low, high = measure.distance / ratio, measure.distance * ratio
-    return measure._replace(low=max(measure.low, low), high=min(measure.high, high))

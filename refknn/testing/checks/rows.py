@@ -1,13 +1,18 @@
 """Someone else's answer, which may be anything at all. What is malformed becomes a finding."""
 
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
 from refknn.inputs.points import as_fraction, as_sequence, is_infinity, rows_in
+from refknn.metrics.floats import FLOAT_TYPES, FloatType
 from refknn.testing.reports import Finding, counted, quoted
+
+# The types in which libraries return distances, whatever they compute in. A file may drop digits.
+_LARGEST = 2**31 - 1, 2**32 - 1, 2**63 - 1, FLOAT_TYPES["float32"].largest, sys.float_info.max
 
 
 class Wrong(Exception):
@@ -41,9 +46,11 @@ class Row(NamedTuple):
         return error
 
 
-def as_rows(count: int, indices: Any, distances: Any = None, errors: Any = None) -> list[Row]:
+def as_rows(
+    count: int, indices: Any, distances: Any = None, errors: Any = None, name: str = "indices"
+) -> list[Row]:
     """A row for each of `count` queries."""
-    tables = [_table(indices, "indices", count)]
+    tables = [_table(indices, name, count)]
     if distances is not None:
         tables.append(_table(distances, "distances", count))
         if errors is not None:
@@ -76,40 +83,59 @@ def whole_number(value: Any) -> int | None:
     return None
 
 
-def legal_indices(row: Row, points: int, base: int, excluded: int | None) -> list[int]:
-    """The row's indices, counted from 0: each that of a point, and none repeated."""
-    if set(map(type, row.indices)) == {int}:  # the usual case, checked a row at a time
-        indices = [number - base for number in row.indices]
-        distinct = set(indices) - {excluded}
-        if len(distinct) == len(indices) and min(indices) >= 0 and max(indices) < points:
-            return indices
-    found: dict[int, None] = {}
-    for rank, value in enumerate(row.indices):
-        number = whole_number(value)
-        if number is None or not 0 <= (index := number - base) < points:
-            legal = f"an index from {base} to {points - 1 + base}"
-            raise Wrong("index", f"{quoted(value)} is not {legal}", rank=rank)
-        if index in found:
-            raise Wrong("repeated", f"index {number} is repeated", rank=rank)
-        if index == excluded:
-            raise Wrong("self", f"index {number} is the query itself", rank=rank)
-        found[index] = None
-    return list(found)
+def legal_indices(
+    row: Row, points: int, base: int, excluded: int | None, ids: Mapping[int, int] | None = None
+) -> list[int]:
+    """The row's indices, counted from 0: each that of a point, and none repeated.
+
+    If the row is in ids, `ids` gives the index of each.
+    """
+    found = as_indices(row.indices, points, base, ids)
+    indices = [index for index in found if index is not None and index != excluded]
+    if len(set(indices)) == len(found):
+        return indices
+    first = {index: rank for rank, index in reversed(list(enumerate(found)))}
+    rank = next(rank for rank, i in enumerate(found) if i in (None, excluded) or first[i] < rank)
+    index, value, noun = found[rank], row.indices[rank], "index" if ids is None else "id"
+    if index is None:
+        legal = f"an index from {base} to {points - 1 + base}"
+        legal = legal if ids is None and points else f"the {noun} of any point"
+        raise Wrong("index", f"{quoted(value)} is not {legal}", rank=rank)
+    if index == excluded:
+        raise Wrong("self", f"{noun} {whole_number(value)} is the query itself", rank=rank)
+    raise Wrong("repeated", f"{noun} {whole_number(value)} is repeated", rank=rank)
 
 
-def legal_distances(row: Row) -> list[float]:
-    """The row's distances as floats: one for each index, and none NaN. Empty if none are given."""
+def as_indices(
+    values: Sequence[Any], points: int, base: int, ids: Mapping[int, int] | None
+) -> list[int | None]:
+    """The index, counted from 0, of the point that each value names; None if it names none."""
+    numbers = values if set(map(type, values)) == {int} else map(whole_number, values)
+    if ids is not None:
+        return [None if number is None else ids.get(number) for number in numbers]
+    return [n - base if n is not None and base <= n < points + base else None for n in numbers]
+
+
+def is_sentinel(distance: Any, floats: FloatType) -> bool:
+    """Whether this stands for no distance: None, NaN, infinity or the largest value of a type."""
+    size = abs(_as_float(distance))
+    tops = floats.largest, *_LARGEST
+    return not math.isfinite(size) or any(math.isclose(size, top, rel_tol=1e-5) for top in tops)
+
+
+def as_scores(row: Row) -> list[float]:
+    """The row's distances as floats, with NaN for what is no number. Empty if none are given."""
     if row.distances is None:
         return []
     if len(row.distances) != len(row.indices):
         indices = counted(len(row.indices), "index", "indices")
         raise Wrong("shape", f"{counted(len(row.distances), 'distance')} came with {indices}")
-    values = list(map(_as_float, row.distances))
-    for rank, value in enumerate(values):
-        if value != value:
-            message = f"the distance {quoted(row.distances[rank])} is not a number"
-            raise Wrong("nan", message, rank=rank)
-    return values
+    return list(map(_as_float, row.distances))
+
+
+def scores_in(rows: Iterable[Row]) -> list[float] | None:
+    """All the distances of these rows, or None if they have none."""
+    return [_as_float(score) for row in rows for score in row.distances or ()] or None
 
 
 def _as_float(value: Any) -> float:
