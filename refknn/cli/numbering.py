@@ -27,22 +27,23 @@ class Numbering:
         self._options, self._inputs, self._queries = options, inputs, queries
         self._base = getattr(options, "index_base", 0)
         self.numbers: Sequence[int] = range(self._base, self._base + points)
-        self._indices: dict[int, int] = {}  # by id
         if options.ids:
             if self._base:
                 raise InvalidValue("--ids and --index-base both number the points; give only one")
             self.numbers = self._ids(options.ids, points)
-            self._indices = {number: index for index, number in enumerate(self.numbers)}
 
-    def among(self) -> list[list[int]] | None:
-        """For each query, the indices from 0 that --among allows."""
+    def among(self, *, as_indices: bool = False) -> list[list[int]] | None:
+        """For each query, the points that --among allows, as `rows` gives them or by index."""
         if not self._options.among:
             return None
         rows = self.rows(self._options.among, may_be_one=True)
+        if as_indices and self._options.ids:
+            index_of = {number: index for index, number in enumerate(self.numbers)}
+            rows = [[index_of[n] for n in row if n in index_of] for row in rows]
         return rows * self._queries if len(rows) == 1 else rows
 
     def rows(self, name: str, *, may_be_one: bool = False) -> list[list[int]]:
-        """The file's row for each query, as indices from 0, without padding or unknown ids."""
+        """The file's row for each query, without padding: ids, or else indices from 0."""
         rows = self._integers(name, self._queries)
         if len(rows) != self._queries and not (may_be_one and len(rows) == 1):
             needed = "one for each" + ", or one for all" * may_be_one
@@ -54,11 +55,9 @@ class Numbering:
                 raise InvalidValue(
                     f"{name}: row {i} repeats a number; it must list points, not be a mask"
                 )
-            if not self._indices and (odd := [n for n in row if n not in self.numbers]):
+            if not self._options.ids and (odd := [n for n in row if n not in self.numbers]):
                 legal = f"from {self.numbers[0]} to {self.numbers[-1]}"
                 raise InvalidValue(f"{name}: row {i} has {odd[0]}, which is not an index {legal}")
-        if self._indices:
-            return [[self._indices[n] for n in row if n in self._indices] for row in rows]
         return [[n - self._base for n in row] for row in rows]
 
     def _ids(self, name: str, points: int) -> list[int]:

@@ -2,6 +2,8 @@
 
 import math
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
@@ -49,7 +51,7 @@ def run(options: Namespace) -> Outcome:
     paths = _outputs(options, inputs)
     points, queries = inputs.points_and_queries(options.points, options.queries)
     numbering = Numbering(options, inputs, len(points), len(queries or points))
-    among = numbering.among()
+    among = numbering.among(as_indices=True)
     with long_work(options.jobs) as work:
         distances, indices = knn(points, queries, k, metric, among=among, **work)
     indices = [[numbering.numbers[index] for index in row] for row in indices]
@@ -58,7 +60,9 @@ def run(options: Namespace) -> Outcome:
         name: [row + [filler] * (k - len(row)) for row in found[name]]
         for name, filler in [("indices", PADDING), ("distances", math.inf)]
     }
-    contents = {path: vector_bytes(path, padded[name]) for name, path in paths.items()}
+    contents: dict[str, Iterable[bytes]] = {}
+    for name, path in paths.items():  # both may go to one stream
+        contents[path] = chain(contents.get(path, ()), vector_bytes(path, padded[name]))
     if _is_ground_truth(options.output):
         contents[options.output] = ground_truth_bytes(*padded.values())
     write_together(contents)

@@ -29,10 +29,10 @@ _ID_NAME = re.compile(
 )
 # Fewer consecutive integers than these, in order and shuffled, arise by chance.
 _LEAST_COUNTER, _LEAST_SHUFFLED_COUNTER = 5, 20
-# Such as 5%, $5, or the first or last number in brackets: leaving these out would lose a feature.
-_DECORATED = re.compile(
-    r"(?:[\w.]*[\[(])*[\s\[({<$€£'−]*[-+]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?[\s\])}>%$€£';]*"
-)
+# Text with a measurement in it: 1.5 kg, 5%, $5, [3, or a number after another delimiter.
+_has_a_number = re.compile(
+    r"(?<![\d.])\d*\.\d+(?![\d.])|\d ?[%€]|[$€£−] ?\d|[\[({\t,;|][-+]?\d+$|^[-+]?\d+[\])};]"
+).search
 
 
 def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
@@ -123,12 +123,13 @@ def _fault(grid: Grid, i: int, j: int, mark: str) -> Message:
 def _text_fault(grid: Grid, i: int, j: int) -> Message:
     """The fault is the column's if other rows of data have words there too, and else the row's."""
     column, quoted = grid.columns[j], shown(grid.columns[j][i])
-    if _DECORATED.fullmatch(column[i]):
-        return Message(f"{quoted} is not a plain number; remove the other signs from the file")
     words = [n for n, cell in enumerate(column) if is_text(cell)]
     in_data = [n for n in words if any(is_value(cells[n]) for cells in grid.columns)]
     if grid.needs_every_column or not (is_text_column(column) or (i in in_data and in_data[1:])):
         return Message(f"{quoted} is not a number; ", grid.text.remedy(grid.lines[i]))
+    if _has_a_number(column[i]):
+        fault = f"{quoted} is not a plain number; remove the other signs from the file or, "
+        return Message(fault, "if the column holds no coordinate, name it in ", Option("ignore"))
     leave_out = Message("leave the column out with ", grid.ignoring(j))
     if not is_text_column(column):
         count = f"{len(words)} of the column's {len(column)} cells are text"

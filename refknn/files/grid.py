@@ -76,7 +76,9 @@ class Grid:
             if text.delimiter == "," and all(is_numeral(text.lines[n - 1]) for n in self.lines[1:]):
                 advice = Message("if commas are decimal marks, pass ", Option("decimal", ","))
             else:
-                advice = Message(advice, "; if R wrote it, also leave out its row names, column 0")
+                advice = Message(
+                    advice, "; if it is R's header, above row names, pass ", Option("header", True)
+                )
         return text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)
 
     def take_header(self) -> None:

@@ -70,7 +70,7 @@ class HeaderFinder:
             return Parts(rows)
         start = self._row_of_names(rows)
         (line, first), below = rows[start], rows[start + 1 :]
-        if self._lacks_a_name_for_row_names(rows[start], below):
+        if self._is_header_from_r(rows[start], below, header):
             return Parts(below, ["", *first])
         if not self._words(first) and comments and (names := self._names_in(comments[-1][1])):
             return Parts(rows, names, self._text.delimiter == " " or self._width == 1)
@@ -117,18 +117,22 @@ class HeaderFinder:
                 best, most = i, sum(map(bool, cells))
         return best
 
-    def _lacks_a_name_for_row_names(self, record: Record, below: list[Record]) -> bool:
-        """Whether this is the header of R's write.table, which is one cell short."""
-        (line, cells), lines = record, self._text.lines
+    def _is_header_from_r(self, record: Record, below: list[Record], header: bool | None) -> bool:
+        """Whether this is the header of R's write.table, which has no cell for the row names."""
+        (line, cells), text = record, self._text
         if len(cells) != self._width - 1 or not below:
             return False
-        names = [row[0] for _, row in below]
-        if lines[line - 1].startswith('"') and lines[below[0][0] - 1].startswith('"'):
+        if text.lines[line - 1].startswith('"') and text.lines[below[0][0] - 1].startswith('"'):
             return True
-        are_row_names = counts_from(1, names) or (
-            0 not in self._numeric and len({*names}) == len(names)
+        names = [row[0] for _, row in below]
+        if not all(map(is_text, cells)) or len(set(names)) < len(names):
+            return False
+        if 0 not in self._numeric:
+            return True
+        may_be_decimals = text.delimiter == "," and self._width == 2
+        return not may_be_decimals and (
+            counts_from(1, names) or (header is True and all(map(is_integer, names)))
         )
-        return are_row_names and self._text.delimiter != "," and all(map(is_text, cells))
 
     def _no_header(self, lines: list[int]) -> InvalidValue:
         skip = self._text.skipping(*lines)
@@ -183,11 +187,14 @@ class HeaderFinder:
 
     def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
         """Whether the first row is the line "n d" with which many programs start a matrix."""
-        n, widths = str(len(rows)), (self._width, self._width - 1)  # a label may not be counted
-        sizes = [[n], *(pair for d in map(str, widths) for pair in ([n, d], [d, n]))]
-        if first[:2] not in sizes or not all(map(is_integer, first)):
+        n, d = str(len(rows)), str(len(self._numeric))
+        if not all(map(is_integer, first)) or first[:2] not in ([n], [n, d], [d, n]):
             return False
-        return (len(rows) >= 3 and self._text.delimiter == " ") or not self._has_integers(rows)
+        if first[0] != n or len(rows) < 2:  # such small integers are common among other integers
+            return not self._has_integers(rows)
+        has_decimals = not all(is_integer(row[j]) for row in rows for j in self._numeric)
+        may_be_indices = self._text.purpose == "vectors" and self._text.delimiter == ","
+        return has_decimals or (len(rows) >= 3 and len(first) > 1 and not may_be_indices)
 
     def _may_be_numbered_names(self, numbers: list[str], rows: list[list[str]]) -> bool:
         """Whether a first row of numbers is like pandas' 0,1,2, or years above measurements."""

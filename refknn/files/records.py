@@ -79,7 +79,7 @@ class Text:
         if self.purpose == "table":
             return Message("correct it, or leave the row out with ", self.skipping(line))
         inner = dict(self.records[1:-1]).get(line, [])
-        if 2 * sum(map(is_value, inner)) >= len(inner) > 0:
+        if inner and sum(map(is_value, inner)) >= min(2, len(inner) / 2):
             return Message("correct it")
         return Message("correct it or, if it is not data, leave it out with ", self.skipping(line))
 

@@ -102,6 +102,7 @@ LAYOUTS = {
     "R, unquoted": laid_out("x y\n", "{n} {} {}"),
     "R, with tabs and named rows": laid_out("x\ty\n", "{word}\t{}\t{}"),
     "R, a subset": laid_out('"x","y"\n', '"{word}",{},{}', ["17", "3", "40", "8"]),
+    "R, unquoted, with commas": laid_out("x,y\n", "{n},{},{}"),
     "R's write.csv": laid_out('"","x","y"\n', '"{n}",{},{}'),
     "names with spaces": laid_out("x position y position\n", "{} {}"),
     "a title": laid_out("Points\n", "{},{}"),
@@ -138,6 +139,14 @@ def test_advice_for_the_queries_says_which_file_it_is_for(refknn, layout):
     assert run.out.split() == ["2", "0", "2", "0"]
 
 
+@pytest.mark.parametrize(
+    "text", ["3\t2\n0\t0\n5\t5\n1\t1\n", "3,2\n0,0\n5,5.5\n1,1\n", "3\n0\n5.5\n1\n"]
+)
+def test_a_count_line_above_integers(refknn, text):
+    Path("counted.txt").write_text(text)
+    assert following_advice(refknn, "search counted.txt self -k 1").out == "2\n2\n0\n"
+
+
 def test_a_single_column_with_decimal_commas(refknn):
     Path("line.csv").write_text("x\n1,5\n2,25\n3,125\n")
     assert following_advice(refknn, "search line.csv self -k 1 --json").json["distances"][0] == [
@@ -152,11 +161,22 @@ def test_no_advice_renumbers_the_points(refknn, row):
     assert "line 2" in run.err and "--" not in run.err
 
 
-@pytest.mark.parametrize("row", ["({}, {}, 1)", "{n},[{},{}]", "{}%,{},1", "np.float64({}),{}"])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "({}, {}, 1)",
+        "{n},[{},{}]",
+        "{}%,{},1",
+        "np.float64({}),{}",
+        "{word}\t{},{}",
+        "{} kg,{}",
+        "[{n},{},{}",
+    ],
+)
 def test_no_advice_leaves_out_a_coordinate(refknn, row):
     Path("odd.csv").write_text(laid_out("", row))
     run = refknn("search odd.csv self -k 1")
-    assert run.status == 2 and "--" not in run.err
+    assert run.status == 2 and not re.search(ADVICE, run.err)
 
 
 @pytest.mark.parametrize("first", [("1", "2", "3"), ("17", "40", "8")])

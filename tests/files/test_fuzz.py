@@ -66,7 +66,7 @@ def sound_files(draw):
         cells = [[draw(st.sampled_from(WORDS_OF_A_VOCABULARY)), *row] for row in cells]
         names, ignore = ["word", *names], [0]
     header = delimiter.join(names)
-    tops = [[], [header], [f"# {header}"], ["A title", "", header], ["# rows: 4", "# type: real"]]
+    tops = [[], [header], [f"# {header}"], ["Title", "", header], ["# rows: 4", "# type: real"]]
     return rows, draw(st.sampled_from(tops)), cells, delimiter, ignore
 
 
