@@ -32,7 +32,10 @@ def with_flags(report: Report) -> Report:
 
 def report_data(report: Report) -> dict[str, Any]:
     """A report, for --json."""
+    found = report.recall
+    worst = [{"query": query, "recall": recall} for query, recall in found.worst] if found else []
     return {
+        **({"recall": found.mean, "worst": worst} if found else {}),
         "verdict": report.verdict,
         "checked": report.checked,
         "terms": report.terms,

@@ -1,10 +1,12 @@
 import math
 import struct
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
 from refknn import knn, write_vectors
+from refknn.search.batches import Batch
 from tests.cli.conftest import write
 from tests.search.test_batches import grid_points
 
@@ -119,16 +121,76 @@ def test_a_sample_and_jobs(refknn):
     assert (found["verdict"], found["checked"]) == ("pass", 7)
 
 
-def test_least_recall(refknn):
-    write(found="1,-1,3,2\n")
-    assert refknn(f"{CHECK} found.csv --min-recall 0.75").status == 0
-    run = refknn(f"{CHECK} found.csv --min-recall 0.76 --json")
-    assert (run.status, run.json["worst"]) == (1, [{"query": 0, "recall": 0.75}])
-    assert (
-        refknn(f"{CHECK} found.csv --min-recall 0 --index-base 1 -k 2 --json").json["recall"] == 0.5
-    )
-    for misuse in "95", "nan", "0.5 --canonical", "0.5 --distances found.csv":
+def test_float32_is_not_assumed_where_it_would_change_a_coordinate(refknn):
+    write_vectors("base.npy", [[1_000_000.09375], [1_000_005]])
+    write_vectors("query.fvecs", [[1_000_000]])
+    write(first="0\n", off="0.125000\n")
+    run = refknn("check base.npy query.fvecs first.csv --distances off.csv")
+    assert run.status == 1 and "float64 (the input holds float32 and float64)" in run.out
+
+
+@pytest.mark.parametrize("columns", ["{}", "0,1,2\n{}", ",0,1,2\n0,{}"])
+def test_distances_below_one_rounded_to_two_places(refknn, columns):
+    write(points=".1,.1\n-.1,.1\n.2,.346\n9,9\n")
+    for row, status in ("0.14,0.14,0.4", 0), ("0.14,0.15,0.4", 1), ("0.14,0.14,0.39", 1):
+        write(rounded=columns.format(row))
+        assert refknn(f"{CHECK} right.csv --distances rounded.csv").status == status
+
+
+def test_another_metric_and_score_are_named_by_their_flags(refknn):
+    write(queries="1,0\n", found="2,0,3\n", scores="0.894427,0.707107,0.707107\n")
+    check = f"{CHECK} found.csv --distances scores.csv"
+    assert "--score similarity" in refknn(f"{check} --metric cosine").out
+    assert "--metric cosine" in refknn(f"{check}").out
+    assert refknn(f"{check} --metric cosine --score similarity --storage int8").status == 0
+    assert refknn(f"{check} --metric cosine --storage bit").status == 2
+
+
+@pytest.mark.parametrize(
+    ("indices", "distances"),
+    [
+        ("1\n\n0 2\n", "1\n\n1 2\n"),
+        ("1,-1\n-1,-1\n0,2\n", "1,inf\ninf,inf\n1,2\n"),
+        ("1 -1\n-1 -1\n0 2\n", "1 3.40282e+38\n3.40282e+38 3.40282e+38\n1 2\n"),
+        ("0,1\n1.0,\n,\n0.0,2.0\n", "0,1\n1.0,\n,\n1.0,2.0\n"),
+        ("1 NA\nNA NA\n0 2\n", "1 NA\nNA NA\n1 2\n"),
+        ("1,-1\n-1,-1\n0,2\n", "1,\n,\n1,2\n"),
+    ],
+)
+def test_short_rows_as_programs_write_them(refknn, indices, distances):
+    write(points="1\n-1\n2\n", queries="0\n0\n0\n", found=indices, far=distances)
+    check = f"{CHECK} found.csv --distances far.csv --dtype float32"
+    for among, status in ("1\n\n0,2\n", 0), ("1\n2\n0,2\n", 1), ("1\n\n0,1\n", 1):
+        write(among=among)
+        assert refknn(f"{check} --among among.csv").status == status
+
+
+def test_ids_stand_for_indices_in_every_file(refknn):
+    write(ids="70\n5\n8\n6\n", among="6,8,70,999\n", wrong="5,8\n")
+    both = "--ids ids.csv --among among.csv"
+    refknn(f"search points.csv queries.csv -k 2 {both} -o found.npy")
+    assert refknn(f"{CHECK} found.npy {both} --truth found.npy").status == 0
+    assert "point 5 does not pass the filter" in refknn(f"{CHECK} wrong.csv {both}").out
+
+
+def test_least_recall_is_one_verdict(refknn):
+    write(found="1,2,3\n", backwards="3,2,1\n", far="1.41,2.24,12.73\n", near="1.41,2.24,2.25\n")
+    assert refknn(f"{CHECK} found.csv --min-recall 0.66 --distances far.csv").status == 0
+    assert refknn(f"{CHECK} found.csv --min-recall 0.66 --distances near.csv").status == 1
+    assert refknn(f"{CHECK} backwards.csv --min-recall 0.66").status == 1
+    run = refknn(f"{CHECK} found.csv --min-recall 0.67 --json")
+    assert (run.status, run.json["worst"]) == (1, [{"query": 0, "recall": 2 / 3}])
+    for misuse in "95", "nan":
         assert refknn(f"{CHECK} found.csv --min-recall {misuse}").status == 2
+
+
+def test_saved_truth_takes_the_place_of_the_search(refknn, monkeypatch):
+    write(found="1,2\n", other="3,2,0\n")
+    refknn("search points.csv queries.csv -k 3 -o truth.ibin")
+    monkeypatch.setattr(Batch, "pairs", Mock(side_effect=AssertionError))
+    check = f"{CHECK} found.csv --min-recall 0.5 --json --truth"
+    assert refknn(f"{check} truth.ibin").json["recall"] == 0.5
+    assert "--truth does not fit" in refknn(f"{check} other.csv").err
 
 
 def test_bigann_ground_truth_differs_only_in_four_ties(refknn, data):

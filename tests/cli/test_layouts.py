@@ -70,13 +70,14 @@ def test_a_sample_is_refused_with_the_cause(refknn, command, cause):
     assert run.status == 2 and cause in run.err
 
 
-def test_the_sample_tables(refknn):
+def test_the_sample_tables_and_results(refknn):
     assert read_table("savetxt-header.csv", ignore="id").feature_names == ["x", "y"]
     assert read_table("dummies.csv").points[:2] == [[1.5, 1, 0], [2.0, 0, 1]]
     assert read_table("small.arff", header=True).labels == ["u", "v", "u", "v"]
     predict = "evaluate train.csv -k 1 --cv 2 --json --predict test-with-counter.csv"
     assert following_advice(refknn, predict).json["predictions"] == [0, 1, 1, 0, 1, 0]
     assert refknn("check points.csv self r-results.txt --index-base 1").status == 0
+    assert "--index-base 1" in refknn("check points.csv self one-based.csv --min-recall 0.9").out
 
 
 def laid_out(top, row, words="abcd", bottom=""):
