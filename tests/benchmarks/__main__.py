@@ -4,8 +4,10 @@ import argparse
 import os
 
 from tests.benchmarks import (
+    awkward,
     command,
     compiled,
+    embeddings,
     growth,
     judge,
     learning,
@@ -17,7 +19,8 @@ from tests.benchmarks import (
 )
 from tests.benchmarks.rows import SkipError
 
-_MODULES = search, metrics, growth, long_work, learning, judge, command, operations, compiled
+_MODULES = [search, embeddings, metrics, awkward, growth, long_work, learning, judge]
+_MODULES += [command, operations, compiled]
 TABLES = [module.table for module in _MODULES]
 
 

@@ -40,11 +40,16 @@ def wine():
     return table.points, table.labels
 
 
-def bigann():
-    """(points, queries): 10,000 and 100 vectors of 128 bytes."""
+def real_data(name):
+    """The path of a data set that is too large for the repository."""
     if not (folder := os.environ.get("REFKNN_DATA")):
         raise SkipError("REFKNN_DATA does not name a folder of data sets")
-    paths = (Path(folder, f"bigann10k_{part}.bvecs") for part in ("base", "query"))
+    return Path(folder, name)
+
+
+def bigann():
+    """(points, queries): 10,000 and 100 vectors of 128 bytes."""
+    paths = (real_data(f"bigann10k_{part}.bvecs") for part in ("base", "query"))
     return [refknn.open_vectors(path).rows() for path in paths]
 
 

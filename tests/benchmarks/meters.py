@@ -8,7 +8,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from refknn.exact import power_sums
-from refknn.search.filters import sieve
+from refknn.search.filters import va_file
 from tests.benchmarks.rows import Result, SkipError
 
 _STATUS = Path("/proc/self/status")  # getrusage would count the parent's peak as the child's
@@ -16,7 +16,7 @@ _STATUS = Path("/proc/self/status")  # getrusage would count the parent's peak a
 
 def seconds(function):
     """How long one call takes. No table that refknn made in an earlier call may help it."""
-    sieve._shares.cache_clear()
+    va_file._terms.cache_clear()
     power_sums._power.cache_clear()
     start = time.perf_counter()
     function()
