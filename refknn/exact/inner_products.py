@@ -1,42 +1,53 @@
-"""Exact inner products of one vector with several, as integers over the square of a scale."""
+"""Inner products of one vector with several, as integers over the square of a scale."""
 
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, compress
-from math import fsum
+from math import dist, fsum, hypot, ulp
 from operator import mul
 from typing import Any
 
 from refknn.exact.denominators import scaled
 
 Vector = Sequence[Any]
-Products = tuple[Any, list[tuple[Any, Any]], int]  # q·q, each (x·q, x·x), the scale
+Pairs = list[tuple[Any, Any]]  # (x·q, x·x) for each point x
 
-_FLOAT32_SCALE = 2**149  # every float32 is a whole multiple of its reciprocal
+FLOAT32_SCALE = 2**149  # every float32 is a whole multiple of its reciprocal
 
 
-def inner_products(query: Vector, points: Sequence[Vector], norms: bool = True) -> Products:
-    """The products. x·x may be given as 0 if x·q is, or if `norms` is false."""
-    if quick := float32_products(query, points, norms):
-        return quick
+def inner_products(query: Vector, points: Sequence[Vector]) -> tuple[Any, Pairs, int]:
+    """q·q, each point's pair, and the scale. Where x·q is 0, x·x may be given as 0 too."""
     # Sparse points are often at right angles to the query, and are then not worth converting.
-    overlap = [any(compress(point, query)) for point in points]
-    numbers, scale = scaled([*query, *chain.from_iterable(compress(points, overlap))])
+    overlaps = [any(compress(point, query)) for point in points]
+    numbers, scale = scaled([*query, *chain.from_iterable(compress(points, overlaps))])
     rows = zip(*[iter(numbers)] * len(query))
     q = next(rows)
-    pairs = ((sum(map(mul, x, q)), sum(map(mul, x, x)) if norms else 0) for x in rows)
-    return sum(map(mul, q, q)), [next(pairs) if any_ else (0, 0) for any_ in overlap], scale
+    pairs = ((sum(map(mul, x, q)), sum(map(mul, x, x))) for x in rows)
+    return sum(map(mul, q, q)), [next(pairs) if each else (0, 0) for each in overlaps], scale
 
 
-def float32_products(
-    query: Vector, points: Sequence[Vector], norms: bool = True
-) -> Products | None:
-    """The products of long vectors that float32 holds, or None. Each term is then a float64."""
-    if len(query) < 24 or not all(map(_is_float32, [query, *points])):
+def close_products(query: Vector, points: Sequence[Vector]) -> tuple[int, Pairs, Pairs] | None:
+    """For float32 vectors: q·q and the pairs to about 100 bits, with x·q too low and too high.
+
+    The margin on x·q also outweighs the errors in x·x and q·q, whether they are added to it, as
+    in a squared distance, or divide it, as in a cosine. The scale is FLOAT32_SCALE.
+    """
+    if not all(map(_is_float32, [query, *points])):
         return None
-    pairs = [(_product(x, query), _product(x, x) if norms else 0) for x in points]
-    return _product(query, query), pairs, _FLOAT32_SCALE
+    square = hypot(*query) ** 2
+    (qq, qq_error), lows, highs = _close_product(query, query, square), [], []
+    for x in points:
+        guess = hypot(*x) ** 2
+        xx, xx_error = _close_product(x, x, guess)
+        xq, error = _close_product(x, query, (guess + square - dist(x, query) ** 2) / 2)
+        for norm, norm_error in (xx, xx_error), (qq, qq_error):
+            if norm < 4 * norm_error:  # The vector is zero, or nearly.
+                return None
+            error += norm_error * (2 + (abs(xq) + error) // norm)
+        lows.append((xq - error, xx))
+        highs.append((xq + error, xx))
+    return qq, lows, highs
 
 
 def _is_float32(vector: Vector) -> bool:
@@ -46,10 +57,10 @@ def _is_float32(vector: Vector) -> bool:
     return False
 
 
-def _product(x: Vector, y: Vector) -> int:
-    """x·y times the square of the scale: fsum rounds once, and what it drops is summed again."""
-    terms, total = list(map(mul, x, y)), 0
-    while part := fsum(terms):
-        terms.append(-part)
-        total += int(part * 2.0**298)
-    return total
+def _close_product(x: Vector, y: Vector, guess: float) -> tuple[int, int]:
+    """x·y, scaled, and a bound on its error. The guess affects only the size of that bound.
+
+    Each term is exactly a float64, and fsum rounds only once, so it gives the guess's own error.
+    """
+    rest = fsum(chain([-guess], map(mul, x, y)))
+    return int(guess * 2.0**298) + int(rest * 2.0**298), int(ulp(rest) * 2.0**298) + 3

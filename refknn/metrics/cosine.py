@@ -1,8 +1,10 @@
 """The cosine distance, which is half the squared Euclidean distance between unit vectors.
 
-Estimates. A point's approximation is its unit vector in floats. With u = 2**-53, rounding the
-point, its norm and the quotients moves that by under 8u. math.dist is off by about an ulp, so the
-chord between two unit vectors is off by under 20u, whatever the dimension. We allow 256u.
+Estimates. With u = 2**-53, the law of cosines gives an angle from two norms and a distance, each
+right to an ulp. If the two vectors are about as long, the cosine is off by under 100u, which is
+under 2**-26 of any distance above 2**-20. Below that, the chord between the unit vectors is used.
+Rounding a point, its norm and the quotients moves a unit vector by under 8u, so a chord is off by
+under 40u, whatever the dimension. We allow 256u.
 """
 
 import math
@@ -10,11 +12,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache, partial
 from itertools import repeat
-from operator import mul
+from operator import mul, sub
 from typing import Any
 
-from refknn.exact.inner_products import inner_products
+from refknn.exact.inner_products import Pairs, inner_products
 from refknn.exact.roots import nearest_root_plus
 from refknn.inputs.points import Point
 from refknn.inputs.tables import Table
@@ -23,9 +26,11 @@ from refknn.metrics.metric import (
     Approximations,
     Estimator,
     HalfSpace,
-    Lazy,
+    Lifting,
+    Mapped,
     Metric,
     Vector,
+    with_floats,
 )
 from refknn.metrics.tolerance import (
     Arithmetic,
@@ -49,28 +54,42 @@ class Cosine(Metric):
         return distances.cosine
 
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
-        """−cos·|cos| for each point, which is rational."""
         qq, pairs, _ = inner_products(query, list(points))
-        return [Fraction(-xq * abs(xq), xx * qq) if xq else 0 for xq, xx in pairs], 1
+        return self.keys_of_products(qq, pairs), 1
+
+    def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
+        """−cos·|cos| for each point, which is rational."""
+        return [Fraction(-xq * abs(xq), xx * qq) if xq else 0 for xq, xx in pairs]
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         return [nearest_root_plus(key.numerator, key.denominator, 1) for key in keys]
 
     def approximate(self, points: Table) -> Approximations:
-        units = Lazy(_unit, points)
+        floats = with_floats(points, _unit)
         # Any multiple of a vector will do for the half-space, but short ones would be blurred.
-        norms = [math.hypot(*x) for x in points[:: len(points) // 32 + 1] if points.all_floats]
-        are_alike = norms and 2.0**-60 < max(norms) < min(2.0**60, 3 * min(norms))
-        vectors: Any = points if are_alike else units
-        return Approximations(units, _estimator, vectors)
+        norms = [math.hypot(*x) for x in floats[:: len(floats) // 32 + 1]]
+        are_alike = 2.0**-60 < max(norms) < min(2.0**60, 3 * min(norms))
+        return Approximations(floats, _estimator, floats if are_alike else Mapped(_unit, floats))
 
-    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
-        # For a unit query q, the distance is at most r if x·q − (1 − r)‖x‖ ≥ 0.
-        bound = -sum(map(mul, centre, query))
-        return HalfSpace(query, lambda r: (r - 1, bound) if r < 2 else (-0.5, -math.inf))
+    def lifting(self, centre: Vector, spread: float) -> Lifting:
+        # For a unit query q, the distance is at most r if x·q − (1 − r)‖x‖ ≥ 0. To keep the terms
+        # small, take the mean direction m = centre / norm out of q, and let a = ‖m‖²:
+        # x·(q − m) + (x·m − a‖x‖) + (r − 1 + a)‖x‖ ≥ 0.
+        length = math.hypot(*centre)
+        norm = math.hypot(length, spread)
+        mean, a = [x / norm for x in centre], (length / norm) ** 2
 
-    def lift(self, vector: Vector, from_centre: float) -> float:
-        return math.hypot(*vector)
+        def lifts(vector: Vector, offset: float) -> Vector:
+            size = math.hypot(*vector)
+            return (size * size + length * length - offset * offset) / 2 / norm - a * size, size
+
+        def half_space(query: Vector) -> HalfSpace:
+            normal = list(map(sub, query, mean))
+            bound = -sum(map(mul, centre, normal))
+            everything = (1.0, (a - 1) / 4), -math.inf
+            return HalfSpace(normal, lambda r: ((1, r - 1 + a), bound) if r < 2 else everything)
+
+        return Lifting(lifts, half_space)
 
     def conventions(self, x: Point, y: Point) -> tuple[float, ...]:
         return ((), (1.0,), (0.0, 1.0))[(not any(x)) + (not any(y))]
@@ -89,7 +108,7 @@ class Cosine(Metric):
 
 
 def _unit(point: Any) -> Vector:
-    """The point's approximation, which is all zeros if the point is."""
+    """The point's unit vector, or all zeros if the point is."""
     with suppress(OverflowError):  # a Fraction past the float range
         if 2.0**-900 < (norm := math.hypot(*point)) < 2.0**900:
             return tuple(map(mul, point, repeat(1 / norm)))
@@ -102,10 +121,23 @@ def _estimator(query: Point) -> Estimator:
     if not any(unit):  # Every point is at exactly 1.
         return Estimator(unit, lambda points: [1.0 for _ in points], float, is_exact=True)
 
-    def estimates(points: Iterable[Vector]) -> list[float]:
-        return [math.dist(unit, x) ** 2 / 2 if any(x) else 1.0 for x in points]
+    @cache
+    def stretched(exponent: int) -> tuple[float, Vector]:
+        return 2.0**exponent, tuple(map(mul, unit, repeat(2.0**exponent)))
 
-    return Estimator(unit, estimates, lambda e: (math.sqrt(2 * e) + 2 * _CHORD_ERROR) ** 2 / 2)
+    def estimate(point: Vector) -> float:
+        if 2.0**-400 < (a := math.hypot(*point)) < 2.0**400:
+            b, alike = stretched(math.frexp(a)[1])
+            c = math.dist(point, alike)
+            if (distance := 1 - (a * a + b * b - c * c) / (2 * a * b)) > 2.0**-20:
+                return distance
+        return math.dist(unit, _unit(point)) ** 2 / 2 if a else 1.0
+
+    return Estimator(unit, partial(map, estimate), _cutoff)
+
+
+def _cutoff(estimate: float) -> float:
+    return (math.sqrt(2 * estimate) + 2 * _CHORD_ERROR) ** 2 / 2 * (1 + 2.0**-23)
 
 
 class CosineTolerance(Tolerance):

@@ -14,7 +14,7 @@ from functools import partial
 from operator import mul
 from typing import Any
 
-from refknn.exact.inner_products import inner_products
+from refknn.exact.inner_products import Pairs, inner_products
 from refknn.exact.roots import nearest_float
 from refknn.inputs.points import Coordinate, Point
 from refknn.inputs.tables import Table
@@ -24,9 +24,11 @@ from refknn.metrics.metric import (
     Approximations,
     Estimator,
     HalfSpace,
+    Lifting,
     Metric,
     Vector,
     nearest_floats,
+    with_floats,
 )
 from refknn.metrics.tolerance import (
     Span,
@@ -47,18 +49,17 @@ class Dot(Metric):
         return distances.dot
 
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
-        _, pairs, scale = inner_products(query, list(points), norms=False)
-        return [-xq for xq, _ in pairs], scale
+        qq, pairs, scale = inner_products(query, list(points))
+        return self.keys_of_products(qq, pairs), scale
+
+    def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
+        return [-xq for xq, _ in pairs]
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         return [nearest_float(key.numerator, key.denominator * scale * scale) for key in keys]
 
     def approximate(self, points: Table) -> Approximations:
-        floats: Any = points
-        if not points.all_floats:
-            floats = list(points)
-            for row in points.rows_with_fractions:
-                floats[row] = _floats(points[row])
+        floats = with_floats(points, _floats)
         return Approximations(floats, self._estimator, floats)
 
     def _estimator(self, query: Point) -> Estimator:
@@ -74,9 +75,12 @@ class Dot(Metric):
         exact = [getattr(each, "exact", each) for each in (query, point)]
         return max(self.distances(exact[0], exact[1:])[0], -HUGE)
 
-    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
-        at_centre = sum(map(mul, centre, query))
-        return HalfSpace(query, lambda r: (0.0, -r - at_centre))
+    def lifting(self, centre: Vector, spread: float) -> Lifting:
+        def half_space(query: Vector) -> HalfSpace:
+            at_centre = sum(map(mul, centre, query))
+            return HalfSpace(query, lambda r: ((), -r - at_centre))
+
+        return Lifting(lambda *_: (), half_space)
 
     def forms(self, dimension: int) -> dict[str, Form]:
         return {

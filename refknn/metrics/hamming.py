@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 from operator import add, ne
+from typing import Any
 
 from refknn.inputs.points import Point
 from refknn.inputs.tables import Table, bit_mask, bit_masks
@@ -24,6 +25,9 @@ class Hamming(Metric):
     @property
     def spec(self) -> distances.Distance:
         return distances.hamming
+
+    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
+        return [*_on_values(query).estimates(points)], 1
 
     def approximate(self, points: Table) -> Approximations:
         if masks := bit_masks(points):

@@ -27,6 +27,9 @@ class Jaccard(Metric):
     def spec(self) -> distances.Distance:
         return distances.jaccard
 
+    def distances(self, query: Point, points: Iterable[Point]) -> list[float]:
+        return [*_estimator(query).estimates(map(bit_mask, points))]
+
     def approximate(self, points: Table) -> Approximations:
         return Approximations(bit_masks(points) or list(map(bit_mask, points)), _estimator)
 

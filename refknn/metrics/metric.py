@@ -4,8 +4,9 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+from refknn.exact.inner_products import FLOAT32_SCALE, Pairs, close_products
 from refknn.exact.roots import rounded
 from refknn.inputs.points import Point, as_radius
 from refknn.inputs.tables import Table
@@ -35,17 +36,24 @@ class Approximations(NamedTuple):
 
     points: Sequence[Any]
     estimator: Callable[[Point], Estimator]
-    vectors: Sequence[Vector] = ()  # for `half_space`, if the metric has one
+    vectors: Sequence[Vector] = ()  # for `lifting`, if the metric has one
 
 
 class HalfSpace(NamedTuple):
-    """A ball of any radius around a query, written as a condition on an inner product.
+    """A ball of any radius around a query, written as a condition on inner products.
 
-    Every vector x within the radius has (x − centre)·normal + weight·lift(x) ≥ bound.
+    Every vector x within the radius has (x − centre)·normal + weights·lifts(x) ≥ bound.
     """
 
     normal: Sequence[float]
-    weight_and_bound: Callable[[float], tuple[float, float]]  # for a radius
+    weights_and_bound: Callable[[float], tuple[Vector, float]]  # for a radius
+
+
+class Lifting(NamedTuple):
+    """The extra coordinates that turn a metric's balls into half-spaces, about some centre."""
+
+    lifts: Callable[[Vector, float], Vector]  # of a vector and its L2 distance from the centre
+    half_space: Callable[[Vector], HalfSpace]  # of a query's approximation
 
 
 class Metric(ABC):
@@ -56,6 +64,8 @@ class Metric(ABC):
     # points together keeps their order.
     is_lp = False
     can_be_negative = False  # if so, a point need not be its own nearest either
+    # The keys, from q·q and each point's (x·q, x·x), if those are all that they depend on.
+    keys_of_products: Callable[[Any, Pairs], list[Any]] | None = None
     undefined: float | None = None  # our distance where the formula gives 0/0
 
     @property
@@ -79,19 +89,30 @@ class Metric(ABC):
 
     def distances(self, query: Point, points: Iterable[Point]) -> list[float]:
         """The reported distance from the query to each point."""
-        return self.reported(*self.keys(query, points))
+        points = list(points)
+        return self.quick_distances(query, points) or self.reported(*self.keys(query, points))
+
+    def quick_distances(self, query: Point, points: Sequence[Point]) -> list[float] | None:
+        """`distances` for long float32 vectors, with exact keys only where bounds leave doubt."""
+        keys_of = self.keys_of_products
+        if not (keys_of and len(query) >= 32 and points and type(points[0][0]) is float):
+            return None
+        if not (products := close_products(query, points)):
+            return None
+        qq, *bounds = products
+        lows, highs = (self.reported(keys_of(qq, pairs), FLOAT32_SCALE) for pairs in bounds)
+        return [
+            low if low == high else self.reported(*self.keys(query, [point]))[0]
+            for low, high, point in zip(lows, highs, points)
+        ]
 
     @abstractmethod
     def approximate(self, points: Table) -> Approximations:
         """The means to estimate distances to these points."""
 
-    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
-        """The balls around a query's approximation, for a metric that gives `vectors`."""
+    def lifting(self, centre: Vector, spread: float) -> Lifting:
+        """For a metric that gives `vectors`, which lie about `spread` from this centre."""
         raise NotImplementedError
-
-    def lift(self, vector: Vector, from_centre: float) -> float:
-        """The extra coordinate that makes a ball a half-space, given the vector's L2 offset."""
-        return 0.0
 
     def as_radius(self, radius: Any) -> float:
         """A legal radius, rounded as distances are."""
@@ -123,25 +144,30 @@ class Metric(ABC):
         return f"<{self}>"
 
 
-class Lazy(Sequence[Any]):
-    """A function of each point, computed when it is first needed."""
+class Mapped(Sequence[Vector]):
+    """A function of each point, computed each time that it is read, so that none is stored."""
 
-    def __init__(self, function: Callable[[Point], Any], points: Sequence[Point]) -> None:
+    def __init__(self, function: Callable[[Vector], Vector], points: Sequence[Vector]) -> None:
         self._function, self._points = function, points
-        self._values: list[Any] = [None] * len(points)
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self._points)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return list(map(self.__getitem__, range(len(self))[index]))
-        if self._values[index] is None:
-            self._values[index] = self._function(self._points[index])
-        return self._values[index]
+            return list(map(self._function, self._points[index]))
+        return self._function(self._points[index])
 
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.__getitem__, range(len(self)))
+    def __iter__(self) -> Iterator[Vector]:
+        return map(self._function, self._points)
+
+
+def with_floats(points: Table, approximate: Callable[[Point], Vector]) -> Sequence[Vector]:
+    """The points, with an approximation in place of each that floats cannot hold."""
+    floats: Any = points if points.all_floats else list(points)
+    for row in points.rows_with_fractions:
+        floats[row] = approximate(points[row])
+    return cast(Sequence[Vector], floats)
 
 
 def nearest_floats(point: Iterable[Any]) -> Vector:

@@ -30,7 +30,7 @@ from operator import mul, sub
 from typing import Any, NamedTuple
 
 from refknn.exact.denominators import Rational, scaled
-from refknn.exact.inner_products import float32_products
+from refknn.exact.inner_products import Pairs
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
 from refknn.exact.roots import nearest_root
@@ -43,9 +43,11 @@ from refknn.metrics.metric import (
     Approximations,
     Estimator,
     HalfSpace,
+    Lifting,
     Metric,
     Vector,
     nearest_floats,
+    with_floats,
 )
 from refknn.metrics.tolerance import (
     CACHED_POINTS,
@@ -74,6 +76,7 @@ class Lp(Metric):
         quick: dict[Any, Any] = {1: _manhattan, 2: math.dist, None: chebyshev}
         self.estimate: Callable[[Vector, Vector], float]
         self.estimate = quick.get(self.p) or partial(_minkowski, float(self))
+        self.keys_of_products = _squares if self.p == 2 else None
 
     @property
     def argument(self) -> Any:
@@ -85,10 +88,7 @@ class Lp(Metric):
 
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         """Each distance before its root is taken, with all coordinates scaled to integers."""
-        d, p, points = len(query), self.p, list(points)
-        if p == 2 and (products := float32_products(query, points)):
-            qq, pairs, scale = products
-            return [qq - 2 * xq + xx for xq, xx in pairs], scale
+        d, p = len(query), self.p
         numbers, scale = scaled([*query, *chain.from_iterable(points)])
         gaps = map(sub, numbers[d:], cycle(numbers[:d]))
         if p == 2:
@@ -106,11 +106,8 @@ class Lp(Metric):
 
     def approximate(self, points: Table) -> Approximations:
         origin = _origin(points)
-        rounded: Any = points
-        if origin:
-            rounded = list(points)
-            for row in range(len(points)) if any(origin.values()) else points.rows_with_fractions:
-                rounded[row] = _moved(points[row], origin)
+        moved = partial(_moved, origin=origin)
+        rounded = list(map(moved, points)) if any(origin.values()) else with_floats(points, moved)
         estimator = partial(self._estimator, origin)
         return Approximations(rounded, estimator, rounded if self.p == 2 else ())
 
@@ -139,14 +136,14 @@ class Lp(Metric):
             slack += sum(sizes) * 2.0**-50
         return lambda e: (e + slack) * growth if e <= HUGE else math.inf
 
-    def half_space(self, query: Vector, centre: Vector) -> HalfSpace:
+    def lifting(self, centre: Vector, spread: float) -> Lifting:
         # With y = x − centre and n = query − centre, ‖y − n‖ ≤ r if y·n − ‖y‖²/2 ≥ (‖n‖² − r²)/2.
-        normal = list(map(sub, query, centre))
-        length = math.hypot(*normal) * (1 - 2.0**-40)  # outweighs the rounding of the bound
-        return HalfSpace(normal, lambda r: (-0.5, (length - r) * (length + r) / 2))
+        def half_space(query: Vector) -> HalfSpace:
+            normal = list(map(sub, query, centre))
+            length = math.hypot(*normal) * (1 - 2.0**-40)  # outweighs the rounding of the bound
+            return HalfSpace(normal, lambda r: ((-0.5,), (length - r) * (length + r) / 2))
 
-    def lift(self, vector: Vector, from_centre: float) -> float:
-        return from_centre * from_centre
+        return Lifting(lambda _, offset: (offset * offset,), half_space)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lp) and other.p == self.p
@@ -172,6 +169,10 @@ def _as_exponent(p: Any) -> Rational:
     if not Fraction(1, 10) <= exact <= 1000:
         raise InvalidValue.of("p", p, "it must be from 0.1 to 1000, or infinity")
     return exact.numerator if exact.denominator == 1 else exact
+
+
+def _squares(qq: Any, pairs: Pairs) -> list[Any]:
+    return [max(0, qq - 2 * xq + xx) for xq, xx in pairs]
 
 
 def _manhattan(x: Vector, y: Vector) -> float:

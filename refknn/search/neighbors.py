@@ -25,14 +25,6 @@ def as_neighbors(pairs: Pairs) -> list[Neighbor]:
     return list(starmap(Neighbor, pairs))
 
 
-def exact_keys(
-    metric: Metric, points: PointsByIndex, query: Point, candidates: Sequence[int]
-) -> tuple[dict[int, Any], int]:
-    """For each candidate, a key that compares as its true distance does; and the keys' scale."""
-    keys, scale = metric.keys(query, map(points.__getitem__, candidates))
-    return dict(zip(candidates, keys)), scale
-
-
 def nearest(
     metric: Metric,
     points: PointsByIndex,
@@ -42,7 +34,14 @@ def nearest(
     ties: bool,
 ) -> Pairs:
     """The spec's `first` k of the candidates, with their reported distances."""
-    keys, scale = exact_keys(metric, points, query, candidates)
+    places = list(map(points.__getitem__, candidates))
+    # Rounding never reverses an order, so reported distances will do unless they hide one.
+    quick = metric.quick_distances(query, places)
+    if quick and (len(set(quick)) == len(quick) or len(set(quick)) == len(set(places))):
+        distances = dict(zip(candidates, quick))
+        return [(index, distances[index]) for index in linear_scan.first(k, distances, ties)]
+    values, scale = metric.keys(query, places)
+    keys = dict(zip(candidates, values))
     chosen = linear_scan.first(k, _through_kth(keys, k), ties)
     return list(zip(chosen, metric.reported([keys[index] for index in chosen], scale)))
 
@@ -51,7 +50,8 @@ def tied_groups(
     metric: Metric, points: PointsByIndex, query: Point, candidates: Sequence[int], k: int = 0
 ) -> list[list[int]]:
     """The spec's `tied_groups` of the candidates. Given k, those after the k-th may be missing."""
-    keys, _ = exact_keys(metric, points, query, candidates)
+    values, _ = metric.keys(query, map(points.__getitem__, candidates))
+    keys = dict(zip(candidates, values))
     return linear_scan.tied_groups(_through_kth(keys, k or len(keys)))
 
 

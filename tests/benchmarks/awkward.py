@@ -34,7 +34,9 @@ def _():
 
 def far_query(p):
     points, (query,) = problem(200, 8, 1)
-    return race(lambda: knn(points, [(1e300, *query[1:])], K, p), lambda: knn(points, [query], K, p))
+    return race(
+        lambda: knn(points, [(1e300, *query[1:])], K, p), lambda: knn(points, [query], K, p)
+    )
 
 
 for p in 1.1, 2:

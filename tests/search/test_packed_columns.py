@@ -58,7 +58,7 @@ def test_a_point_whose_roundings_all_count_against_it_is_kept(p, d, rounded, sou
     short = 1 if rounded == "point" else source.choice([0.003, 0.01, 0.03, 0.1])
     query = [signs[0], *(sign * short for sign in signs[1:])]
     if p == 2:
-        query = [3 * x + centre for x, centre in zip(query, columns._centre)]
+        query = [3 * x for x in query]
     for row in range(1, 300, 35):
         ((_, radius),) = scan.nearest(query, among=[row])
         assert row in dict(scan.within(query, radius))

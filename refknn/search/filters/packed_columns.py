@@ -1,7 +1,7 @@
 """Every point's inner product with a query at once, for about one integer addition a column.
 
-A metric writes its balls as half-spaces, (x − c)·n + weight·lift(x) ≥ bound, where c is the centre
-of the data. So this one filter serves L2, cosine and dot.
+A metric writes its balls as half-spaces, (x − c)·n + weights·lifts(x) ≥ bound, where c is the
+centre of the data. So this one filter serves L2, cosine and dot.
 
 Packing. Each coordinate is rounded down to a whole number of *steps*. A column becomes one big
 integer with a *lane* of two or three bytes for each point, and so do the rounded lifts. Adding two
@@ -13,7 +13,7 @@ whole. Then (Y + e)·(Q + f) = Y·Q + e·Q + (Y + e)·f, which by Hölder and Ca
 
     0.51·‖Q‖₁ + ‖x − m‖·‖f‖
 
-of Y·Q. The weight and the lift are rounded in the same way. The floats that compute all this are
+of Y·Q. Weights and lifts are rounded in the same way. The floats that compute all this are
 below 2**40 wherever a point is near the bound, so a few more units cover their errors.
 
 Reading the lanes. A constant is added so that the greatest possible value just fits in a lane. A
@@ -26,14 +26,22 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, repeat
-from operator import mul
-from typing import Any, Self
+from operator import mul, sub
+from typing import Any, NamedTuple, Self
 
 from refknn.inputs.tables import PackedPoints
-from refknn.metrics.metric import Approximations, Metric, Vector
+from refknn.metrics.metric import Approximations, Lifting, Metric, Vector
 from refknn.search.filters.shortlist import Shortlist
 
 _ZERO = 1 << 15  # a rounded coordinate is stored as an unsigned number, with this for 0
+
+
+class _Lift(NamedTuple):
+    """A lift of every point, as least + step * lane, with lanes from 0 to 255."""
+
+    lanes: int
+    least: float
+    step: float
 
 
 class PackedColumns:
@@ -51,39 +59,45 @@ class PackedColumns:
         typical, far = offsets[len(offsets) // 2], offsets[-2]
         if not 2.0**-100 < far < 8 * typical or max(map(abs, centre)) > 32 * typical:
             return None
-        return cls(metric, approximations, centre, 2 * far)
+        # Two bytes blur an angle by about √d / 300, which will do if angles differ by much more.
+        rays = [list(map(sub, vector, centre)) for vector in sample]
+        cosines = [sum(map(mul, a, b)) / typical**2 for a, b in pairwise(rays)]
+        width = 2 if math.hypot(*cosines) > math.sqrt(len(centre) * len(cosines)) / 210 else 3
+        return cls(approximations, metric.lifting(centre, typical), centre, 2 * far, width)
 
     def __init__(
-        self, metric: Metric, approximations: Approximations, centre: Vector, limit: float
+        self, points: Approximations, lifting: Lifting, centre: Vector, limit: float, width: int
     ) -> None:
-        self._metric, self._points, vectors = metric, approximations.points, approximations.vectors
-        self._count, d = len(vectors), len(centre)
-        self._width = 2 if d <= 160 else 3  # bytes in a lane
+        """Vectors farther than `limit` from the centre are left out, and are always offered."""
+        self._points, self._half_space, vectors = points.points, lifting.half_space, points.vectors
+        self._count, self._width = len(vectors), width
         self._ones = self._lanes(b"\1" * self._count)
 
-        offsets, lifts = zip(*[(r := math.dist(x, centre), metric.lift(x, r)) for x in vectors])
-        self._outliers = [i for i, offset in enumerate(offsets) if not offset <= limit]
-        usual = next(i for i, offset in enumerate(offsets) if offset <= limit)
-        rows = [i if offset <= limit else usual for i, offset in enumerate(offsets)]
-        radius = max(map(offsets.__getitem__, rows))
+        measures = [(r := math.dist(x, centre), *lifting.lifts(x, r)) for x in vectors]
+        self._outliers = [i for i, each in enumerate(measures) if not each[0] <= limit]
+        usual = next(i for i, each in enumerate(measures) if each[0] <= limit)
+        for outlier in self._outliers:
+            measures[outlier] = measures[usual]
+        offsets, *lifts = zip(*measures)
+        self._lifts = list(map(self._packed_lift, lifts))
 
         # The finest step at which lanes have room for the query, and coordinates fit in 16 bits.
-        least_step = max(
-            radius / 2 ** (4 * self._width + 1), (max(map(abs, centre)) + radius) / 32e3
-        )
-        exponent = math.frexp(least_step)[1]
+        radius = max(offsets)
+        finest = max(radius / 2 ** (4 * width + 1), (max(map(abs, centre)) + radius) / 32_000)
+        exponent = math.frexp(finest)[1]
         self._step = step = 2.0**exponent
-        self._columns = self._rounded(_as_float32(vectors, self._outliers, usual), d, exponent)
+        data = _as_float32(vectors, self._outliers, usual)
+        self._columns = self._rounded(data, len(centre), exponent)
         cells = [math.floor(x / step) for x in centre]
         self._cells = [cell + _ZERO for cell in cells]
-        self._centre = centre
         self._shift = [cell + 0.5 - x / step for cell, x in zip(cells, centre)]  # m − c
         self._radius = radius / step + math.hypot(*self._shift)
 
-        lifts = tuple(map(lifts.__getitem__, rows))
-        self._least_lift, self._lift_step = min(lifts), (max(lifts) - min(lifts)) / 255 or 1.0
-        levels = [round((lift - self._least_lift) / self._lift_step) for lift in lifts]
-        self._lifts, self._most_lift = self._lanes(bytes(levels)), max(levels)
+    def _packed_lift(self, values: Sequence[float]) -> _Lift:
+        least = min(values)
+        step = (max(values) - least) / 255
+        levels = [round((value - least) / step) for value in values] if step else [0] * len(values)
+        return _Lift(self._lanes(bytes(levels)), least, step)
 
     def _lanes(self, *planes: bytes) -> int:
         """The integer whose lanes have these bytes, the least significant first."""
@@ -115,44 +129,43 @@ class PackedColumns:
 
     def offer(self, shortlist: Shortlist) -> bool:
         """Offer every point that may be in the answer. False if the query is out of range."""
-        normal, weight_and_bound = self._metric.half_space(shortlist.query, self._centre)
+        normal, weights_and_bound = self._half_space(shortlist.query)
         length = math.hypot(*normal)
         if not 2.0**-300 < length < 2.0**300:
             return False
-        unit = self._unit(normal, length, weight_and_bound(0.0)[0])
+        unit = self._unit(len(normal), length, weights_and_bound(math.inf)[0])
         scaled = list(map(mul, normal, repeat(self._step / unit)))
-        whole = list(map(round, scaled))
-        products = self._products(whole)
-        errors = 0.51 * sum(map(abs, whole))
-        margin = errors + self._radius * math.dist(scaled, whole) + 4
+        whole = list(map(float.__round__, scaled))
+        products, at_centre = self._products(whole), sum(map(mul, self._cells, whole))
+        errors = 0.51 * sum(map(abs, whole)) + 4
+        margin = errors + self._radius * math.dist(scaled, whole)
         margin += sum(map(mul, self._shift, scaled))
-        greatest = self._radius * math.hypot(*whole) + errors + 4
-        at_centre = sum(map(mul, self._cells, whole))
+        greatest = self._radius * math.hypot(*whole) + errors
 
         seen, batch = set(self._outliers), shortlist.k + 2
         shortlist.offer(self._outliers, map(self._points.__getitem__, self._outliers))
         while True:  # The half-space shrinks as the shortlist's cutoff falls.
-            weight, bound = weight_and_bound(shortlist.cutoff)
-            scaled_weight = weight * self._lift_step / unit if self._most_lift else 0.0
-            factor = round(scaled_weight)
-            least = (bound - weight * self._least_lift) / unit - margin
-            least -= 0.51 * (abs(scaled_weight) + self._most_lift)
-            most = greatest + max(0, factor) * self._most_lift
-            borrow = (most + greatest + abs(factor) * self._most_lift) / 256**self._width + 2
-            lanes = products + factor * self._lifts if factor else products
+            weights, bound = weights_and_bound(shortlist.cutoff)
+            lanes, least, most, span = products, bound / unit - margin, greatest, 2 * greatest
+            for weight, lift in zip(weights, self._lifts):
+                factor = round(exact_factor := weight * lift.step / unit)
+                lanes += factor * lift.lanes
+                least -= weight * lift.least / unit + 0.51 * abs(exact_factor)
+                least -= 255 * max(0, exact_factor - factor)
+                most, span = most + 255 * max(0, factor), span + 255 * abs(factor)
+            borrow = span / 256**self._width + 2
             found = self._at_least(lanes, at_centre, least - borrow, math.ceil(most))
             chosen = list(islice((index for index in found if index not in seen), batch))
             shortlist.offer(chosen, map(self._points.__getitem__, chosen))
             if len(chosen) < batch:
                 return True
+            batch += 3 * len(seen)
             seen.update(chosen)
-            batch *= 8
 
-    def _unit(self, normal: Sequence[float], length: float, weight: float) -> float:
+    def _unit(self, d: int, length: float, weights: Vector) -> float:
         """The value of 1 in a lane. Any is correct; this one lets few lanes wrap round."""
-        d = len(normal)
         spread = self._radius * self._step * length * (1 + min(1, 5 / math.sqrt(d)))
-        spread += abs(weight) * self._lift_step * self._most_lift
+        spread += sum(abs(weight) * 255 * lift.step for weight, lift in zip(weights, self._lifts))
         # Each distinct value in the rounded normal costs an addition, so it has only some.
         coarse = self._step * length / math.sqrt(d) / (6 + d / 32)
         return max(spread / 256**self._width, coarse)
