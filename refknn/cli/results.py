@@ -30,7 +30,9 @@ def read_results(
 ) -> Results:
     """The first k of each row: indices or, given the type that they were computed in, distances."""
     rows, errors, cause = (
-        _binary(path, floats, options) if is_binary(path) else _text(path, queries, floats, options)
+        _binary(path, floats, options)
+        if is_binary(path)
+        else _text(path, queries, k, floats, options)
     )
     # NumPy saves a single query's flat array as a column. With k=1 those would be surplus rows.
     is_flat = queries == 1 and set(map(len, rows)) == {1} and k != 1
@@ -41,19 +43,17 @@ def read_results(
     return Results(shaped(rows), errors and shaped(errors), cause)
 
 
-def _text(path: str, queries: int, floats: FloatType | None, options: dict[str, Any]) -> Results:
+def _text(
+    path: str, queries: int, k: int | None, floats: FloatType | None, options: dict[str, Any]
+) -> Results:
     grid = Grid(path, "results", cast(Reading, options))
-    first = [cells[0] for cells in grid.columns]
-    is_heading = counts_from(0, first) or [*filter(None, first)] == [str(queries), str(len(first))]
-    lines = _lines_of_rows(grid, queries + is_heading)
-    if is_heading and len(lines) == queries + 1 and "header" not in options and not grid.header:
-        grid.take_header()  # pandas' 0,1,2, or the line "n k"
-        grid.header = grid.names = None
+    if "header" not in options and not grid.header:
+        _drop_heading(grid, queries, k)
     names = grid.columns[0]
     if grid.header and not grid.header[0] and (counts_from(0, names) or counts_from(1, names)):
         grid.ignored += [0] * (0 not in grid.kept)  # pandas' index, or R's row names
     columns = coordinates(grid)
-    cells = zip(*(grid.columns[j] for j in columns))
+    cells = zip(*(grid.columns[j] for j in columns))  # empty cells at its end are not in a row
     lengths = [next((n for n in range(len(row), 0, -1) if row[n - 1]), 0) for row in cells]
     grid.columns = [["nan" if is_missing(c) else c for c in cells] for cells in grid.columns]
 
@@ -61,8 +61,20 @@ def _text(path: str, queries: int, floats: FloatType | None, options: dict[str, 
         by_line = {line: list(row[:n]) for line, row, n in zip(grid.lines, table, lengths)}
         return [by_line.get(line, []) for line in _lines_of_rows(grid, queries)]
 
-    errors = placed(errors_in(grid, columns)) if floats else None
-    return Results(placed(text_rows(grid, columns)), errors, "printing")
+    rows = placed(text_rows(grid, columns))
+    return Results(rows, placed(errors_in(grid, columns)) if floats else None, "printing")
+
+
+def _drop_heading(grid: Grid, queries: int, k: int | None) -> None:
+    """Drop a surplus first row that is pandas' header 0,1,2 or the line "n k"."""
+    first = [cells[0] for cells in grid.columns]
+    is_heading = counts_from(0, first) or [*filter(None, first)] == [str(queries), str(len(first))]
+    # pandas writes an empty row as bare delimiters, which make no record.
+    written = sum(map(bool, map(str.strip, grid.text.lines[grid.lines[0] - 1 :])))
+    may_be_flat = queries == len(first) == 1 and k != 1
+    if is_heading and queries + 1 in (len(grid.lines), written) and not may_be_flat:
+        grid.take_header()
+        grid.header = grid.names = None
 
 
 def _lines_of_rows(grid: Grid, wanted: int) -> list[int]:

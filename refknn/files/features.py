@@ -51,16 +51,9 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
                 doubtful = doubtful or (i, j)
     if doubtful:
         i, j = doubtful
-        raise grid.error(
-            *doubtful,
-            f"{shown(grid.columns[j][i])} may have a decimal mark or a thousands separator; ",
-            *(
-                "name the decimal mark with ",
-                Option("decimal", "."),
-                " or ",
-                Option("decimal", ","),
-            ),
-        )
+        fault = "{} may have a decimal mark or a thousands separator; name the mark with {} or {}"
+        options = (Option("decimal", mark) for mark in ".,")
+        raise grid.error(i, j, Message.of(fault, shown(grid.columns[j][i]), *options))
     return "."
 
 
@@ -95,18 +88,17 @@ def is_text_column(cells: Sequence[str]) -> bool:
 
 def _fault(grid: Grid, i: int, j: int, mark: str) -> Message:
     """Why a cell is not a coordinate, and what to do about it."""
-    cell, is_table = grid.columns[j][i], grid.text.purpose == "table"
-    quoted, remedy = shown(cell), grid.text.remedy(grid.lines[i])
-    if all(map(is_missing, grid.columns[j])) and not grid.needs_every_column:
-        return Message(
-            "the value is missing in every row; leave the column out with ", grid.ignoring(j)
-        )
+    cell, remedy = grid.columns[j][i], grid.text.remedy(grid.lines[i])
+    quoted, may_drop_column = shown(cell), not grid.needs_every_column
     if is_missing(cell):
-        drops = Option("missing", "drop_rows"), " or ", Option("missing", "drop_columns")
-        advice = (
-            Message("pass ", *drops[: 1 if grid.needs_every_column else 3]) if is_table else remedy
-        )
-        return Message(f"the value is missing ({quoted}); ", advice)
+        if may_drop_column and all(map(is_missing, grid.columns[j])):
+            remedy = Message("so are all in this column, so leave it out with ", grid.ignoring(j))
+        elif grid.text.purpose == "table":
+            otherwise = (
+                Message(" or ", Option("missing", "drop_columns")) if may_drop_column else ""
+            )
+            remedy = Message("pass ", Option("missing", "drop_rows"), otherwise)
+        return Message(f"the value is missing ({quoted}); ", remedy)
     if is_non_finite(cell):
         return Message(f"{quoted} is not finite; ", remedy)
     if not is_numeral(cell):
@@ -137,32 +129,36 @@ def _text_fault(grid: Grid, i: int, j: int) -> Message:
     if grid.text.purpose == "table":
         leave_out = Message(leave_out, " or ", Option("drop_text", True))
         if 2 * len(set(column)) <= len(column):  # its words recur, as classes do
-            label = grid.option("label", [j])
-            leave_out = Message("if this is the label, pass ", label, ", and if not, ", leave_out)
+            label = Message("if it is the label, pass ", grid.option("label", [j]))
+            # The default label is the last column, which is no class if it holds fractions.
+            is_likely = _has_mark("".join(grid.columns[-1]))
+            leave_out = (
+                Message.of("{}; if not, {}", label, leave_out)
+                if is_likely
+                else Message.of("{}; or, {}", leave_out, label)
+            )
     return Message(f"{quoted} is text, not a number; ", leave_out)
 
 
-def identifier_sign(grid: Grid, j: int) -> str | None:
-    """Why a column seems to tell rows apart instead of describing them, if it does."""
+def name_sign(grid: Grid, j: int) -> str | None:
+    """Why a column's name suggests that it tells rows apart instead of describing them."""
     if grid.header and j == 0 and not grid.header[j]:
         return "has no name, like R's row names or pandas' index"
-    if grid.header and _is_id_name(grid.header[j]):
-        return "is named like an ID"
+    return "is named like an ID" if grid.header and _is_id_name(grid.header[j]) else None
+
+
+def identifier_sign(grid: Grid, j: int) -> str | None:
+    """Why its name or its cells suggest that, if either does."""
     # In results, a column that counts the rows may be each point's nearest neighbour: itself.
     is_counter = grid.text.purpose != "results" and _is_counter(grid.columns[j])
-    return "counts the rows" if is_counter else None
+    return name_sign(grid, j) or ("counts the rows" if is_counter else None)
 
 
 def refuse_identifier(grid: Grid, j: int, sign: str | None) -> None:
     """Refuse a column that has a sign of being an ID, unless the caller keeps it."""
     if sign and j not in grid.kept:
-        advice = (
-            "leave it out with ",
-            grid.ignoring(j),
-            " or, if it is data, pass ",
-            grid.keeping(j),
-        )
-        raise grid.error(0, j, f"this column {sign}; ", *advice)
+        fault = "this column {}; leave it out with {} or, if it is data, pass {}"
+        raise grid.error(0, j, Message.of(fault, sign, grid.ignoring(j), grid.keeping(j)))
 
 
 def _is_id_name(name: str) -> bool:

@@ -6,15 +6,16 @@ over, and a first row that could be either is refused.
 
 import re
 from collections import Counter
-from itertools import dropwhile, pairwise, takewhile
+from itertools import dropwhile, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from refknn.files.cells import counts_from, is_integer, is_text, is_value, shown
 from refknn.files.records import Record, Text, starts_comment
-from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.errors import InvalidValue, Message, Option
 
 _COMMON_NAMES = frozenset(["class", "label", "target", "category", "species", "name", "id"])
 _DAMAGED_NUMBER = re.compile(r"^\W*\d|[\dO][.,]\d")
+_HEADER, _NO_HEADER = Option("header", True), Option("header", False)
 
 
 class Parts(NamedTuple):
@@ -30,14 +31,11 @@ def table_width(text: Text) -> int:
     rows = list(dropwhile(lambda cells: starts_comment(cells[0]), (c for _, c in text.records)))
     rows = rows or [cells for _, cells in text.records]
     lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
-    for usual in sorted(
-        lengths, key=int if text.purpose == "results" else lengths.__getitem__, reverse=True
-    ):
-        if any(any(map(is_value, row)) for row in rows if len(row) == usual):
-            filled = (
-                n for n in range(usual, 0, -1) if any(len(r) == usual and r[n - 1] for r in rows)
-            )
-            return next(filled)
+    by_frequency = [length for length, _ in lengths.most_common()]
+    for length in sorted(lengths, reverse=True) if text.purpose == "results" else by_frequency:
+        usual = [row for row in rows if len(row) == length]
+        if any(any(map(is_value, row)) for row in usual):
+            return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
     return 0
 
 
@@ -51,8 +49,10 @@ class HeaderFinder:
 
     def __init__(self, text: Text, width: int) -> None:
         self._text, self._width = text, width
-        last = [c for _, c in text.records[-400:] if fits(c, width) and any(map(is_value, c))]
-        last = last[len(last) // 2 :][-max(10, 2000 // width) :]
+        rows = (c for _, c in reversed(text.records) if fits(c, width) and any(map(is_value, c)))
+        last = list(islice(rows, max(20, 4000 // width)))
+        last = last[: (len(last) + 1) // 2]  # the last rows are not titles
+        # The columns that hold no more words than numbers.
         self._numeric = [
             j
             for j, cells in enumerate(zip(*last))
@@ -74,6 +74,7 @@ class HeaderFinder:
             return Parts(below, ["", *first])
         if not self._words(first) and comments and (names := self._names_in(comments[-1][1])):
             return Parts(rows, names, self._text.delimiter == " " or self._width == 1)
+        # Below a comment, a promised header may be either that comment or a row of numbers.
         if header and not (self._is_full(first) and (self._words(first) or not comments)):
             raise self._no_header([n for n, _ in comments] + [line] * (not self._is_full(first)))
         if header or (fits(first, self._width) and self._is_header(line, first, below)):
@@ -136,11 +137,9 @@ class HeaderFinder:
 
     def _no_header(self, lines: list[int]) -> InvalidValue:
         skip = self._text.skipping(*lines)
-        return self._text.error(
-            lines[-1],
-            f"does not name {self._width} columns; if the data starts below it, pass ",
-            *(Option("header", False), " and ", skip, ", and if the header does, only ", skip),
-        )
+        advice = "if the data starts below it, pass {} and {}, and if the header does, only {}"
+        fault = f"does not name {self._width} columns; "
+        return self._text.error(lines[-1], fault, Message.of(advice, _NO_HEADER, skip, skip))
 
     def _is_header(self, line: int, first: list[str], below: list[Record]) -> bool:
         """Whether the first row names the columns of the others. A doubt is refused."""
@@ -161,11 +160,8 @@ class HeaderFinder:
         elif self._text.purpose == "results":
             return False  # neighbours can be 0,1,2, and so can their distances
         elif self._may_be_counts(first, rows):
-            raise self._text.error(
-                line,
-                *("may give the numbers of rows and columns; if so, leave it out with ",),
-                *(self._text.skipping(line), ", and if it is data, pass ", Option("header", False)),
-            )
+            fault = "may give the numbers of rows and columns; if so, pass {}, and if not, {}"
+            raise self._text.error(line, Message.of(fault, self._text.skipping(line), _NO_HEADER))
         elif odd := [j for j in others if _is_like_a_name(first[j], [r[j] for r in rows], numbers)]:
             doubt = f"column {odd[0]} has {shown(first[odd[0]])}, which no other row has"
         elif self._may_be_numbered_names(numbers, rows):
@@ -174,16 +170,8 @@ class HeaderFinder:
             return False
         if not self._is_full(first):
             raise self._text.error(line, f"is no header, but {doubt}; ", self._text.remedy(line))
-        raise self._text.error(
-            line,
-            f"may be a header or data, since {doubt}; pass ",
-            *(
-                Option("header", True),
-                " if it is a header, or ",
-                Option("header", False),
-                " if not",
-            ),
-        )
+        fault = "may be a header or data, since {}; pass {} if it is a header, or {} if not"
+        raise self._text.error(line, Message.of(fault, doubt, _HEADER, _NO_HEADER))
 
     def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
         """Whether the first row is the line "n d" with which many programs start a matrix."""

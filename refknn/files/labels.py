@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from refknn.files.cells import Number, is_numeral, number_parser, shown
 from refknn.files.features import numbers
 from refknn.files.grid import Grid
-from refknn.inputs.errors import Option
+from refknn.inputs.errors import Message, Option
 
 _ZERO_PADDED = re.compile("0[0-9]+")
 # Where more than this fraction of the labels are numbers, the others are likely mistakes.
@@ -30,25 +30,15 @@ def _kind(grid: Grid, j: int, rows: Sequence[int], mark: str) -> str:
     if odd is not None:
         if sum(bool(is_numeral(cells[i])) for i in rows) <= _MOSTLY * len(rows):
             return "text"
-        raise grid.error(
-            odd,
-            j,
-            f"the label {shown(cells[odd])} is not a finite number with the decimal mark ",
-            *(f"{mark!r}, though most are numbers; correct it, or pass ", Option("labels", "text")),
-        )
+        fault = "the label {} is not a finite number with the decimal mark {}, though most are; "
+        message = Message.of(fault, shown(cells[odd]), repr(mark))
+        raise grid.error(odd, j, message, "correct it, or pass ", Option("labels", "text"))
     first_rows: dict[Number | None, int] = {}
     for i, value in values.items():
         first = first_rows.setdefault(value, i)
         if cells[first] != cells[i]:
-            raise grid.error(
-                i,
-                j,
-                f"the label {shown(cells[i])} may or may not be the {shown(cells[first])} of ",
-                *(
-                    f"line {grid.lines[first]}; pass ",
-                    Option("labels", "number"),
-                    " to merge them or ",
-                ),
-                *(Option("labels", "text"), " to keep them apart"),
-            )
+            fault = f"the label {shown(cells[i])} may or may not be the {shown(cells[first])}"
+            advice = "pass {} to merge them or {} to keep them apart"
+            message = Message.of(advice, Option("labels", "number"), Option("labels", "text"))
+            raise grid.error(i, j, f"{fault} of line {grid.lines[first]}; ", message)
     return "text" if any(_ZERO_PADDED.fullmatch(cells[i]) for i in rows) else "number"

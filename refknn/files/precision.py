@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Unpack
 
 from refknn.files.binary import is_binary
-from refknn.files.cells import is_non_finite, is_numeral, plain
+from refknn.files.cells import plain
 from refknn.files.features import decimal_mark
 from refknn.files.grid import Grid
 from refknn.files.records import AnyPath
@@ -34,13 +34,12 @@ def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[
 
 
 def errors_in(grid: Grid, columns: list[int]) -> list[list[float]]:
-    """Those bounds, for columns that are already read."""
+    """Those bounds, for columns that `text_rows` has accepted. That of nan, inf or True is 0."""
     mark, cells = decimal_mark(grid, columns), [grid.columns[j] for j in columns]
-    numerals = {
-        c: plain(c, mark) for c in set().union(*cells) if is_numeral(c) and not is_non_finite(c)
-    }
-    bounds = error_bounds(set(numerals.values()))
-    return [[bounds[numerals[c]] if c in numerals else 0.0 for c in row] for row in zip(*cells)]
+    if mark != "." or grid.decimal:
+        cells = [[plain(cell, mark) for cell in column] for column in cells]
+    bounds = error_bounds({cell for cell in set().union(*cells) if cell[-1] in "0123456789."})
+    return [[bounds.get(cell, 0.0) for cell in row] for row in zip(*cells)]
 
 
 def error_bounds(cells: set[str]) -> dict[str, float]:

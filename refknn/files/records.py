@@ -97,19 +97,14 @@ class Text:
         except UnicodeDecodeError as error:
             offset, fault = error.start, f"byte {data[error.start]:#04x} is not {encoding}"
         line = data.count(b"\n", 0, offset) + 1
-        advice: tuple[str | Option, ...]
         if not re.search(rb"[\0-\x08]", data):
-            advice = "name its encoding, such as ", Option("encoding", "cp1252")
+            advice = Message("name its encoding, such as ", Option("encoding", "cp1252"))
         elif data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            advice = "it starts as UTF-16 does, so pass ", Option("encoding", "utf-16")
+            advice = Message("it starts as UTF-16 does, so pass ", Option("encoding", "utf-16"))
         else:
-            advice = (
-                "binary vectors are known by a suffix such as .npy, .fvecs or .ibin, so rename it "
-                "if it is one of those, or name its ",
-                Option("encoding"),
-                " if it is text",
-            )
-        raise InvalidValue(f"{self.path}, line {line}: {fault}; ", *advice)
+            binary = "binary vectors are known by a suffix such as .npy, .fvecs or .ibin, so rename"
+            advice = Message(binary, " it or, if it is text, name its ", Option("encoding"))
+        raise InvalidValue(f"{self.path}, line {line}: {fault}; ", advice)
 
     def _likeliest_delimiter(self, decimal: str | None) -> str:
         """The delimiter that cuts the most numbers out of a sample of the lines."""
@@ -133,10 +128,10 @@ class Text:
             return best
         if any(line.count(",") > 1 for line in sample):
             return " "
+        number = self.lines.index(next(line for line in chosen if "," in line)) + 1
+        fault = "has a comma that may separate two cells or be a decimal mark; pass {} or {}"
         raise self.error(
-            self.lines.index(next(line for line in chosen if "," in line)) + 1,
-            *("has a comma that may separate two cells or be a decimal mark; pass ",),
-            *(Option("delimiter", ","), " or ", Option("decimal", ",")),
+            number, Message.of(fault, Option("delimiter", ","), Option("decimal", ","))
         )
 
     def _records(self) -> Iterator[Record]:

@@ -9,6 +9,7 @@ from refknn.files.features import (
     decimal_mark,
     identifier_sign,
     is_text_column,
+    name_sign,
     numbers,
     refuse_identifier,
 )
@@ -36,10 +37,9 @@ class Table(NamedTuple):
 
     def __repr__(self) -> str:
         label = "no label" if self.label_name is None else f"label {shown(self.label_name)}"
-        names = ", ".join(map(shown, self.feature_names[:8])) + ", ..." * (
-            len(self.feature_names) > 8
-        )
-        return f"<Table: {len(self.points)} × {len(self.feature_names)} ({names}), {label}>"
+        count = len(self.feature_names)
+        names = ", ".join(map(shown, self.feature_names[:8])) + ", ..." * (count > 8)
+        return f"<Table: {len(self.points)} × {count} ({names}), {label}>"
 
 
 class _Unset:
@@ -107,11 +107,9 @@ def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[R
 def _features(grid: Grid, offered: list[int]) -> list[int]:
     """The columns, provided that there are some and that none is an ID."""
     if not offered:
-        raise InvalidValue(
-            f"{grid.path} has {len(grid.columns)} column(s), and none is left as a feature",
-            *("; if it has no labels, use ", Option("label", None))
-            * (grid.text.purpose == "table"),
-        )
+        fault = f"{grid.path} has {len(grid.columns)} column(s), and none is left as a feature"
+        advice = Message("; if it has no labels, use ", Option("label", None))
+        raise InvalidValue(fault, advice if grid.text.purpose == "table" else "")
     for j in offered if len(grid.columns) > 1 else []:  # a lone 0, 1, 2, ... is points on a line
         refuse_identifier(grid, j, identifier_sign(grid, j))
     return offered
@@ -183,12 +181,10 @@ def _features_like(
             f"the first table has two features of one name; {grid.path} needs its header"
         )
     if not like.header and len(grid.columns) == like.width:
-        return found, []
+        return found, []  # the first table's names came from a comment
     known = set(map(name_key, like.header or [like.label_name or ""]))
     new = [j for j in sorted(set(offered) - set(found)) if name_key(grid.name(j)) not in known]
-    if lost := [
-        j for j in new if not (is_text_column(grid.columns[j]) or identifier_sign(grid, j))
-    ]:
+    if lost := [j for j in new if not (is_text_column(grid.columns[j]) or name_sign(grid, j))]:
         fault = "the first table has no such column; add it there or, if it is no feature, pass "
         raise grid.error(0, lost[0], fault, grid.ignoring(*lost))
     return found, new
@@ -217,8 +213,9 @@ def _by_position(like: Table, grid: Grid, offered: list[int]) -> list[int]:
     if len(offered) > len(features):
         refuse_identifier(grid, offered[0], identifier_sign(grid, offered[0]))
     raise InvalidValue(
-        f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} ",
-        *("features; give both tables a header, or leave out the others with ", Option("ignore")),
+        f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} "
+        "features; give both tables a header, or leave out the others with ",
+        Option("ignore"),
     )
 
 

@@ -30,6 +30,16 @@ class Message(str):
         message.parts = tuple(piece for part in parts for piece in getattr(part, "parts", [part]))
         return message
 
+    @classmethod
+    def of(cls, template: str, *parts: str | Option) -> Self:
+        """The template, with a part in place of each {}. A user's text must be among the parts.
+
+        >>> Message.of("pass {} or {}", Option("header", True), Option("header", False))
+        'pass header=True or header=False'
+        """
+        pieces = zip(template.split("{}"), [*parts, ""], strict=True)
+        return cls(*(piece for pair in pieces for piece in pair))
+
     def worded(self, spell: Callable[[Option], str]) -> str:
         """The text, with each option spelled by this function."""
         return "".join(spell(part) if isinstance(part, Option) else part for part in self.parts)

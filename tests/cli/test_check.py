@@ -82,6 +82,13 @@ def test_results_as_pandas_and_numpy_save_them(refknn):
     assert refknn(f"{CHECK} headed.csv --for headed.csv --no-header").status == 1
 
 
+@pytest.mark.parametrize("found", ["0,1,2\n\n", "0\n1\n", "1 3\n0 1 2\n"])
+def test_only_a_surplus_first_row_is_dropped(refknn, found):
+    write(found=found)
+    run = refknn(f"{CHECK} found.csv --json")
+    assert run.status == 0 and run.json["k"] > 1
+
+
 @pytest.mark.parametrize("how", ["", "--min-recall 1"])
 def test_a_row_index_is_pointed_out(refknn, how):
     write(numbered="0,2\n1,0\n2,0\n3,2\n")
