@@ -1,9 +1,11 @@
 """Scores of predictions. Each is computed exactly and rounded once."""
 
+import statistics
 from collections import Counter
 from fractions import Fraction
 from typing import Any
 
+from refknn.exact.denominators import scaled
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import shown
 from refknn.inputs.labels import as_labels, as_targets, classes_of
@@ -79,17 +81,18 @@ def squared_error(truth: Any, predictions: Any) -> float:
 
 
 def exact_squared_error(truth: Any, predictions: Any) -> Fraction:
-    """The mean squared error before rounding."""
+    """`spec.cross_validation.squared_error`, in integers over one denominator."""
     true, said = _checked(as_targets(truth, "truth"), as_targets(predictions, "predictions"))
-    return spec.squared_error(true, said)
+    numbers, unit = scaled(true + said)
+    total = sum((a - b) ** 2 for a, b in zip(numbers, numbers[len(true) :]))
+    return Fraction(total, len(true) * unit**2)
 
 
 def r_squared(truth: Any, predictions: Any) -> float:
     """The fraction of the variance explained. For a constant truth, 1 if exact and else 0."""
     targets = as_targets(truth, "truth")
     error = exact_squared_error(targets, predictions)
-    mean = Fraction(sum(targets), len(targets))
-    variance = Fraction(sum((target - mean) ** 2 for target in targets), len(targets))
+    variance = statistics.pvariance([Fraction(target) for target in targets])
     return rounded(1 - error / variance) if variance else float(error == 0)
 
 

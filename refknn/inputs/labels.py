@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.inputs.points import as_coordinate, as_fraction, as_sequence
+from refknn.inputs.points import Coordinate, as_coordinate, as_fraction, as_sequence
 from refknn.spec.knn import Weights, weights_of
 
 
@@ -37,11 +37,14 @@ def is_label(value: Any) -> bool:
     return False
 
 
-def as_targets(targets: Any, name: str, count: int | None = None) -> list[Fraction]:
+def as_targets(targets: Any, name: str, count: int | None = None) -> list[Coordinate]:
     """The exact values of numeric labels within the float range."""
-    exact = []
-    for i, target in enumerate(as_labels(targets, name, count)):
-        exact.append(Fraction(as_coordinate(target, f"{name}[{i}]")))
+    values = as_labels(targets, name, count)
+    if set(map(type, values)) == {float} and all(map(math.isfinite, values)):
+        return values
+    exact: list[Any] = []
+    for i, target in enumerate(values):
+        exact.append(as_coordinate(target, f"{name}[{i}]"))
         if abs(exact[-1]) > _LARGEST:
             raise ValueError(f"{name}[{i}] is {shown(target)}; it must be within the float range")
     return exact

@@ -7,7 +7,8 @@ than the largest gap, so the box for a radius holds every point within that dist
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import accumulate, pairwise
 from math import inf
 from operator import or_
@@ -21,7 +22,7 @@ from refknn.search.neighbors import tied_groups
 _MAX_FEATURES = 8  # with more, a box holds most of the points
 _MAX_DIMENSION = 72  # each feature's windows take megabytes; the root of 72 still rounds to 8
 _MAX_RUNGS = 64
-_FEW = 4  # places in a first box
+_FEW = 6  # places in a first box
 Ladder = list[int]  # a window for each radius
 
 
@@ -50,9 +51,13 @@ class Windows:
             # Rounding is monotonic, so a float that is at most high + r is at most its rounding.
             low = self._cuts[(cell - 1) // 2] if cell else -inf
             high = self._cuts[cell // 2] if cell < 2 * len(self._cuts) else inf
-            spans = [(self._cell(low - r), self._cell(high + r) + 1) for r in self._radii]
-            windows = {(a, b): self._before[b] ^ self._before[a] for a, b in set(spans)}
-            self._ladders[cell] = [windows[span] for span in spans]
+            starts = [bisect_left(self._cuts, low - r) for r in self._radii]
+            stops = [bisect_right(self._cuts, high + r) for r in self._radii]
+            windows = {
+                (a, b): self._before[2 * b + 1] ^ self._before[2 * a]
+                for a, b in set(zip(starts, stops))
+            }
+            self._ladders[cell] = list(map(windows.__getitem__, zip(starts, stops)))
         return self._ladders[cell]
 
 
@@ -77,53 +82,60 @@ class Boxes:
         if axis not in self._ladders:
             column = self._columns[axis]
             windows = Windows(column[: self._rows], self._radii)
-            self._ladders[axis] = list(map(windows.ladder, column))
+            self._ladders[axis] = list(map(cache(windows.ladder), column))
         return self._ladders[axis]
 
     def search(self, features: list[int], places: list[Any]) -> Callable[[int, int], list[int]]:
         """The search of these places, which are the columns seen through these features."""
-        around = list(zip(*map(self._ladders_of, features)))
+        by_feature = list(map(self._ladders_of, features))
         radii, metric = self._radii, self._metric
         estimate, cutoff = metric.estimate, metric.cutoff(len(features))
-        rungs, last_rung = [0] * len(places), 0  # where each place's last search ended, and any's
+        rungs, last_rung = [0] * len(places), 0  # where a search from each place should start
 
         def nearest_places(origin: int, among: int) -> list[int]:
             """Those of a set of places that are nearest to the origin."""
             nonlocal last_rung
-            if among >> origin & 1:
-                return [origin]
-            point, ladders = places[origin], around[origin]
-            rung = rungs[origin] or last_rung
-            best, bound, floor = inf, inf, 0
-            kept: list[int] = []
-            while True:
+            point, rung, floor = places[origin], rungs[origin] or last_rung, 0
+            while True:  # Look for a box with only a few places.
                 box = among
-                for ladder in ladders:
-                    box &= ladder[rung]
-                if not kept:  # still looking for a box with only a few places
-                    if not box:
-                        rung = floor = rung + 1
-                        continue
-                    if rung > floor and box.bit_count() > _FEW:
-                        rung -= 1
-                        continue
-                among ^= box
+                for ladders in by_feature:
+                    box &= ladders[origin][rung]
+                if not box:
+                    rung = floor = rung + 1
+                elif rung > floor and box.bit_count() > _FEW:
+                    rung -= 1
+                else:
+                    break
+            best = second = inf
+            seen, nearest = 0, 0
+            while True:  # Estimate its places, and then those in the box of the best one's cutoff.
+                seen, box = box, box ^ seen
                 while box:
                     place = box.bit_length() - 1
                     box ^= 1 << place
-                    if (found := estimate(point, places[place])) <= bound:
+                    if (found := estimate(point, places[place])) < second:
                         if found < best:
-                            bound = cutoff(found)
-                            if best > bound:
-                                kept = []
-                            best = found
-                        kept.append(place)
-                if bound <= radii[rung]:
-                    rungs[origin] = last_rung = rung
-                    return kept if len(kept) == 1 else tied_groups(metric, places, point, kept)[0]
-                rung = bisect_left(radii, bound)
+                            best, second, nearest = found, best, place
+                        else:
+                            second = found
+                if (bound := cutoff(best)) <= radii[rung]:
+                    break
+                box, rung = among, bisect_left(radii, bound)
+                for ladders in by_feature:
+                    box &= ladders[origin][rung]
+            rungs[origin] = rungs[nearest] = last_rung = rung
+            if second > bound:
+                return [nearest]
+            near = [p for p in _members(seen) if estimate(point, places[p]) <= bound]
+            return tied_groups(metric, places, point, near)[0]
 
         return nearest_places
+
+
+def _members(places: int) -> Iterator[int]:
+    while places:
+        yield (place := places.bit_length() - 1)
+        places ^= 1 << place
 
 
 def _radii(columns: list[Sequence[float]]) -> list[float]:

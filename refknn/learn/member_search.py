@@ -6,10 +6,12 @@ that it drew. A set of places is a big integer with one bit for each.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, groupby
+from operator import eq
 
 from refknn.inputs.points import Point, Points, as_points
+from refknn.inputs.tables import bit_mask
 from refknn.learn.boxes import Boxes
 from refknn.learn.draws import Draw
 from refknn.metrics import Metric
@@ -43,73 +45,96 @@ class View:
     """A table as some members see it, through the features that they have in common."""
 
     def __init__(self, table: Table, members: list[Draw]) -> None:
-        features = members[0].features
-        self.places: list[Point] = list(zip(*(table.columns[axis] for axis in features)))
+        features, rows, self.is_lp = members[0].features, len(table.points), table.metric.is_lp
+        places: list[Point] = list(zip(*(table.columns[axis] for axis in features)))
         first_row: dict[Point, int] = {}
-        self.place_of = list(map(first_row.setdefault, self.places, count()))
-        self.query_places = self.place_of[len(table.points) :]
-        self.nearest_places: NearestPlaces
-        searches = len(table.queries) * table.k
+        self.place_of = place_of = list(map(first_row.setdefault, places, count()))
+        self.query_places = place_of[rows:]
         if len(members) < _MANY_MEMBERS and Boxes.suit(
             table.points, table.queries, table.metric, len(features)
         ):
-            self.nearest_places = table.boxes.search(features, self.places)
+            nearest_places = table.boxes.search(features, places)
         else:
-            rows = set().union(*(member.rows for member in members))
-            self._drawn = sorted(set(map(self.place_of.__getitem__, rows)))
-            drawn = as_points([self.places[place] for place in self._drawn])
-            self._index = best_index(drawn, table.metric, searches)
-            self._groups: dict[int, list[list[int]]] = {}
-            self.nearest_places = self._nearest_by_index
+            drawn = {place_of[row] for row in set().union(*(member.rows for member in members))}
+            nearest_places = _search_by_index(table, places, sorted(drawn))
+        self.nearest_places: NearestPlaces = nearest_places
+        everywhere = bit_mask(map(eq, reversed(place_of[:rows]), reversed(range(rows))))
 
-    def _nearest_by_index(self, origin: int, among: int) -> list[int]:
-        groups = self._groups.get(origin, [])
+        @cache
+        def nearest_of_all(origin: int) -> int:
+            """The place that is nearest in every sample that has it, or -1, which none has."""
+            if origin < rows and table.metric.is_lp:
+                return origin
+            found = nearest_places(origin, everywhere) if len(members) > 1 else []
+            return found[0] if len(found) == 1 else -1
+
+        self.nearest_of_all = nearest_of_all
+
+
+def _search_by_index(table: Table, places: list[Point], drawn: list[int]) -> NearestPlaces:
+    """A search under any metric, which remembers each origin's neighbours among some places."""
+    points = as_points([places[place] for place in drawn])
+    index = best_index(points, table.metric, len(table.queries) * table.k)
+    known: dict[int, list[list[int]]] = {}
+
+    def nearest_places(origin: int, among: int) -> list[int]:
+        groups = known.get(origin, [])
         while True:
             for group in groups:
                 if found := [place for place in group if among >> place & 1]:
                     return found
-            more = min(len(self._drawn), 4 + 2 * sum(map(len, groups)))
-            tied = self._index.tied_groups(self.places[origin], more)
-            groups = self._groups[origin] = [[self._drawn[i] for i in group] for group in tied]
+            tied = index.tied_groups(places[origin], min(len(drawn), 4 + 2 * sum(map(len, groups))))
+            groups = known[origin] = [[drawn[i] for i in group] for group in tied]
+
+    return nearest_places
 
 
 class Sample:
     """One member's points, known by their positions in its draw."""
 
     def __init__(self, view: View, rows: list[int]) -> None:
-        self._view = view
-        self._place_at = place_at = list(map(view.place_of.__getitem__, rows))
+        self._view, self.query_places = view, view.query_places
+        self.place_at = place_at = list(map(view.place_of.__getitem__, rows))
         # The positions of a place's copies, as a linked list that ends in -1.
-        first_copy, next_copy = [-1] * len(view.places), [-1] * len(rows)
-        digits, one = bytearray(b"0") * len(view.places), ord("1")
-        for position in reversed(range(len(rows))):
-            place = place_at[position]
-            next_copy[position], first_copy[place] = first_copy[place], position
+        first_copy, next_copy = [-1] * len(view.place_of), [-1] * len(rows)
+        digits, one = bytearray(b"0") * len(view.place_of), ord("1")
+        for position, place in zip(reversed(range(len(rows))), reversed(place_at)):
+            next_copy[position] = first_copy[place]
+            first_copy[place] = position
             digits[place] = one
         self._first_copy, self._next_copy, self._drawn = first_copy, next_copy, int(digits[::-1], 2)
 
     def links(self, query: int, rule: str) -> Iterator[int]:
         """The chain of the query with this number or, by the rule "nearest", its neighbours."""
-        start, nearest = self._view.query_places[query], self._nearest_unvisited
+        start, nearest = self.query_places[query], self.nearest_unvisited
         if rule == "chain":
-            return exnrule.links(self._place_at, start, nearest)
-        return exnrule.links(self._place_at, start, lambda _, visited: nearest(start, visited))
+            return exnrule.links(self.place_at, start, nearest)
+        return exnrule.links(self.place_at, start, lambda _, visited: nearest(start, visited))
 
-    def _nearest_unvisited(self, origin: int, visited: list[int]) -> int:
-        view, unvisited = self._view, self._drawn
-        for position in visited:  # Copies are visited in order, so the last one ends its place.
-            if self._next_copy[position] < 0:
-                unvisited ^= 1 << self._place_at[position]
-        found = view.nearest_places(origin, unvisited)
-        if len(found) == 1:
-            return self._unvisited_copy(found[0], visited)
-        return min(self._unvisited_copy(place, visited) for place in found)
+    def first_links(self, origins: list[int]) -> list[int]:
+        """The position nearest to each place. Most come from one search for all the members."""
+        likely = map(self._first_copy.__getitem__, map(self._view.nearest_of_all, origins))
+        nearest = self.nearest_unvisited
+        return [link if link >= 0 else nearest(origin, ()) for link, origin in zip(likely, origins)]
 
-    def _unvisited_copy(self, place: int, visited: list[int]) -> int:
-        position = self._first_copy[place]
+    def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
+        """The position nearest to a place, apart from those visited. A tie goes to the lowest."""
+        position, next_copy, unvisited = self._first_copy[origin], self._next_copy, self._drawn
         while position in visited:
-            position = self._next_copy[position]
-        return position
+            position = next_copy[position]
+        if position >= 0 and self._view.is_lp:  # Only a copy is at distance 0.
+            return position
+        for position in visited:  # Copies are visited in order, so the last one ends its place.
+            if next_copy[position] < 0:
+                unvisited ^= 1 << self.place_at[position]
+        lowest = len(next_copy)
+        for place in self._view.nearest_places(origin, unvisited):
+            position = self._first_copy[place]
+            while position in visited:
+                position = next_copy[position]
+            if position < lowest:
+                lowest = position
+        return lowest
 
 
 def samples(table: Table, members: Sequence[Draw]) -> Iterator[Sample]:

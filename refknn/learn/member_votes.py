@@ -71,16 +71,18 @@ class Ensemble(NamedTuple):
     def _member_votes(self, member: Draw, sample: Sample, queries: list[int]) -> Votes:
         class_at = list(map(self.class_of.__getitem__, member.rows))
         votes: Votes = [None] * len(self.table.queries)
-        settled, rule = _settler(self.table.k, self.vote_tie), self.rule
-        by_first_link: dict[int, int] = {}
-        for query in queries:
-            links = sample.links(query, rule)
-            first = next(links)
-            if rule != "chain" or (vote := by_first_link.get(first)) is None:
-                classes: tuple[int, ...] = (class_at[first],)
+        settled, is_chain = _settler(self.table.k, self.vote_tie), self.rule == "chain"
+        nearest, place_at = sample.nearest_unvisited, sample.place_at
+        origins = list(map(sample.query_places.__getitem__, queries))
+        by_first_link: Votes = [None] * len(class_at)
+        for query, origin, link in zip(queries, origins, sample.first_links(origins)):
+            if (vote := by_first_link[link]) is None:
+                links = [link]
+                classes: tuple[int, ...] = (class_at[link],)
                 while (vote := settled(classes)) is None:
-                    classes += (class_at[next(links)],)
-                by_first_link[first] = vote
+                    links.append(link := nearest(place_at[link] if is_chain else origin, links))
+                    classes += (class_at[link],)
+                by_first_link[links[0]] = vote if is_chain else None
             votes[query] = vote
         return votes
 

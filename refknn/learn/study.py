@@ -59,8 +59,7 @@ class Study:
         self.is_regression = (
             has_fractions(self.labels) if self._declared is None else self._declared
         )
-        if self.is_regression:
-            as_targets(self.labels, "y")
+        self._truth = as_targets(self.labels, "y") if self.is_regression else self.labels
         self._y = y if hasattr(y, "shape") and not is_ours else self.labels
         if stratify is None or isinstance(stratify, bool):
             by_class = not self.is_regression if stratify is None else stratify
@@ -88,7 +87,7 @@ class Study:
     def loss(self, rows: list[int], predictions: list[Any]) -> Fraction:
         """The exact mean loss on these rows: squared error for a regressor, and otherwise 0-1."""
         loss = scores.exact_squared_error if self.is_regression else spec.zero_one_loss
-        return loss([self.labels[row] for row in rows], predictions)
+        return loss([self._truth[row] for row in rows], predictions)
 
     def answers(
         self, ks: Sequence[Any], splits: list[Split], probabilities: bool = False

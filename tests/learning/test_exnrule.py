@@ -163,7 +163,7 @@ def test_predict_stops_early_and_agrees_with_the_full_count():
     X = [[source.randrange(30) for _ in range(4)] for _ in range(100)]
     y = [int(sum(row) > 58) for row in X]
     model = ExNRuleClassifier(n_estimators=64).fit(X[:70], y[:70])
-    with counting(Sample, "links") as search:
+    with counting(Sample, "nearest_unvisited") as search:
         winners, searches = model.predict(X[70:]), search.call_count
         full = model.predict_proba(X[70:])
     assert searches < 0.9 * (search.call_count - searches)

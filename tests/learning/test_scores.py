@@ -3,7 +3,12 @@
 import math
 from fractions import Fraction
 
+from hypothesis import given
+from hypothesis import strategies as st
+
 from refknn import scores
+from refknn.spec import cross_validation as spec
+from tests.generators import spellings
 
 # Two judges: 20 yes-yes, 5 yes-no, 10 no-yes and 15 no-no.
 TRUTH = ["yes"] * 25 + ["no"] * 25
@@ -37,6 +42,18 @@ def test_the_brier_score_sums_over_classes_and_averages_over_rows():
     rows = [[0.5, 0.25, 0.25], [1, 0, 0]]
     assert scores.brier_score(["c", "b"], rows, list("cab")) == (3 / 8 + 2) / 2
     assert scores.brier_score(["a", "unseen"], [[1], [1]], ["a"]) == 1
+
+
+values = st.sampled_from([0, -3, 0.1, 5e-324, 1e150, Fraction(1, 3), 2**60 + 1])
+spelled = values.map(spellings).flatmap(st.sampled_from)
+
+
+@given(st.lists(st.tuples(spelled, spelled), min_size=1, max_size=5))
+def test_the_losses_equal_the_spec_in_whatever_types_the_values_are_spelled(pairs):
+    exact = [list(map(Fraction, column)) for column in zip(*pairs)]
+    assert scores.squared_error(*zip(*pairs)) == float(spec.squared_error(*exact))
+    for score in scores.accuracy, scores.cohen_kappa, scores.r_squared:
+        assert score(*zip(*pairs)) == score(*exact)
 
 
 def test_squared_error_is_exact():
