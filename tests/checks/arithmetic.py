@@ -27,15 +27,18 @@ def nearest(x, dtype):
 
 
 class Machine:
-    """One way to compute a distance: "plain", "scaled", "multiplied" or "expansion"."""
+    """One way to compute an Lp distance: "plain", "scaled", "multiplied" or "expansion"."""
 
-    def __init__(self, dtype, method, p, seed):
-        self.dtype, self.method, self.p = dtype, method, p
+    def __init__(self, dtype, method, p, seed, storage=None):
+        self.dtype, self.method, self.p, self.storage = dtype, method, p, storage
         self.formula = "expansion" if method == "expansion" else "direct"
         self.random = random.Random(seed)
 
     def round(self, x):
         return nearest(x, self.dtype)
+
+    def load(self, point):
+        return [self.round(nearest(x, self.storage or self.dtype)) for x in point]
 
     def sum(self, terms):
         """By a random tree, or from left to right."""
@@ -65,13 +68,13 @@ class Machine:
 
     def square(self, x, y):
         """The expansion, which may be negative."""
-        x, y = [self.round(a) for a in x], [self.round(b) for b in y]
+        x, y = self.load(x), self.load(y)
         return self.sum([self.dot(x, x), self.dot(y, y), self.round(-2 * self.dot(x, y))])
 
     def distance(self, x, y):
         if self.method == "expansion":
             return self.root(max(self.square(x, y), 0))
-        gaps = [abs(self.round(self.round(a) - self.round(b))) for a, b in zip(x, y)]
+        gaps = [abs(self.round(a - b)) for a, b in zip(self.load(x), self.load(y))]
         largest = max(gaps)
         if self.p == math.inf or largest == 0:
             return largest
@@ -79,6 +82,93 @@ class Machine:
             ratios = [self.round(gap / largest) for gap in gaps]
             return self.round(largest * self.root(self.sum(map(self.power, ratios))))
         return self.root(self.sum(map(self.power, gaps)))
+
+
+class VectorMachine(Machine):
+    """One way to compute a cosine, dot, Hamming or Jaccard distance: a method of that name."""
+
+    def distance(self, x, y):
+        return getattr(self, self.method)(x, y)
+
+    def unit(self, x):
+        """The unit vector, which may be what is stored."""
+        is_stored = self.random.random() < 0.5
+        x = [self.round(a) for a in x] if is_stored else self.load(x)
+        scale = self.round(1 / self.round(math.sqrt(self.dot(x, x))))
+        unit = [self.round(a * scale) for a in x]
+        return self.load(unit) if is_stored else unit
+
+    def two_norms(self, x, y):
+        x, y = self.load(x), self.load(y)
+        a, b = (self.round(math.sqrt(self.dot(v, v))) for v in (x, y))
+        return self.round(1 - self.round(self.dot(x, y) / self.round(a * b)))
+
+    def one_root(self, x, y):
+        x, y = self.load(x), self.load(y)
+        norms = self.round(math.sqrt(self.round(self.dot(x, x) * self.dot(y, y))))
+        return self.round(1 - self.round(self.dot(x, y) / norms))
+
+    def normalised(self, x, y):
+        return self.round(1 - self.dot(self.unit(x), self.unit(y)))
+
+    def half_square(self, x, y):
+        gaps = [self.round(a - b) for a, b in zip(self.unit(x), self.unit(y))]
+        return self.round(self.dot(gaps, gaps) / 2)
+
+    def half_expansion(self, x, y):
+        x, y = self.unit(x), self.unit(y)
+        return self.round(self.sum([self.dot(x, x), self.dot(y, y), -2 * self.dot(x, y)]) / 2)
+
+    def products(self, x, y):
+        return -self.dot(self.load(x), self.load(y))
+
+    def count(self, x, y):
+        return self.sum(float(a != b) for a, b in zip(self.load(x), self.load(y)))
+
+    def mean(self, x, y):
+        return self.round(self.round(self.count(x, y) / len(x)) * len(x))
+
+    def sets(self, x, y):
+        x, y = ([float(a != 0) for a in self.load(v)] for v in (x, y))
+        both = self.dot(x, y)
+        either = self.round(self.round(self.sum(x) + self.sum(y)) - both)
+        return self.round(1 - self.round(both / either))
+
+
+METHODS = {
+    "cosine": ["two_norms", "one_root", "normalised", "half_square", "half_expansion"],
+    "dot": ["products"],
+    "hamming": ["count", "mean"],
+    "jaccard": ["sets"],
+}
+
+
+@st.composite
+def vector_problems(draw, count):
+    """(machine, points, query), often nearly parallel, cancelling, rounded or underflowing."""
+    source = random.Random(draw(st.integers(0, 2**32)))
+    metric = source.choice(["cosine", "cosine", "dot", *METHODS])
+    dtype, storage = source.choice(sorted(TYPES)), source.choice([None] * 4 + sorted(TYPES))
+    bits, least, _ = min(TYPES[dtype], TYPES[storage or dtype])
+    value = source.choice(
+        [
+            lambda: source.gauss(0, 1),
+            lambda: source.randrange(-2, 3),
+            lambda: source.randrange(2),
+            lambda: source.choice([1, 1, -1]) * (1 + source.randrange(8) * 2.0 ** -(bits + 1)),
+            lambda: 1 + source.random() / 100,
+            lambda: Fraction(source.randrange(7), 7),
+        ]
+    )
+    exponents = source.choice([[0], [0], [0, -3, 2], [0, least // 2 + 3], [least // 4], [0, least]])
+    dimension = source.choice([1, 2, 2, 3, 3, 9, 9, 9, 40, 40, 300 if bits == 8 else 5])
+    scales = [Fraction(2) ** source.choice(exponents) for _ in range(count + 1)]
+    rows = [[Fraction(value()) * scale for _ in range(dimension)] for scale in scales]
+    if source.random() < 0.7:
+        held = source.choice([storage or dtype, "float64"])
+        rows = [[nearest(x, held) for x in row] for row in rows]
+    machine = VectorMachine(dtype, source.choice(METHODS[metric]), metric, source.random(), storage)
+    return machine, rows[1:], rows[0]
 
 
 P = [1, 2, 2, math.inf, 3, 17, 1000, 1.5, 1.1, 0.99, 0.5, 0.1, Fraction(4, 3)]
@@ -111,4 +201,5 @@ def problems(draw, count):
     if source.random() < 0.7:
         held = dtype if source.random() < 0.6 and offset < 100 else "float64"
         rows = [[nearest(x, held) for x in row] for row in rows]
-    return Machine(dtype, method, p, source.random()), rows[1:], rows[0]
+    storage = source.choice([None] * 8 + sorted(TYPES))
+    return Machine(dtype, method, p, source.random(), storage), rows[1:], rows[0]

@@ -1,9 +1,10 @@
 """Each check against an enumeration that shares nothing with it."""
 
 import math
+import random
 from collections import Counter
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
@@ -13,8 +14,8 @@ from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius, recall
 from refknn.testing.checks.judge import Judge
 from refknn.testing.claims import Claim
-from tests import oracle
-from tests.generators import problems
+from tests import by_spec, oracle
+from tests.generators import OTHER_METRICS, problems, spellings, vector_problems
 
 FEWER = settings(max_examples=settings.default.max_examples // 2)
 small = problems(st.sampled_from([1, 2, 2, 3, math.inf, 1.5]), max_points=4)
@@ -28,6 +29,8 @@ def grids(draw, values, count=6):
 
 
 tied = grids(st.integers(-2, 2))
+_few = st.lists(st.sampled_from([0, 0, 1, -2]), min_size=2, max_size=2)
+sparse = st.tuples(st.lists(_few, min_size=2, max_size=4), _few, st.sampled_from(OTHER_METRICS))
 blurred = grids(st.integers(0, 9).map(lambda n: 1 + n / 512))  # bfloat16 holds one in four
 
 
@@ -36,7 +39,8 @@ def ladder(*xs):
 
 
 def ranks(points, query, p, exclude=None):
-    return {i: r for r, tier in enumerate(oracle.tiers(points, query, p, exclude)) for i in tier}
+    groups = by_spec.tied_groups(points, query, p, exclude)
+    return {i: rank for rank, group in enumerate(groups) for i in group}
 
 
 def legal_rows(rank, k):
@@ -195,7 +199,10 @@ def test_recall_is_the_best_overlap_with_any_legal_row(problem, k, row):
 
 
 @FEWER
-@given(problems(max_points=8), st.sampled_from(["exact", "float64", "float32", "bfloat16"]))
+@given(
+    problems(max_points=8) | vector_problems(8),
+    st.sampled_from(["exact", "float64", "float32", "bfloat16"]),
+)
 def test_refknn_passes_on_any_terms_and_in_any_tie_order(problem, dtype):
     points, query, p = problem
     k = len(points) // 2 + 1
@@ -205,3 +212,68 @@ def test_refknn_passes_on_any_terms_and_in_any_tie_order(problem, dtype):
         assert check_neighbors(
             points, [query], k, [row], distances, p=p, dtype=dtype, formula=formula
         )
+
+
+def values_of(metric, query, point):
+    """Where a point may rank. Under 0/0 that is at a convention's value, or last."""
+    if metric == "cosine" and not (any(query) and any(point)):
+        return [1, math.inf] + [0] * (not any(query) and not any(point))
+    if metric == "jaccard" and not (any(query) or any(point)):
+        return [0, 1, math.inf]
+    return [by_spec.distance_of(metric)(query, point)]
+
+
+@FEWER
+@given(vector_problems(4) | sparse, st.integers(1, 3), st.sets(st.integers(0, 3)) | st.none())
+def test_every_metric_passes_the_legal_rows_of_a_filtered_search_and_no_other(problem, k, among):
+    points, query, metric = problem
+    allowed = [i for i in range(len(points)) if among is None or i in among]
+    options = [values_of(metric, query, point) for point in points]
+    required = [i for i in allowed if len(options[i]) == 1]
+
+    def is_legal(row):
+        rest = sorted(options[i][0] for i in required if i not in row)[:1]
+        if not set(row) <= set(allowed) or (rest and len(row) < k):
+            return False
+        orders = ([*values, *rest] for values in product(*(options[i] for i in row)))
+        return any(order == sorted(order) for order in orders)
+
+    rows = [row for n in range(k + 1) for row in permutations(range(len(points)), n)]
+    ids = [100 - 7 * i for i in range(len(points))]
+    named = {"ids": ids, "among": [among and [100 - 7 * i for i in among]] * len(rows)}
+    answer = [query] * len(rows), k, [[ids[i] for i in row] for row in rows]
+    report = check_neighbors(points, *answer, metric=metric, dtype="exact", **named)
+    legal = set(filter(is_legal, rows))
+    # A distance that is only reported as 0 or 1 may take either side of a convention's value.
+    if not any(float(value) in (0, 1) and value not in (0, 1) for value, *_ in options):
+        assert passing(rows, report) == not_failing(rows, report) == legal
+    assert legal <= passing(rows, report)
+    found = recall(points, *answer, metric=metric, **named)
+    assert all(value == 1 for row, value in zip(rows, found.per_query) if row in legal)
+
+
+@FEWER
+@given(tied | sparse, st.sampled_from(["exact", "float32"]), st.integers(0, 2**32))
+def test_equal_values_of_other_types_get_the_same_verdicts(problem, dtype, seed):
+    points, query, p = problem
+    source, count = random.Random(seed), len(points)
+    rows = [source.sample(range(count), 2) for _ in range(4)]
+    scores = [[refknn.distance(query, points[i], p) for i in row] for row in rows]
+    labels, radius = [source.randrange(2) for _ in points], scores[0][0]
+
+    def verdicts(spell):
+        def table(rows):
+            return [list(map(spell, row)) for row in rows]
+
+        question, answer = (table(points), table([query] * 4)), (table(rows), table(scores))
+        options = {"p": p, "dtype": dtype}
+        reports = [
+            check_neighbors(*question, 2, *answer, canonical=True, **options),
+            check_neighbors(*question, 2, *answer, min_recall=spell(0.5), **options),
+            check_radius(*question, spell(radius), *answer, closed=True, **options),
+            check_labels(question[0], labels, question[1], 2, table([[0, 1, 1, 0]])[0], **options),
+        ]
+        found = [([(f.query, f.kind, f.rank) for f in r.findings], r.diagnosis) for r in reports]
+        return found, recall(*question, 2, answer[0], p=p)
+
+    assert verdicts(lambda x: source.choice(spellings(x))) == verdicts(lambda x: x)

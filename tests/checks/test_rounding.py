@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from fractions import Fraction
 
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
 import refknn
 from refknn.inputs.points import as_point
+from refknn.metrics import as_metric
 from refknn.metrics.floats import FLOAT_TYPES
 from refknn.metrics.minkowski import Lp, Profile
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
 from refknn.testing.checks.judge import Judge, true_nearest
 from refknn.testing.claims import Claim
-from tests.checks.arithmetic import TYPES, Machine, nearest, problems
+from tests.checks.arithmetic import TYPES, Machine, nearest, problems, vector_problems
 
 ORIGIN = Profile(0.0, 0.0)
 U32, TINIEST32 = 2.0**-24, 2.0**-149
@@ -28,17 +29,20 @@ def tolerance(dtype, p, dimension, formula="direct"):
     return Claim(dtype, formula, squared=True).tolerance(Lp(p), dimension)
 
 
+def claim(machine, **options):
+    return Claim(machine.dtype, machine.formula, storage=machine.storage, **options)
+
+
 def span(machine, x, y):
-    bounds = tolerance(machine.dtype, machine.p, len(x), machine.formula)
-    profiles = bounds.profile(as_point(x, "x")), bounds.profile(as_point(y, "y"))
-    return bounds.span_between(refknn.distance(x, y, machine.p), *profiles)
+    bounds = claim(machine).tolerance(as_metric(machine.p), len(x))
+    return bounds.span(refknn.distance(x, y, machine.p), as_point(x, "x"), as_point(y, "y"))
 
 
 @contextmanager
 def no_overflow():
     try:
         yield
-    except OverflowError:
+    except (OverflowError, ZeroDivisionError):  # 0/0 has a rule of its own
         reject()
 
 
@@ -48,7 +52,11 @@ def computed(machine, points, query):
 
 
 def terms(machine):
-    return {"p": machine.p, "dtype": machine.dtype, "formula": machine.formula}
+    return {name: getattr(machine, name) for name in ("p", "dtype", "formula", "storage")}
+
+
+def any_problems(count):
+    return problems(count) | vector_problems(count)
 
 
 def close(expected, share=1e-3):
@@ -71,7 +79,7 @@ def test_the_constants_of_a_type(dtype):
 
 
 @MANY
-@given(problems(4))
+@given(any_problems(4))
 def test_a_computed_distance_is_in_its_span(problem):
     machine, points, query = problem
     for point, value in zip(points, computed(machine, points, query)):
@@ -94,14 +102,42 @@ def test_a_computed_answer_never_fails(problem, k, squared):
     assert report.verdict != "fail"
 
 
-@given(problems(6), st.integers(0, 5), st.sampled_from([None, True, False]))
+SCORES = {
+    "distance": lambda distance, d: distance,
+    "similarity": lambda distance, d: 1 - distance,
+    "scaled-similarity": lambda distance, d: (2 - distance) / 2,
+    "chord": lambda distance, d: math.sqrt(max(2 * distance, 0)),
+    "1-dot": lambda distance, d: 1 + distance,
+    "fraction": lambda distance, d: distance / d,
+    "1-fraction": lambda distance, d: 1 - distance / d,
+}
+
+
+@MANY
+@given(vector_problems(6), st.integers(1, 6), st.sampled_from([None, 0]), st.data())
+def test_an_answer_that_is_sorted_by_computed_scores_never_fails(problem, k, min_recall, data):
+    machine, points, query = problem
+    score = data.draw(st.sampled_from(list(as_metric(machine.p).forms(1))))
+    shift = machine.p == "dot" and "similarity" in score  # x·y is 1 - (distance + 1)
+    values = [Fraction(value) + shift for value in computed(machine, points, query)]
+    scores = [machine.round(SCORES[score](value, len(query))) for value in values]
+    sign = -1 if "similarity" in score or score == "1-fraction" else 1
+    row = sorted(range(6), key=lambda i: (sign * scores[i], -i))[:k]
+    answer, options = ([row], [[scores[i] for i in row]]), terms(machine)
+    report = check_neighbors(
+        points, [query], k, *answer, score=score, min_recall=min_recall, **options
+    )
+    assert report.verdict != "fail"
+
+
+@given(any_problems(6), st.integers(0, 5), st.sampled_from([None, True, False]))
 def test_a_computed_ball_never_fails(problem, edge, closed):
     machine, points, query = problem
     values = computed(machine, points, query)
     radius = refknn.distance(query, points[edge], machine.p)
     with no_overflow():
         limit = machine.round(radius)
-    if machine.method == "scaled":
+    if machine.method in ("scaled", "mean"):
         closed = None  # dividing rounds even small integers
     row = [i for i, v in enumerate(values) if (v < limit if closed is False else v <= limit)]
     answer = [row], [[values[i] for i in row]]
@@ -109,11 +145,12 @@ def test_a_computed_ball_never_fails(problem, edge, closed):
     assert report.verdict != "fail"
 
 
-@given(problems(7), st.integers(1, 7), st.sampled_from(["uniform", "distance"]))
+@given(any_problems(7), st.integers(1, 7), st.sampled_from(["uniform", "distance"]))
 def test_a_computed_vote_never_fails(problem, k, weights):
     machine, points, query = problem
     values, labels = computed(machine, points, query), [0, 1, 2, 0, 1, 2, 0]
     row = sorted(range(7), key=lambda i: (values[i], -i))[:k]
+    assume(weights == "uniform" or (machine.p != "dot" and min(values) >= 0))
     votes = {label: [0] for label in (2, 1, 0)}
     with no_overflow():
         for i in row:
@@ -126,20 +163,22 @@ def test_a_computed_vote_never_fails(problem, k, weights):
     assert report.verdict != "fail"
 
 
-@given(problems(5), st.integers(1, 5))
+@given(any_problems(5), st.integers(1, 5))
 def test_the_quick_tests_agree_with_the_spans(problem, k):
     machine, points, query = problem
     batch = Batch(points, [query], machine.p)
-    judge = Judge(batch, Claim(machine.dtype, machine.formula))
+    judge = Judge(batch, claim(machine))
     measures = [judge.measure(0, *pair) for pair in batch.nearest(5)[0]]
     top = max(measure.high for measure in measures[:k])
     assert judge.contenders(true_nearest(batch, k, [0])) == {
         0: [measure for measure in measures if measure.low <= top]
     }
-    for _, distance, low, high, _ in measures:
+    for index, distance, low, high, _ in measures:
         assert low <= distance <= high
+        if batch.metric.conventions(batch.queries[0], batch.point(index)):
+            continue
         for beyond in math.nextafter(low, -math.inf), math.nextafter(high, math.inf):
-            assert beyond == math.inf or not judge.surely_spans(0, beyond, distance)
+            assert math.isinf(beyond) or not judge.surely_spans(0, beyond, distance)
 
 
 @pytest.mark.parametrize(

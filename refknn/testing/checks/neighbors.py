@@ -136,7 +136,8 @@ def _conventions(rows: dict[int, Row], scope: Scope, claim: Claim) -> Iterator[C
 
     if batch.is_self:
         words = "if each point counts as its own neighbour"
-        yield Change("check", leaving_out(lambda *_: None), words, "queries=points")
+        option = Message(Option("queries"), "=", Option("points"))
+        yield Change("check", leaving_out(lambda *_: None), words, option)
     elif scope.k < scope.count and all(map(may_skip_itself, rows)):
         words = "if the query itself is left out"
         if len(batch.queries) == batch.count and all(
