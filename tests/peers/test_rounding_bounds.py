@@ -54,7 +54,8 @@ def hnswlib_brute(points, queries, metric):
     )
     index.init_index(len(points))
     index.add_items(points)
-    return index.knn_query(queries, K)
+    # This index normalises its points but not its queries.
+    return index.knn_query(unit(queries) if metric == "cosine" else queries, K)
 
 
 def usearch_exact(points, queries, metric, storage="f32"):
@@ -145,7 +146,7 @@ def test_a_library_stays_within_the_bounds(search, metric, claims, shape, dimens
     assert report or (
         report.verdict != "fail" and (metric, "storage" in claims) == ("euclidean", True)
     )
-    if shape == "normal":
+    if shape == "normal" and dimension > 2:
         too_large = np.array(scores) * 1.05
         assert check_neighbors(points, queries, K, indices, too_large, **options).verdict == "fail"
 

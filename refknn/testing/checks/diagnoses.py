@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, product
 from typing import Any, NamedTuple
 
@@ -54,21 +54,20 @@ def report(
     suspects = sorted(numbers, key=lambda number: number not in failed)
     coarser = list(_coarser(claim))
 
-    def verdict(choice: _Choice, asked: Sequence[int]) -> Verdict:
+    def verdict(choice: _Choice) -> Verdict:
         fields = {name: change.value for name, change in choice.items()}
-        return _verdict(fields.pop("check", check)(replace(claim, **fields), asked))
+        other = partial(fields.pop("check", check), replace(claim, **fields))
+        # Most changes explain nothing, and one query shows that without work on all the others.
+        return "fail" if _verdict(other(suspects[:1])) == "fail" else _verdict(other(suspects))
 
-    # Most conventions fail on one query even in the coarsest arithmetic, which spares the rest.
+    # What fails in the coarsest arithmetic fails in every other.
     coarsest = {change.field: change for change in coarser}
-    plausible = (
-        c for c in _choices(conventions()) if verdict(c | coarsest, suspects[:1]) != "fail"
-    )
+    plausible = [c for c in _choices(conventions()) if verdict(c | coarsest) != "fail"]
     choices = [choice | arithmetic for arithmetic, choice in product(_choices(coarser), plausible)]
     excuse = None
     for choice in sorted(choices, key=lambda choice: len(_effective(choice, claim))):
-        if not (changes := _effective(choice, claim)) or verdict(choice, suspects[:1]) == "fail":
-            continue
-        outcome = verdict(choice, suspects)
+        changes = _effective(choice, claim)
+        outcome = verdict(choice) if changes else "fail"
         if outcome == "pass":
             options = (change.as_option() for change in changes)
             proposed = {o.name: o.value for o in options if isinstance(o, Option)}
@@ -176,18 +175,18 @@ def _unless_tied(batch: Batch, metric: Metric, check: Check) -> Check:
 
 
 def screened(
-    findings: Callable[[Scope, Claim, Sequence[int]], Iterator[Finding]],
+    check_in: Callable[[Scope], Check],
     everyone: Sequence[int],
     known: Callable[[int], Iterable[int]],
     scope: Scope,
 ) -> Check:
     """A check in a new scope, which searches only if the points already known show no failure."""
     few = replace(scope, candidates=lambda number: [*known(number), *scope.sample(number, _SAMPLE)])
-    scope = replace(scope, candidates=None)
+    quick, whole = check_in(few), check_in(replace(scope, candidates=None))
 
     def check(claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
         for asked in numbers[:1], everyone[:3], everyone:
-            yield from (finding for finding in findings(few, claim, asked) if finding.is_failure)
-        yield from findings(scope, claim, numbers)
+            yield from (finding for finding in quick(claim, asked) if finding.is_failure)
+        yield from whole(claim, numbers)
 
     return check

@@ -73,15 +73,10 @@ def check_neighbors(
     rows = {number: table[number] for number in numbers}
     if truth is not None:
         scope = with_truth(scope, truth, rows, claim.index_base)
-    check = partial(_findings, rows, scope)
-    conventions, hint = (
-        partial(_conventions, rows, scope, claim),
-        partial(_hint, rows, scope, claim),
-    )
-    report = diagnoses.report(check, claim, batch.metric, numbers, conventions, hint)
-    if claim.min_recall is None:
-        return report
-    return replace(report, recall=pooled_recall(scope, rows, claim))
+    answer = _Answer(rows, scope)
+    conventions, hint = partial(answer.conventions, claim), partial(answer.hint, claim)
+    report = diagnoses.report(answer.findings, claim, batch.metric, numbers, conventions, hint)
+    return report if claim.min_recall is None else replace(report, recall=answer.recall(claim))
 
 
 def assert_neighbors(*arguments: Any, **options: Any) -> None:
@@ -91,91 +86,104 @@ def assert_neighbors(*arguments: Any, **options: Any) -> None:
         raise AssertionError(str(report))
 
 
-def _findings(
-    rows: dict[int, Row], scope: Scope, claim: Claim, numbers: Sequence[int]
-) -> Iterator[Finding]:
-    yield from row_findings(scope, {number: rows[number] for number in numbers}, claim)
-    if claim.min_recall and len(numbers) == len(rows):
-        found = pooled_recall(scope, rows, claim)
-        if found.mean < claim.min_recall:
-            count = f"{found.hits} of {found.places} neighbours came back"
-            yield Finding("recall", f"recall is below {claim.min_recall}: {count}")
+class _Answer:
+    """The rows that are judged, by query number, in one scope."""
 
+    def __init__(self, rows: dict[int, Row], scope: Scope) -> None:
+        self._rows, self._scope = rows, scope
+        self.recall = cache(partial(pooled_recall, scope, rows))
 
-def _conventions(rows: dict[int, Row], scope: Scope, claim: Claim) -> Iterator[Convention]:
-    """What else the answer might mean."""
-    batch, truth = scope.batch, scope.nearest(rows, claim.index_base)
-    scores = scores_in(rows.values())
-    if scope.ids is None:
-        yield diagnoses.other_base(claim)
-    yield from diagnoses.forms(claim, batch.metric, batch.dimension, scores is not None)
-    if claim.canonical:
-        yield Change("canonical", False, "with ties in any order")
+    def findings(self, claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
+        """What is wrong with these rows and, if they are all that there are, with the recall."""
+        if claim.min_recall and len(numbers) == len(self._rows):
+            found = self.recall(claim)
+            if found.mean < claim.min_recall:
+                count = f"{found.hits} of {found.places} neighbours came back"
+                yield Finding("recall", f"recall is below {claim.min_recall}: {count}")
+        yield from row_findings(self._scope, {n: self._rows[n] for n in numbers}, claim)
 
-    def known(number: int) -> list[int]:
-        return [*(index for index, _ in truth[number]), *[number] * batch.is_self]
+    def conventions(self, claim: Claim) -> Iterator[Convention]:
+        """What else the answer might mean."""
+        scope, batch, scores = self._scope, self._scope.batch, scores_in(self._rows.values())
+        if scope.ids is None:
+            yield diagnoses.other_base(claim)
+        yield from diagnoses.forms(claim, batch.metric, batch.dimension, scores is not None)
+        if claim.canonical:
+            yield Change("canonical", False, "with ties in any order")
+        yield from self._self_conventions(claim)
+        if scores is not None:  # knn and scikit-learn return them the other way round
+            swapped = {n: Row(row.distances or (), row.indices) for n, row in self._rows.items()}
+            check = _Answer(swapped, scope).findings
+            yield Change("check", check, "with the two tables swapped", "indices come first")
+        yield from diagnoses.other_metrics(
+            claim, batch, scores, lambda metric: self._check_in(scope.under(metric))
+        )
 
-    screened = partial(diagnoses.screened, partial(_findings, rows), list(rows), known)
+    def _self_conventions(self, claim: Claim) -> Iterator[Change]:
+        """The other ways to treat a query that is one of the points."""
+        scope, batch, rows = self._scope, self._scope.batch, self._rows
 
-    def leaving_out(itself: Callable[[int, int], int | None]) -> Check:
-        checks = cache(lambda base: screened(replace(scope, exclusion=partial(itself, base))))
-        return lambda claim, numbers: checks(claim.index_base)(claim, numbers)
+        def leaving_out(itself: Callable[[int, int], int | None]) -> Check:
+            under = cache(
+                lambda base: self._check_in(replace(scope, exclusion=partial(itself, base)))
+            )
+            return lambda claim, numbers: under(claim.index_base)(claim, numbers)
 
-    def absent_duplicate(base: int, number: int) -> int | None:
-        taken = scope.usable_indices(number, rows[number], base)
-        return next((index for index in matches(number) if index not in taken), None)
+        def matches(number: int) -> list[int]:
+            return [i for i in self._nearest(number) if batch.point(i) == batch.queries[number]]
 
-    def matches(number: int) -> Iterator[int]:
-        return (i for i, _ in truth[number] if batch.point(i) == batch.queries[number])
+        def absent_match(base: int, number: int) -> int | None:
+            taken = scope.usable_indices(number, rows[number], base)
+            return next((index for index in matches(number) if index not in taken), None)
 
-    def may_skip_itself(number: int) -> bool:
-        """Whether the query is a point, and no 0/0 is a likelier cause of a miss."""
-        returned = map(batch.point, scope.usable_indices(number, rows[number], claim.index_base))
-        undefined = (batch.metric.conventions(batch.queries[number], x) for x in returned)
-        return any(True for _ in matches(number)) and not any(undefined)
+        def may_skip_itself(number: int) -> bool:
+            """Whether the query is a point, and no 0/0 is a likelier cause of a miss."""
+            returned = scope.usable_indices(number, rows[number], claim.index_base)
+            undefined = partial(batch.metric.conventions, batch.queries[number])
+            return bool(matches(number)) and not any(map(undefined, map(batch.point, returned)))
 
-    if batch.is_self:
-        words = "if each point counts as its own neighbour"
-        option = Message(Option("queries"), "=", Option("points"))
-        yield Change("check", leaving_out(lambda *_: None), words, option)
-    elif scope.k < scope.count and all(map(may_skip_itself, rows)):
-        words = "if the query itself is left out"
-        if len(batch.queries) == batch.count and all(
-            batch.point(n) == batch.queries[n] for n in rows
-        ):
-            yield Change("check", leaving_out(lambda _, n: n), words, Option("queries", None))
-        yield Change("check", leaving_out(absent_duplicate), words, "one point at distance 0")
-    if scores is not None:  # knn and scikit-learn return them the other way round
-        swapped = {n: Row(row.distances or (), row.indices) for n, row in rows.items()}
-        check = partial(_findings, swapped, scope)
-        yield Change("check", check, "with the two tables swapped", "indices come first")
-    yield from diagnoses.other_metrics(
-        claim, batch, scores, lambda metric: screened(scope.under(metric))
-    )
+        if batch.is_self:
+            words = "if each point counts as its own neighbour"
+            option = Message(Option("queries"), "=", Option("points"))
+            yield Change("check", leaving_out(lambda *_: None), words, option)
+        elif scope.k < scope.count and all(map(may_skip_itself, rows)):
+            words = "if the query itself is left out"
+            is_own_point = (batch.point(number) == batch.queries[number] for number in rows)
+            if len(batch.queries) == batch.count and all(is_own_point):
+                yield Change("check", leaving_out(lambda _, n: n), words, Option("queries", None))
+            yield Change("check", leaving_out(absent_match), words, "one point at distance 0")
 
+    def _nearest(self, number: int) -> list[int]:
+        """The true neighbours, which have been found by the time that anything is diagnosed."""
+        return [index for index, _ in self._scope.nearest({number: Row(())}, 0)[number]]
 
-def _hint(rows: dict[int, Row], scope: Scope, claim: Claim, first: Finding) -> str | None:
-    """A likely cause, where no other terms make the answer pass."""
-    return _better_base(rows, scope, claim) or _overflow(rows, scope, claim, first)
+    def _check_in(self, scope: Scope) -> Check:
+        def known(number: int) -> list[int]:
+            return self._nearest(number) + [number] * scope.batch.is_self
 
+        rows = self._rows
+        return diagnoses.screened(lambda s: _Answer(rows, s).findings, list(rows), known, scope)
 
-def _better_base(rows: dict[int, Row], scope: Scope, claim: Claim) -> Message | None:
-    """Whether an approximate answer holds more neighbours if its indices count differently."""
-    if claim.min_recall is None or scope.ids is not None:
-        return None
-    change, some = diagnoses.other_base(claim), dict(islice(rows.items(), 20))
-    other = replace(claim, index_base=change.value)
-    if pooled_recall(scope, some, other).hits <= pooled_recall(scope, some, claim).hits:
-        return None
-    recall = pooled_recall(scope, rows, other).mean
-    return Message(f"recall is {recall:.6g} {change.words} (", change.as_option(), ")")
+    def hint(self, claim: Claim, first: Finding) -> str | None:
+        """A likely cause, where no other terms make the answer pass."""
+        return self._better_base(claim) or self._overflow(claim, first)
 
+    def _better_base(self, claim: Claim) -> Message | None:
+        """Whether an approximate answer holds more neighbours if its indices count differently."""
+        if claim.min_recall is None or self._scope.ids is not None:
+            return None
+        change = diagnoses.other_base(claim)
+        other = replace(claim, index_base=change.value)
+        some = _Answer(dict(islice(self._rows.items(), 20)), self._scope)
+        if some.recall(other).hits <= some.recall(claim).hits:
+            return None
+        recall = self.recall(other).mean
+        return Message(f"recall is {recall:.6g} {change.words} (", change.as_option(), ")")
 
-def _overflow(rows: dict[int, Row], scope: Scope, claim: Claim, first: Finding) -> str | None:
-    """Whether plain powers overflow on this query, with a fault that overflow would cause."""
-    if first.kind not in ("index", "nan", "missed", "unsorted") and first.gap != math.inf:
-        return None
-    near = scope.nearest(rows, claim.index_base)[first.query or 0]
-    if claim.is_exact or not near:
-        return None
-    return scope.judge(claim).tolerance.overflow(near[-1].distance, claim.dtype)
+    def _overflow(self, claim: Claim, first: Finding) -> str | None:
+        """Whether the plain formula overflows on this query, with a fault that this would cause."""
+        is_symptom = first.kind in ("index", "nan", "missed", "unsorted") or first.gap == math.inf
+        if claim.is_exact or first.query is None or not is_symptom:
+            return None
+        distances = self._scope.distances(first.query, self._nearest(first.query)).values()
+        return self._scope.judge(claim).tolerance.overflow(max(distances, default=0), claim.dtype)

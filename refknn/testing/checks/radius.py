@@ -10,7 +10,7 @@ from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.search.neighbors import Neighbor
 from refknn.testing.checks import diagnoses
-from refknn.testing.checks.diagnoses import Change, Convention
+from refknn.testing.checks.diagnoses import Change, Check, Convention
 from refknn.testing.checks.distances import Distances
 from refknn.testing.checks.judge import Judge, check_claim, conventions, leeway
 from refknn.testing.checks.rows import Row, Wrong, as_rows, scores_in
@@ -56,7 +56,9 @@ def check_radius(
         rows = as_rows(len(numbers), indices, distances)
     except Wrong as wrong:
         return Report([wrong.finding], len(numbers), f"{batch.metric}, {claim}")
-    findings = partial(_findings, radius, rows)
+
+    def check_in(scope: Scope) -> Check:
+        return partial(_findings, radius, rows, scope)
 
     def known(number: int) -> list[int]:
         return [index for index, _ in scope.within({number: reported})[number]]
@@ -71,12 +73,12 @@ def check_radius(
         yield from diagnoses.forms(claim, batch.metric, batch.dimension, scores is not None)
         # Only dot has a negative radius, and some metric's ball holds every point, or none.
         if reported >= 0 and (scores or any(0 < len(row.indices) < batch.count for row in rows)):
-            screened = partial(diagnoses.screened, findings, numbers, known)
+            screened = partial(diagnoses.screened, check_in, numbers, known)
             yield from diagnoses.other_metrics(
                 claim, batch, scores, lambda metric: screened(scope.under(metric))
             )
 
-    return diagnoses.report(partial(findings, scope), claim, batch.metric, numbers, others)
+    return diagnoses.report(check_in(scope), claim, batch.metric, numbers, others)
 
 
 def _findings(
