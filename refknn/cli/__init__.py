@@ -104,7 +104,7 @@ def _complain(message: str) -> Outcome:
 
 def _print(text: str) -> None:
     """Print, if anyone is reading. A closed pipe does not change the verdict."""
-    encoding = sys.stdout.encoding if sys.stdout else "ascii"
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     try:
         if text:
             print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -13,6 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from refknn.files.cells import Number
 from refknn.files.records import AnyPath
+from refknn.inputs.errors import InvalidValue
 
 Row = tuple[Number, ...]
 
@@ -132,7 +133,7 @@ class BinaryFile(VectorFile):
         file.seek(self._layout.offset + offset)
         data = file.read(size)
         if len(data) < size:
-            raise ValueError(f"{self.path} has become shorter since it was opened")
+            raise InvalidValue(f"{self.path} has become shorter since it was opened")
         return data
 
     def _check_prefixes(self, data: bytes, start: int, count: int) -> None:
@@ -141,7 +142,7 @@ class BinaryFile(VectorFile):
             return
         row = next(i for i in range(count) if not data.startswith(prefix, i * step))
         (found,) = struct.unpack_from("<i", data, row * step)
-        raise ValueError(
+        raise InvalidValue(
             f"{self.path}: row {start + row} claims {found} values, but row 0 has {self.dimension}"
         )
 
@@ -150,7 +151,7 @@ def header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
     """The next bytes of a header, all of them."""
     data = file.read(size)
     if len(data) < size:
-        raise ValueError(f"{path} ends after {file.tell()} bytes, within its header")
+        raise InvalidValue(f"{path} ends after {file.tell()} bytes, within its header")
     return data
 
 
@@ -158,10 +159,10 @@ def checked(path: Path, layout: Layout, size: int) -> Layout:
     """The layout, provided that it describes some vectors and exactly fills `size` bytes."""
     claim = f"{path} claims {layout.length} × {layout.dimension} {layout.dtype} values"
     if layout.length < 1 or layout.dimension < 1:
-        raise ValueError(f"{claim}; there must be at least one row and one column")
+        raise InvalidValue(f"{claim}; there must be at least one row and one column")
     if layout.end != size:
         cause = "it is cut short" if size < layout.end else "it has bytes left over"
-        raise ValueError(
+        raise InvalidValue(
             f"{claim}, which take {layout.end} bytes, but has {size}; {cause}, or in another format"
         )
     return layout
@@ -192,7 +193,7 @@ def bin_layout(path: Path, file: BinaryIO, size: int) -> Layout:
         file.seek(size - 32)
         ids = struct.unpack("<4q", header_bytes(path, file, 32))
         if all(-1 <= n < 2**29 for n in ids) and sum(map(bool, ids)) > 2:
-            raise ValueError(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
+            raise InvalidValue(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
     return checked(path, layout._replace(has_distances=True), size - distances_size)
 
 

@@ -176,7 +176,7 @@ class HeaderFinder:
     def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
         """Whether the first row is the line "n d" with which many programs start a matrix."""
         n, d = str(len(rows)), str(len(self._numeric))
-        if not all(map(is_integer, first)) or first[:2] not in ([n], [n, d], [d, n]):
+        if first not in ([n], [n, d], [d, n]):
             return False
         if first[0] != n or len(rows) < 2:  # such small integers are common among other integers
             return not self._has_integers(rows)

@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 from refknn.files.binary import CODES, Layout, checked, header_bytes, item_size
 from refknn.files.cells import shown
+from refknn.inputs.errors import InvalidValue
 
 _MAGIC = b"\x93NUMPY"
 _LENGTH_SIZES = {(1, 0): 2, (2, 0): 4, (3, 0): 4}
@@ -29,10 +30,10 @@ def npy_layout(path: Path, file: BinaryIO, size: int) -> Layout:
     shape = _field(path, header, "shape", r"\((?:[0-9]{1,20}L?,)*(?:[0-9]{1,20}L?)?\)")
     lengths = [int(digits) for digits in re.findall("[0-9]+", shape)]
     if len(lengths) not in (1, 2):
-        raise ValueError(f"{path} has the shape {shown(shape)}; vectors need 1 or 2 dimensions")
+        raise InvalidValue(f"{path} has the shape {shown(shape)}; vectors need 1 or 2 dimensions")
     order, dtype = description[:1], _DTYPES.get(description[1:])
     if dtype is None or order not in ("<>|=" if item_size(dtype) == 1 else "<>"):
-        raise ValueError(
+        raise InvalidValue(
             f"{path} holds the type {shown(description)}; only bool, integers and float16 to "
             "float64 in a stated byte order are read, and never pickled objects"
         )
@@ -53,13 +54,15 @@ def npy_header(length: int, dimension: int, dtype: str) -> bytes:
 
 def _header(path: Path, file: BinaryIO) -> str:
     if header_bytes(path, file, len(_MAGIC)) != _MAGIC:
-        raise ValueError(f"{path} does not start as an .npy file does, with {_MAGIC!r}")
+        raise InvalidValue(f"{path} does not start as an .npy file does, with {_MAGIC!r}")
     major, minor = header_bytes(path, file, 2)
     if (major, minor) not in _LENGTH_SIZES:
-        raise ValueError(f"{path} has .npy version {major}.{minor}; 1.0, 2.0 and 3.0 are read")
+        raise InvalidValue(f"{path} has .npy version {major}.{minor}; 1.0, 2.0 and 3.0 are read")
     length = int.from_bytes(header_bytes(path, file, _LENGTH_SIZES[major, minor]), "little")
     if length > _LONGEST_HEADER:
-        raise ValueError(f"{path} claims a header of {length} bytes; the most is {_LONGEST_HEADER}")
+        raise InvalidValue(
+            f"{path} claims a header of {length} bytes; the most is {_LONGEST_HEADER}"
+        )
     # Version 3 is UTF-8, but only for the names in structured types, which are refused anyway.
     return header_bytes(path, file, length).decode("latin-1")
 
@@ -67,5 +70,5 @@ def _header(path: Path, file: BinaryIO) -> str:
 def _field(path: Path, header: str, key: str, pattern: str) -> str:
     values: list[str] = re.findall(f"[{{,]'{key}':({pattern})(?=[,}}])", header)
     if len(values) != 1:
-        raise ValueError(f"{path} needs one valid {key!r} in its header, {shown(header)}")
+        raise InvalidValue(f"{path} needs one valid {key!r} in its header, {shown(header)}")
     return values[0]

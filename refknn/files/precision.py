@@ -17,6 +17,7 @@ from refknn.files.features import decimal_mark
 from refknn.files.grid import Grid
 from refknn.files.records import AnyPath
 from refknn.files.vectors import TextOptions, coordinates, text_rows, vector_grid
+from refknn.inputs.errors import InvalidValue
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
 _FLOAT32_DIGITS = 9  # the most that the shortest form of a float32 has
@@ -26,7 +27,7 @@ _is_whole_or_half = re.compile(r"[+-]?\d+(\.[05]?)?|[+-]?\.5").fullmatch
 def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[float]]:
     """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
     if is_binary(path):
-        raise ValueError(f"{path} is binary; only text drops digits")
+        raise InvalidValue(f"{path} is binary; only text drops digits")
     grid = vector_grid(path, options)
     columns = coordinates(grid)
     text_rows(grid, columns)  # refuses whatever is not a number

@@ -13,6 +13,7 @@ from refknn.files.grid import check_choice
 from refknn.files.npy import npy_header
 from refknn.files.output import whole_file
 from refknn.files.records import AnyPath
+from refknn.inputs.errors import InvalidType, InvalidValue
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # stdout has no suffix
 TEXT_SUFFIXES = tuple(_DELIMITERS)
@@ -55,14 +56,14 @@ def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:
     matrix = []
     for i, row in enumerate(rows):
         if not isinstance(row, Iterable):
-            raise TypeError(f"rows[{i}] is {row!r}; each row must be a sequence of numbers")
+            raise InvalidType(f"rows[{i}] is {row!r}; each row must be a sequence of numbers")
         matrix.append([_number(value, i, j) for j, value in enumerate(row)])
         if len(matrix[i]) != len(matrix[0]):
-            raise ValueError(
+            raise InvalidValue(
                 f"rows[{i}] has {len(matrix[i])} values, but rows[0] has {len(matrix[0])}"
             )
     if not matrix or not matrix[0]:
-        raise ValueError("rows is empty; there must be at least one row and one column")
+        raise InvalidValue("rows is empty; there must be at least one row and one column")
     return matrix
 
 
@@ -72,13 +73,13 @@ def _number(value: Any, i: int, j: int) -> Number:
     if hasattr(value, "__index__"):
         return int(operator.index(value))
     if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
-        raise TypeError(f"rows[{i}][{j}] is {value!r}; values must be real numbers")
+        raise InvalidType(f"rows[{i}][{j}] is {value!r}; values must be real numbers")
     try:
         number = float(value)
     except OverflowError:
         number = math.inf
     if math.isinf(number) and number != value:
-        raise ValueError(f"rows[{i}][{j}] is finite, but too large for a float")
+        raise InvalidValue(f"rows[{i}][{j}] is finite, but too large for a float")
     return number
 
 
@@ -102,7 +103,7 @@ def _chunks(matrix: list[list[Number]], suffix: str, dtype: str | None) -> Itera
         data = _packed(row, dtype)
         if data is None:
             j = next(j for j, value in enumerate(row) if _packed([value], dtype) is None)
-            raise ValueError(f"rows[{i}][{j}] is {row[j]!r}, which {dtype} cannot hold")
+            raise InvalidValue(f"rows[{i}][{j}] is {row[j]!r}, which {dtype} cannot hold")
         yield prefix + data
 
 
