@@ -94,7 +94,7 @@ def test_workers_end_with_a_parent_that_is_killed(refknn):
 
 
 def test_a_label_that_the_terminal_cannot_show_is_escaped(refknn):
-    write(table="0,rosé\n1,rosé\n")
+    write(table="0,rosé\n1,rosé\n5,red\n6,red\n")
     out, err = start("evaluate table.csv -k 1 --cv loo").communicate()
     assert "ros\\xe9" in out and not err
 
