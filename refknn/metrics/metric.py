@@ -14,6 +14,7 @@ from refknn.metrics.forms import Form
 from refknn.spec.distances import Distance
 
 Vector = tuple[float, ...]
+Cutoff = Callable[[float], float]
 
 HUGE = 2.0**1000  # past this, floats may overflow, and estimates prove nothing
 
@@ -27,7 +28,7 @@ class Estimator(NamedTuple):
 
     query: Any  # its approximation
     estimates: Callable[[Iterable[Any]], Iterable[float]]  # of some points' approximations
-    cutoff: Callable[[float], float]
+    cutoff: Cutoff
     is_exact: bool = False  # whether estimates order and tie points just as true distances do
 
 

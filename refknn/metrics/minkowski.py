@@ -33,7 +33,7 @@ from refknn.exact.denominators import Rational, scaled
 from refknn.exact.inner_products import Pairs
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
-from refknn.exact.roots import nearest_root
+from refknn.exact.roots import nearest_root, nearest_square_roots
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import Coordinate, Point, as_fraction, is_infinity, rows_of
 from refknn.inputs.tables import Table
@@ -41,6 +41,7 @@ from refknn.metrics.forms import Form
 from refknn.metrics.metric import (
     HUGE,
     Approximations,
+    Cutoff,
     Estimator,
     HalfSpace,
     Lifting,
@@ -93,13 +94,15 @@ class Lp(Metric):
         gaps = map(sub, numbers[d:], cycle(numbers[:d]))
         if p == 2:
             differences = list(gaps)
-            return [sum(row) for row in rows_of(d, map(mul, differences, differences))], scale
+            return list(map(sum, rows_of(d, map(mul, differences, differences)))), scale
         rows = rows_of(d, map(abs, gaps))
         return [max(row) if p is None else sum_of_powers(row, p) for row in rows], scale
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         if keys and isinstance(keys[0], PowerSum):
             return [key.nearest_root(scale) for key in keys]
+        if self.p == 2 and (roots := nearest_square_roots(keys, scale)):
+            return roots
         degree = int(self.p or 1)
         unit = scale**degree
         return [nearest_root(key.numerator, key.denominator * unit, degree) for key in keys]
@@ -108,19 +111,17 @@ class Lp(Metric):
         origin = _origin(points)
         moved = partial(_moved, origin=origin)
         rounded = list(map(moved, points)) if any(origin.values()) else with_floats(points, moved)
-        estimator = partial(self._estimator, origin)
+        estimator = partial(self._estimator, origin, self.cutoff(len(points[0])))
         return Approximations(rounded, estimator, rounded if self.p == 2 else ())
 
-    def _estimator(self, origin: dict[int, Rational], query: Point) -> Estimator:
-        sizes: list[float] = []
+    def _estimator(self, origin: dict[int, Rational], cutoff: Cutoff, query: Point) -> Estimator:
         if origin or Fraction in map(type, query):
             axes = [axis for axis, x in enumerate(query) if axis in origin or type(x) is Fraction]
             query = _moved(query, origin)
-            sizes = [abs(float(query[axis])) for axis in axes]
-        estimates = partial(map, self.estimate, repeat(query))
-        return Estimator(query, estimates, self.cutoff(len(query), sizes))
+            cutoff = self.cutoff(len(query), [abs(float(query[axis])) for axis in axes])
+        return Estimator(query, partial(map, self.estimate, repeat(query)), cutoff)
 
-    def cutoff(self, dimension: int, sizes: Sequence[float] = ()) -> Callable[[float], float]:
+    def cutoff(self, dimension: int, sizes: Sequence[float] = ()) -> Cutoff:
         """An estimator's `cutoff`, given the sizes of the query's coordinates on rounded axes.
 
         This is the claim above applied twice, once in each direction. It also bounds the estimate

@@ -141,28 +141,32 @@ class KDTree(Index):
         passed: list[tuple[Node, int, Node | None, Vector]] = []  # far sides still to consider
         crossed: list[Node] = []
         node: Node | None = self.root
-        corner = query
+        corner, cutoff, offer = query, shortlist.cutoff, shortlist.offer
         while True:
-            while node and (axis := node.axis) is not None:
-                if query[axis] < node.cut:
-                    passed.append((node, axis, node.greater, corner))
+            while node is not None and (axis := node.axis) is not None:
+                gap = query[axis] - node.cut
+                if gap < 0.0:
+                    if -gap <= cutoff:
+                        passed.append((node, axis, node.greater, corner))
                     node = node.less
                 else:
-                    passed.append((node, axis, node.less, corner))
+                    if gap <= cutoff:
+                        passed.append((node, axis, node.less, corner))
                     node = node.greater
-            if node:
-                shortlist.offer(node.indices, node.vectors[:most])
-            cutoff = shortlist.cutoff
+            if node is not None:
+                vectors = node.vectors
+                offer(node.indices, vectors if len(vectors) <= most else vectors[:most])
+                cutoff = shortlist.cutoff
             while passed:
                 branch, axis, node, corner = passed.pop()
-                if abs(query[axis] - branch.cut) <= cutoff:
+                if -cutoff <= query[axis] - branch.cut <= cutoff:
                     moved = list(corner)
                     moved[axis] = branch.cut
                     if estimate(query, corner := tuple(moved)) <= cutoff:
                         crossed.append(branch)
                         break
             else:
-                shortlist.offer([b.indices[0] for b in crossed], [b.vectors[0] for b in crossed])
+                offer([b.indices[0] for b in crossed], [b.vectors[0] for b in crossed])
                 return
 
     def _gather(self) -> None:

@@ -2,11 +2,12 @@
 
 import heapq
 from collections.abc import Mapping, Sequence
-from itertools import starmap
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from refknn.inputs.points import Point
 from refknn.metrics import Metric
+from refknn.search.filters.far_queries import nearer_candidates
 from refknn.spec import linear_scan
 
 PointsByIndex = Sequence[Point] | Mapping[int, Point]
@@ -22,7 +23,7 @@ class Neighbor(NamedTuple):
 
 def as_neighbors(pairs: Pairs) -> list[Neighbor]:
     """The pairs, with names for their parts."""
-    return list(starmap(Neighbor, pairs))
+    return list(map(tuple.__new__, repeat(Neighbor), pairs))
 
 
 def nearest(
@@ -34,6 +35,7 @@ def nearest(
     ties: bool,
 ) -> Pairs:
     """The spec's `first` k of the candidates, with their reported distances."""
+    candidates = nearer_candidates(metric, points, query, candidates, k)
     places = list(map(points.__getitem__, candidates))
     # Rounding never reverses an order, so reported distances will do unless they hide one.
     quick = metric.quick_distances(query, places)
@@ -50,9 +52,11 @@ def tied_groups(
     metric: Metric, points: PointsByIndex, query: Point, candidates: Sequence[int], k: int = 0
 ) -> list[list[int]]:
     """The spec's `tied_groups` of the candidates. Given k, those after the k-th may be missing."""
+    k = k or len(candidates)
+    candidates = nearer_candidates(metric, points, query, candidates, k)
     values, _ = metric.keys(query, map(points.__getitem__, candidates))
     keys = dict(zip(candidates, values))
-    return linear_scan.tied_groups(_through_kth(keys, k or len(keys)))
+    return linear_scan.tied_groups(_through_kth(keys, k))
 
 
 def _through_kth(keys: dict[int, Any], k: int) -> dict[int, Any]:

@@ -32,13 +32,13 @@ def _():
     return race(lambda: knn(odd, queries, K, 0.9), lambda: knn(points, queries, K, 0.9))
 
 
-def far_query(p):
-    points, (query,) = problem(200, 8, 1)
+def far_query(p, count):
+    points, (query,) = problem(count, 8, 1)
     return race(
         lambda: knn(points, [(1e300, *query[1:])], K, p), lambda: knn(points, [query], K, p)
     )
 
 
-for p in 1.1, 2:
-    work = f"200 × 8, one query with a coordinate of 1e300, p={p}"
-    table.row(work, "without it")(partial(far_query, p))
+for p, count in (1.1, 200), (1.1, 20_000), (2, 20_000):
+    work = f"{count:,} × 8, one query with a coordinate of 1e300, p={p}"
+    table.row(work, "without it")(partial(far_query, p, count))

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan
@@ -14,9 +14,10 @@ from refknn.inputs.points import as_point, as_points
 from refknn.metrics import as_metric
 from refknn.metrics.minkowski import Lp
 from refknn.search import neighbors
+from refknn.search.filters.far_queries import nearer_candidates
 from refknn.search.linear_scan import MIN_FILTERED
 from tests import by_spec
-from tests.generators import clouds, problems, vector_problems
+from tests.generators import CLOUDS, clouds, problems, vector_problems
 
 quick_p = st.sampled_from(
     [0.5, 1, 1.5, 2, 2, 3, 40, math.inf, math.inf, "cosine", "dot", "hamming"]
@@ -123,3 +124,22 @@ def test_few_values_tie_few_chebyshev_points():
     source = random.Random(0)
     query, *points = [[source.randrange(3) / 10 for _ in range(40)] for _ in range(4001)]
     assert len(LinearScan(points, math.inf).visited(query, 10)) < 100
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(
+    st.sampled_from([0.1, 0.9, 1, 1.1, 2, 3, 40]),
+    st.lists(st.sampled_from([0.3, -7.0, 2e9, -3e12, 1e15, 1e40, -1e300]), min_size=1, max_size=3),
+    st.sampled_from(["uniform", "one decimal", "binary", "tiny"]),
+    st.integers(0, 2**32).map(random.Random),
+)
+def test_a_far_query_equals_the_spec(p, query, kind, source):
+    points = [[CLOUDS[kind](source) for _ in query] for _ in range(14)]
+    assert LinearScan(points, p).nearest(query, 2) == by_spec.nearest(points, query, 2, p)
+
+
+@pytest.mark.parametrize("p", [0.5, 1, 1.1, 3])
+def test_a_far_query_needs_few_exact_distances(p):
+    source = random.Random(0)
+    points = [(source.random(), source.random()) for _ in range(500)]
+    assert len(nearer_candidates(Lp(p), points, (1e300, 0.5), range(500), 10)) == 10

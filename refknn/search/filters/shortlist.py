@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
+from heapq import heappushpop, nsmallest
 from math import inf
 from typing import Any, NamedTuple
 
@@ -28,41 +29,41 @@ class Shortlist:
     """
 
     def __init__(self, estimator: Estimator, question: Question, count: int) -> None:
-        self.question, self.k = question, question.k or count
+        _, exclude, k, ties, radius, among = self.question = question
+        self.k = k or count
         self.query, self._estimates, self._cutoff_of, is_exact = estimator
-        self._keeps_ties = question.ties or not is_exact
-        self.cutoff = self._cutoff_of(question.radius)
+        self.cutoff = self._cutoff_of(radius)
+        self._is_limited = exclude is not None or among is not None
+        self._keeps_ties = ties or not is_exact
         self._kept: list[tuple[float, int]] = []
-        self._next_sort = self.k
+        self._least = [-inf] * k if k and k < count else []  # the k least estimates, negated
 
     def offer(self, indices: Sequence[int], approximations: Iterable[Any]) -> None:
         """Consider these points. Each may be offered only once."""
-        cutoff, kept, (_, exclude, _, _, _, among) = self.cutoff, self._kept, self.question
-        for estimate, index in zip(self._estimates(approximations), indices):
-            if estimate <= cutoff and index != exclude and (among is None or index in among):
-                kept.append((estimate, index))
-        if len(kept) >= self._next_sort:
-            self._lower_cutoff()
+        cutoff, kept, least, is_limited = self.cutoff, self._kept, self._least, self._is_limited
+        for position, estimate in enumerate(self._estimates(approximations)):
+            if estimate <= cutoff and (not is_limited or self._is_allowed(indices[position])):
+                kept.append((estimate, indices[position]))
+                heappushpop(least, -estimate)
+        if least and -least[0] < cutoff and (lower := self._cutoff_of(-least[0])) < cutoff:
+            self.cutoff = lower
 
-    def _lower_cutoff(self) -> None:
-        kept, k = self._kept, self.k
-        kept.sort()
-        if len(kept) >= k:
-            self.cutoff = min(self.cutoff, self._cutoff_of(kept[k - 1][0]))
-            del kept[bisect_right(kept, (self.cutoff, inf)) if self._keeps_ties else k :]
-        self._next_sort = len(kept) + len(kept) // 8 + 1  # sorting at every offer is quadratic
+    def _is_allowed(self, index: int) -> bool:
+        among = self.question.among
+        return index != self.question.exclude and (among is None or index in among)
 
     def candidates(self) -> list[int]:
         """The indices that have not been ruled out."""
-        self._lower_cutoff()
-        return [index for _, index in self._kept]
+        cutoff = self.cutoff
+        kept = self._kept if self._keeps_ties else nsmallest(self.k, self._kept)
+        return [index for estimate, index in kept if estimate <= cutoff]
 
     def runs(self) -> list[list[int]]:
         """The candidates in groups, each strictly nearer than all later groups."""
-        self._lower_cutoff()
+        kept = sorted(self._kept)
         runs: list[list[int]] = []
         cutoff, cutoff_of = -inf, self._cutoff_of
-        for estimate, index in self._kept:
+        for estimate, index in kept[: bisect_right(kept, (self.cutoff, inf))]:
             if estimate > cutoff:
                 runs.append([index])
             else:
