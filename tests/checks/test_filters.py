@@ -50,6 +50,7 @@ def test_the_answer_the_filter_and_the_report_are_in_ids():
 def test_padding(padding, sentinel):
     assert fault(3, [2, padding, padding], [3, sentinel, sentinel], among=[[2]]) is None
     assert fault(3, [2, padding], among=[[2]]) is None
+    assert fault(3, [2, padding], [3], among=[[2]]) is None
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_padding(padding, sentinel):
         ([2, 2], [3, math.inf], "repeated"),
         ([2, 0], [3, math.inf], "filter"),
         ([2, -1, -1], None, "shape"),
-        ([2, -1], [3], "index"),
+        ([2, -1], [3, math.inf, 0], "index"),
         ([], None, "missed"),
     ],
 )

@@ -139,7 +139,7 @@ class Scope:
 
     def unpadded(self, number: int, row: Row, claim: Claim) -> Row:
         """The row without the padding at its end."""
-        if row.distances is not None and len(row.distances) != len(row.indices):
+        if len(row.distances or ()) > len(row.indices):
             return row
         end = len(row.indices)
         while end and self._is_padding(number, row, end - 1, claim):
@@ -151,7 +151,7 @@ class Scope:
         name = whole_number(row.indices[rank])
         if index is not None or name in self.removed:
             return False
-        if row.distances is not None:
+        if row.distances and rank < len(row.distances):
             return is_sentinel(row.distances[rank], claim.floats)
         # An approximate row may stop anywhere, so nothing else would show a junk id to be wrong.
         if claim.min_recall is not None and rank < self.places(number):
