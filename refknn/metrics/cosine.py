@@ -167,7 +167,7 @@ class CosineTolerance(Tolerance):
         return self._span_between(distance, self._profile(query), (norm, shift))[0]
 
     def _least_error(self, distance: float) -> float:
-        return (2 + distance) * self._exponent
+        return (1 + distance) * self._exponent
 
     def _least_scale(self, distance: float) -> float:
         return 1.0
