@@ -77,10 +77,16 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
 
 
-def test_each_rule_names_a_real_function_and_a_real_test():
-    spec = (ROOT / "docs" / "spec.md").read_text("utf-8")
-    rules = re.findall(r"\| `([\w.]+)` \| `([\w./]+)::(\w+)` \|$", spec, re.M)
-    assert len(rules) == 15
-    for function, file, test in rules:
-        assert callable(pkgutil.resolve_name(f"refknn.{function}"))
-        assert f"def {test}(" in (ROOT / "tests" / file).read_text("utf-8")
+def test_each_rule_names_a_function_of_the_spec():
+    page = (ROOT / "docs" / "spec.md").read_text("utf-8")
+    functions = re.findall(r"\| `(\w+\.\w+)` \|$", page, re.M)
+    assert len(functions) == 21
+    assert all(callable(pkgutil.resolve_name(f"refknn.spec.{name}")) for name in functions)
+
+
+@pytest.mark.slow
+def test_the_readmes_first_command_runs_with_nothing_installed():
+    command = [sys.executable, "-S", "-E", "examples/tour.py"]
+    printed = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert printed.count("The spec agrees") == 5
+    assert "on 1,599 of 1,599 queries" in printed
