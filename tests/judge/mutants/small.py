@@ -1,50 +1,6 @@
-"""One-line mistakes, and harmless changes, in the implementations of `subjects`.
+"""Changes that one thing shows, in Lp searches and a classifier."""
 
-`python -m tests.judge.mutants` runs the default conformance suite on each, and prints the table.
-"""
-
-import statistics
-import time
-from pathlib import Path
-from typing import NamedTuple
-
-from refknn import testing
-
-
-class Subject(NamedTuple):
-    module: str
-    function: str
-    options: dict
-    setting: tuple = ()
-
-
-class Variant(NamedTuple):
-    subject: Subject
-    name: str
-    old: str
-    new: str
-    options: tuple = ()
-    recipe: str = ""  # one that catches it, which the tests try first to save time
-
-    def function(self):
-        path = Path(__file__).with_name("subjects") / f"{self.subject.module}.py"
-        source = path.read_text()
-        for old, new in filter(None, [self.subject.setting, (self.old, self.new)]):
-            assert source.count(old) == 1, old
-            source = source.replace(old, new)
-        namespace = {}
-        exec(compile(source, f"<{self}>", "exec"), namespace)
-        return namespace[self.subject.function]
-
-    def stated(self):
-        return self.subject.options | dict(self.options)
-
-    def report(self, **options):
-        return testing.conformance(self.function(), **self.stated() | options)
-
-    def __str__(self):
-        return f"{self.subject.module}: {self.name}"
-
+from tests.judge.mutants.variants import Subject, Variant
 
 TREE = Subject("kdtree", "knn", {})
 CELLS = Subject("cells", "knn", {})
@@ -218,25 +174,3 @@ CORRECT = [Variant(*row) for row in [
     (WEIGHTED, "weighted", "[1 / away", "[1 / away"),
 ]]
 # fmt: on
-
-
-def main():
-    sizes, alarms = [], 0
-    print("verdict  points  CPU s")
-    for variant in MUTANTS + CORRECT:
-        start, report = time.process_time(), variant.report()
-        points = len(report.failures[0].case.points) if report.failures else ""
-        print(f"{report.verdict:7} {points:7} {time.process_time() - start:6.1f}  {variant}")
-        if variant in CORRECT:
-            alarms += not report
-        elif report.failures:
-            sizes.append(points)
-    print(f"{len(sizes)} of {len(MUTANTS)} mutants caught")
-    print(f"shrunk to a median of {statistics.median(sizes):g} points")
-    print(f"{sum(size <= 6 for size in sizes)} shrunk to at most 6 points")
-    print(f"{alarms} false alarms on {len(CORRECT)} correct variants")
-    return len(sizes) < len(MUTANTS) or alarms > 0
-
-
-if __name__ == "__main__":
-    raise SystemExit(main())
