@@ -1,16 +1,18 @@
 /* A kNN that speaks refknn's protocol. Put your own search in place of `search`.
  *
  *     cc examples/adapter.c -o adapter -lm && refknn test -- ./adapter
+ *     refknn test --metric cosine -- ./adapter
  *
  * Compile it with -DBROKEN to see a bug caught and shrunk.
  */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct { int index; double distance; } Neighbor;
 
-static double distance(const double *x, const double *y, int d, double p) {
+static double minkowski(const double *x, const double *y, int d, double p) {
     double sum = 0, largest = 0;
     for (int axis = 0; axis < d; axis++) {
         double gap = fabs(x[axis] - y[axis]);
@@ -18,6 +20,26 @@ static double distance(const double *x, const double *y, int d, double p) {
         sum += pow(gap, p);
     }
     return isinf(p) ? largest : pow(sum, 1 / p);
+}
+
+/* The metric is a name, or the p of an Lp distance. */
+static double distance(const double *x, const double *y, int d, const char *metric, double p) {
+    if (p > 0) return minkowski(x, y, d, p);
+    double xy = 0, xx = 0, yy = 0, differ = 0, both = 0, either = 0;
+    for (int axis = 0; axis < d; axis++) {
+        xy += x[axis] * y[axis];
+        xx += x[axis] * x[axis];
+        yy += y[axis] * y[axis];
+        differ += x[axis] != y[axis];
+        both += x[axis] != 0 && y[axis] != 0;
+        either += x[axis] != 0 || y[axis] != 0;
+    }
+    if (!strcmp(metric, "cosine")) return xx && yy ? 1 - xy / (sqrt(xx) * sqrt(yy)) : 1;
+    if (!strcmp(metric, "dot")) return -xy;
+    if (!strcmp(metric, "hamming")) return differ;
+    if (!strcmp(metric, "jaccard")) return either ? (either - both) / either : 0;
+    puts("unsupported");
+    exit(0);
 }
 
 static int by_distance(const void *a, const void *b) {
@@ -29,17 +51,19 @@ static int by_distance(const void *a, const void *b) {
 #endif
 }
 
-static void search(const double *points, int n, int d, const double *query, double p,
+static void search(const double *points, int n, int d, const double *query, const char *metric,
                    Neighbor *found) {
+    double p = atof(metric); /* 0 for a name */
     for (int i = 0; i < n; i++)
-        found[i] = (Neighbor){i, distance(points + i * d, query, d, p)};
+        found[i] = (Neighbor){i, distance(points + i * d, query, d, metric, p)};
     qsort(found, n, sizeof *found, by_distance);
 }
 
 int main(void) {
-    int n, d, queries, k;
-    double p;
-    if (scanf("refknn 1 neighbors %d %d %d %d %lf", &n, &d, &queries, &k, &p) != 5) {
+    int version, n, d, queries, k;
+    char metric[64];
+    if (scanf("refknn %d neighbors %d %d %d %d %63s", &version, &n, &d, &queries, &k, metric) != 6
+        || version > 2) {
         puts("unsupported"); /* another version, or another task */
         return 0;
     }
@@ -50,7 +74,7 @@ int main(void) {
         if (scanf("%lf", &values[i]) != 1) return 1;
 
     for (int q = 0; q < queries; q++) {
-        search(values, n, d, values + (n + q) * d, p, found);
+        search(values, n, d, values + (n + q) * d, metric, found);
         for (int i = 0; i < k; i++) printf("%d:%.17g ", found[i].index, found[i].distance);
         printf("\n");
     }

@@ -2,7 +2,7 @@
 
 import shlex
 import textwrap
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -14,15 +14,18 @@ from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.suite_options import OPTIONS, add_suite
 from refknn.cli.terminal import Outcome, progress_line
 from refknn.cli.wording import worded
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.programs import Program
-from refknn.testing.suite.cases import CLAIMS
+from refknn.testing.suite.cases import CLAIMS, planned, with_ps
 from refknn.testing.suite.runner import run_cases
 
 SUMMARY = "run the conformance suite on a program, and shrink its failures"
 EXAMPLES = """examples:
   refknn test -- ./my-knn
   refknn test --dtype float32 --squared -p 2 --save failures.jsonl -- ./my-knn --threads 1
+  refknn test --metric cosine --score similarity --storage int8 -- ./my-knn
+  refknn test --min-recall 0.9 --seconds 600 -- ./my-index
   refknn test --replay failures.jsonl -- ./my-knn
 
 The program is started once for each case. On stdin it gets
@@ -30,10 +33,12 @@ The program is started once for each case. On stdin it gets
 then N points and Q queries, each a line of D numbers. P may be Infinity. On stdout it
 gives a line for each query: K times index:distance, or K indices, nearest first and
 separated by spaces. Distances need all their digits, as from %.17g. The reply
-"unsupported" skips a case. See examples/adapter.c and docs/protocol.md.
+"unsupported" skips a case. Under another metric the version is 2, and its name stands
+for P. See examples/adapter.c and docs/protocol.md.
 
-exit status: 0 pass, 1 fail, 2 bad input or usage, 3 no case could be judged"""
+exit status: 0 pass, 1 fail, 2 bad input or usage, 3 too few cases could be judged"""
 
+_MAKING_CASES = "task p metric seed round seconds extreme dtype storage formula"
 _SHOWN_LINES = 40  # of a request
 _ADVICE = {
     "distance": "Distances must be printed with all their digits, as by %.17g.",
@@ -47,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
     add("--timeout", type=float, default=10, metavar="SECONDS", help="a case (default: 10)")
+    add("--seconds", type=float, default=SUPPRESS, help="after the suite, to try fresh cases for")
     add("--save", type=target, metavar="FILE", help="write the shrunk failures, if there are any")
     add(
         "--replay", type=source, metavar="FILE", help="run saved failures or exported cases instead"
@@ -63,18 +69,13 @@ def run(options: Namespace) -> Outcome:
     program = Program(options.command, timeout=options.timeout)
     with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:
         executor = threads if options.jobs > 1 else None
+        given = stated(options, [*OPTIONS, "seconds"])
         if suite:
-            found = run_cases(
-                program,
-                suite,
-                stated(options, OPTIONS) | {"task": suite[0].task},
-                executor,
-                progress,
-            )
+            first, ps = suite[0], list({case.p: None for case in suite})
+            given = with_ps({"task": first.task} | first.claimed() | given, ps)
+            found = run_cases(program, suite, given, executor, progress)
         else:
-            found = conformance(
-                program, executor=executor, progress=progress, **stated(options, OPTIONS)
-            )
+            found = conformance(program, executor=executor, progress=progress, **given)
     saved = options.save if found.failures else None
     # A record holds the case's whole answer, which the text does not show.
     records = [stored.record(f.case) for f in found.failures] if saved or options.json else []
@@ -85,15 +86,13 @@ def run(options: Namespace) -> Outcome:
 
 def _replayed(options: Namespace) -> list[Case]:
     """The file's cases, on the terms that were stored unless others are stated."""
-    for name in stated(options, ["task", "p", "seed", "extreme", "dtype", "formula"]):
-        raise ValueError(f"--{name} makes cases, and --replay reads them; give only one")
-    claims = stated(options, CLAIMS)
-    suite = [
-        replace(c, claim=replace(c.claim, **claims)) for c in stored.read_cases(options.replay)
-    ]
+    for name in stated(options, _MAKING_CASES.split()):
+        raise InvalidValue(Option(name), " makes cases, and --replay reads them; give only one")
+    claims, suite = stated(options, CLAIMS), stored.read_cases(options.replay)
     if len({(case.task, case.claim.dtype) for case in suite}) > 1:
         raise ValueError(f"{options.replay} mixes tasks or types; replay one kind at a time")
-    return suite
+    planned({"task": suite[0].task} | claims)  # refuses a claim that does not apply to the task
+    return [replace(case, claim=replace(case.claim, **claims)) for case in suite]
 
 
 def _text(found: Conformance, options: Namespace) -> str:
@@ -130,5 +129,6 @@ def _data(found: Conformance, records: list[Any], saved: str | None) -> dict[str
         }
         for failure, record in zip(found.failures, records)
     ]
-    names = {name: getattr(found, name) for name in ("passed", "skipped", "too_fine", "not_run")}
-    return {"verdict": found.verdict, "failures": failures, **names, "saved": saved}
+    advice = found.advice and worded(found.advice)
+    changed = {"failures": failures, "advice": advice, "saved": saved}
+    return {"verdict": found.verdict, **vars(found), **changed}

@@ -21,7 +21,7 @@ T = TypeVar("T")
 Function = Callable[..., Any]  # the implementation: a function, or a class
 Answer = Sequence[Any]  # the arguments of `Case.judge`
 
-ARITHMETIC = "dtype", "formula"  # the claims that every task takes
+ARITHMETIC = "dtype", "storage", "formula"  # the claims that every task takes
 
 
 class Breakdown(AssertionError):
@@ -130,12 +130,15 @@ class Case(ABC):
 
     def terms_as_code(self) -> str:
         """The options of a check, for code that has a variable `p`."""
-        usual = Claim(self.claim.dtype)
-        changed = {n: v for n, v in self.claimed().items() if v != getattr(usual, n)}
-        changed |= {"dtype": usual.dtype} if usual != Claim() else {}
-        return ", ".join(["p=p", *(f"{name}={literal(value)}" for name, value in changed.items())])
+        stated = (f"{n}={literal(v)}" for n, v in self.claimed().items() if v != getattr(Claim, n))
+        return ", ".join(["metric=p" if isinstance(self.p, str) else "p=p", *stated])
 
     # The protocol
+
+    @property
+    def version(self) -> int:
+        """The first version of the protocol and the stored form that has its task and metric."""
+        return max(self.since, 2 if isinstance(self.p, str) else 1)
 
     @abstractmethod
     def request(self) -> str:
@@ -166,6 +169,9 @@ class Case(ABC):
 
     def __repr__(self) -> str:
         return self.name
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:  # or Hypothesis lists every field
+        printer.text(self.name)
 
 
 def picked(items: Sequence[T], kept: Sequence[int]) -> tuple[T, ...]:

@@ -20,15 +20,15 @@ def request(case: Case, sizes: Iterable[Any], rows: Iterable[Sequence[Any]]) -> 
 
     The version is the first that could ask this question, so older programs decline only new ones.
     """
-    header = ["refknn", case.since, case.task, *sizes, case.p]
+    header = ["refknn", case.version, case.task, *sizes, case.p]
     # Of the ways to spell it, this is the one that C, Rust, Go, Java, JavaScript and R all read.
     header = ["Infinity" if value == math.inf else value for value in header]
     return "".join(" ".join(map(str, row)) + "\n" for row in [header, *rows])
 
 
 def is_unsupported(reply: str) -> bool:
-    """Whether the program declines the case."""
-    return reply.split(None, 1)[:1] == ["unsupported"]
+    """Whether the program declines the case, perhaps after it has answered a part of it."""
+    return bool(re.search(r"^[ \t]*unsupported(?!\S)", reply, re.MULTILINE))
 
 
 def entries(

@@ -7,24 +7,31 @@ from typing import Any
 from refknn.files.records import AnyPath, read_bytes
 from refknn.inputs.errors import shown
 from refknn.inputs.points import as_integer
+from refknn.metrics import as_metric
 from refknn.testing.case import Case
 from refknn.testing.claims import Claim
 from refknn.testing.tasks import task_named
 
 FORMAT = "refknn-case"
 VERSION = 2
+_NEW_CLAIMS = {"storage", "score", "min_recall"}  # in version 2
 
 
 def record(case: Case) -> dict[str, Any]:
-    """The case with its answer, as one object."""
+    """The case with its answer, as one object, in the oldest version that can hold it.
+
+    So an older refknn reads all that it can, and refuses the rest by its version.
+    """
+    claim = case.claimed()
+    claim = {n: v for n, v in claim.items() if n not in _NEW_CLAIMS or v != getattr(Claim, n)}
     return {
         "format": FORMAT,
-        "version": case.since,
+        "version": 2 if claim.keys() & _NEW_CLAIMS else case.version,
         "name": case.name,
         "catches": case.catches,
         "task": case.task,
-        "claim": case.claimed(),
-        "p": case.p,
+        "claim": claim,
+        "metric" if isinstance(case.p, str) else "p": case.p,
         **case.arguments(),
         "answer": case.answer_key(),
     }
@@ -64,4 +71,5 @@ def _case(stored: Any) -> Case:
     stored = {name: math.inf if value == "Infinity" else value for name, value in stored.items()}
     name, catches, claim = str(stored["name"]), str(stored["catches"]), Claim(**stored["claim"])
     task = task_named(stored["task"])
-    return task.read(stored, name=name, catches=catches, claim=claim, p=stored["p"])
+    metric = as_metric(metric=stored["metric"]) if "metric" in stored else as_metric(stored["p"])
+    return task.read(stored, name=name, catches=catches, claim=claim, p=metric.argument)

@@ -5,12 +5,19 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from refknn.inputs.points import as_integer
 from refknn.testing.claims import Claim
 from refknn.testing.pasted import literal
-from refknn.testing.suite.plan import DEFAULT_P, as_ps
-from refknn.testing.suite.ranges import in_range
+from refknn.testing.suite import crossing
+from refknn.testing.suite.cases import planned
+from refknn.testing.suite.distributions import Shape
+from refknn.testing.suite.plan import Plan
+from refknn.testing.suite.recipes import Recipe
 from refknn.testing.tasks.neighbors import Neighbors
+
+# These keep an example well within Hypothesis's deadline, even for a scan in pure Python.
+_MOST = Shape(points=1100, dimension=400, queries=4, k=130)
+_WORK = 120_000
+_FEW = 40  # points, which are drawn value by value
 
 
 def coordinate_kinds(dtype: str = "float64") -> list[st.SearchStrategy[float]]:
@@ -30,35 +37,63 @@ def coordinate_kinds(dtype: str = "float64") -> list[st.SearchStrategy[float]]:
 
 
 @st.composite
-def cases(
-    draw: st.DrawFn,
-    /,
-    *,
-    p: Any = DEFAULT_P,
-    dimension: int | None = None,
-    max_points: int = 40,
-    max_k: int | None = None,
-    **claims: Any,
-) -> Neighbors:
-    """A case like those of `testing.cases`, whose `check` judges on the stated terms.
+def cases(draw: st.DrawFn, /, **options: Any) -> Neighbors:
+    """A case of the task "neighbors", for the metrics, claims and limits of `testing.cases`.
 
-    `claims` are dtype, formula, squared, index_base and canonical.
+    Half have few points and are drawn value by value, so that they shrink well. The rest are
+    the suite's recipes and distributions, in drawn sizes and with a drawn seed.
     """
-    claim, p = Claim(**claims), draw(st.sampled_from(as_ps(p)))
-    dimension = (
-        draw(st.integers(1, 5)) if dimension is None else as_integer(dimension, "dimension", 1)
+    stated: Any = dict(task="neighbors", **options)
+    _, plan = planned(stated)
+    p = draw(st.sampled_from(plan.ps))
+    recipe, shape = draw(_value_by_value(plan))  # in any case, so that shrinking prefers it
+    if plan.most.points > _FEW and draw(st.booleans()):
+        _, plan = planned(stated | {"seed": draw(st.integers(0, 2**16))})
+        recipe, shape = draw(_seeded(plan, p))
+    given = plan.input(recipe, shape, p)
+    case = Neighbors("", given.catches, plan.claim, p, given.points, given.queries, given.k)
+    values = (f"{name}={literal(value)}" for name, value in {**case.arguments(), "p": p}.items())
+    return replace(case, name=f"<{', '.join(values)}>")
+
+
+@st.composite
+def _value_by_value(draw: st.DrawFn, plan: Plan) -> tuple[Recipe, Shape]:
+    wanted = draw(_up_to(_FEW))
+    most = plan.fitted(Shape(_FEW, wanted, _MOST.queries, _FEW))
+    dimension = most.dimension
+    # Hypothesis draws only so many values, so in many dimensions a few are repeated along a row.
+    axes = st.tuples(
+        *[draw(st.sampled_from(coordinate_kinds(plan.claim.dtype)))] * min(dimension, 7)
     )
-    point = st.tuples(*[draw(st.sampled_from(coordinate_kinds(claim.dtype)))] * dimension)
-    count = draw(st.integers(1, as_integer(max_points, "max_points", 1)))
+    point = axes.map(lambda values: [*values * dimension][:dimension])
+    count = draw(st.integers(1, most.points))
     places = draw(st.lists(point, min_size=1 + count // 2, max_size=count))
     copies = draw(st.lists(st.sampled_from(places), max_size=count - len(places)))
     points = draw(st.permutations(places + copies))
-    queries = draw(st.lists(point | st.sampled_from(points), min_size=1, max_size=4))
-    rows = in_range(points + queries, p, claim)
-    most = len(points) if max_k is None else as_integer(max_k, "max_k", 1)
-    k = draw(st.integers(1, min(most, len(points))))
-    case = Neighbors(
-        "", "mistakes with ties", claim, p, rows[: len(points)], rows[len(points) :], k
-    )
-    given = ", ".join(f"{name}={literal(value)}" for name, value in case.arguments().items())
-    return replace(case, name=f"<{given}, p={literal(p)}>")
+    queries = draw(st.lists(point | st.sampled_from(points), min_size=1, max_size=most.queries))
+    k = draw(st.integers(1, min(most.k, len(points))))
+    recipe = Recipe("drawn", "mistakes with ties", lambda _: (points, queries), "")
+    return recipe, Shape(len(points), dimension, len(queries), k)
+
+
+@st.composite
+def _seeded(draw: st.DrawFn, plan: Plan, p: Any) -> tuple[Recipe, Shape]:
+    if draw(st.booleans()):
+        recipe = draw(st.sampled_from(plan.recipes(p)))
+        shape = plan.fitted(draw(st.sampled_from(recipe.written_shapes())))
+    else:
+        shape = plan.fitted(Shape(*(draw(_up_to(most)) for most in _MOST)))
+        distribution = draw(st.sampled_from([*crossing.DISTRIBUTIONS]))
+        order = draw(st.sampled_from([*crossing.ORDERS]))
+        combination = crossing.Combination(shape[0], distribution, shape[1], shape.k, order, p)
+        recipe = combination.recipe()
+    while shape.work > _WORK and shape.points > 1:
+        points, dimension, queries, k = shape
+        shape = Shape(points // 2, dimension, (queries + 1) // 2, max(1, k // 2))
+    return recipe, shape
+
+
+def _up_to(most: int) -> st.SearchStrategy[int]:
+    """A positive integer of any order of magnitude, up to about this."""
+    lows = st.sampled_from([most >> shift for shift in range(most.bit_length() - 1, 0, -1)])
+    return lows.flatmap(lambda low: st.integers(low, 2 * low))

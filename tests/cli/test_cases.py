@@ -11,8 +11,8 @@ from refknn import knn, testing
 from refknn.testing import stored
 
 VERSION_1 = Path(__file__).with_name("cases-version-1.jsonl")
-SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [1.5, math.inf]}
-FLAGS = "--max-points 6 --max-queries 2 --max-dimension 2 -p inf,1.5 -p inf"
+SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [1.5, math.inf], "round": 1}
+FLAGS = "--max-points 6 --max-queries 2 --max-dimension 2 -p inf,1.5 -p inf --round 1"
 
 
 def exported(refknn, flags=""):

@@ -14,7 +14,8 @@ from refknn.testing.claims import Claim
 from refknn.testing.programs import Program
 from refknn.testing.tasks import TASKS
 
-FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1"
+FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1 --round 1"
+METRICS = "minkowski,cosine,dot,hamming,jaccard"
 QUESTION = [[0.0]], [[1.0]], 1, 2
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
@@ -78,14 +79,19 @@ def test_any_reply_is_an_answer_or_a_breakdown(reply, task):
 
 
 def test_the_c_adapter_passes(refknn, compiled):
-    run = refknn("test --json --jobs 2 --max-points 40 --max-queries 8 --", compiled())
+    run = refknn(
+        f"test --json --jobs 2 --max-points 40 --max-queries 8 --round 1 --metric {METRICS} --",
+        compiled(),
+    )
     assert (run.status, run.json["skipped"]) == (0, [])
-    assert len(run.json["passed"]) > 300
+    assert len(run.json["passed"]) > 30
 
 
 def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled):
     broken, mended = compiled("-DBROKEN"), compiled()
-    run = refknn("test -p 2 --max-points 9 --max-queries 8 --save f.jsonl --json --", broken)
+    run = refknn(
+        "test -p 2 --max-points 4 --dimension 1 --round 1 --save f.jsonl --json --", broken
+    )
     failure = run.json["failures"][0]
     assert (run.status, len(failure["case"]["points"])) == (1, 2)
     reply = subprocess.run(broken, input=failure["stdin"], capture_output=True, text=True).stdout

@@ -4,6 +4,7 @@ import os
 from functools import cache
 
 from refknn import testing
+from refknn.testing.suite.cases import planned, size_of
 
 IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 
@@ -12,3 +13,18 @@ IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 def suite(**options):
     """The cases, made once."""
     return testing.cases(**options)
+
+
+@cache
+def drafts(**options):
+    """The task, the plan, and what the cases would be made from."""
+    task, plan = planned(options)
+    return task, plan, plan.drafts(task.more_queries)
+
+
+@cache
+def cases_of(recipe, **options):
+    """The cases of the recipes whose names start so, without the cost of making the rest."""
+    task, plan, every = drafts(**options)
+    inputs = (plan.input(*draft) for draft in every if draft[0].name.startswith(recipe))
+    return sorted((task.made(given, plan) for given in inputs), key=size_of)

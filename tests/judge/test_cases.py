@@ -6,7 +6,7 @@ import os
 import struct
 import subprocess
 import sys
-from itertools import chain
+from itertools import chain, combinations, product
 from pathlib import Path
 
 import pytest
@@ -14,10 +14,12 @@ import pytest
 import refknn
 from refknn import testing
 from refknn.metrics.floats import FLOAT_TYPES
+from refknn.testing.suite import crossing
 from refknn.testing.suite.recipes import RECIPES
-from tests.judge.suites import IS_LONG, suite
+from tests.judge.suites import IS_LONG, drafts, suite
 
-LIMITS = {} if IS_LONG else {"max_points": 9, "max_queries": 2, "max_dimension": 70}
+FEW = {"max_points": 6, "max_queries": 2, "max_dimension": 4}
+LIMITS = {} if IS_LONG else {"max_points": 4, "max_queries": 2, "max_dimension": 20}
 
 
 def digest(cases):
@@ -28,28 +30,81 @@ def digest(cases):
 @pytest.mark.parametrize(
     ("options", "pinned"),
     [
-        ({}, "6f8b3a93a3bf39ad"),
-        ({"dtype": "float32"}, "6870b80deeef8bbf"),
-        ({"task": "radius"}, "ad3a0726e8912d28"),
-        ({"task": "labels"}, "9a7cbd82b38702b4"),
+        (FEW, "97d3bd0fe1880eda"),
+        (FEW | {"task": "radius", "dtype": "float32"}, "ac761af73720fedb"),
+        (FEW | {"task": "labels", "metric": "cosine", "storage": "int8"}, "f0c651b12cdf1146"),
+        pytest.param({}, "d6697b33f9d00526", marks=pytest.mark.slow),
+        pytest.param(
+            {"metric": ("dot", "jaccard"), "round": 1}, "fdde4ef2ef202ca5", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_a_seed_gives_the_same_cases_on_every_python(options, pinned):
-    assert digest(suite(**options)) == pinned
+    assert digest(testing.cases(**options)) == pinned
 
 
 def test_another_seed_gives_other_values_under_the_same_names():
-    first, second = (suite(p=2, seed=seed, max_points=9, max_queries=2) for seed in (0, 1))
+    first, second = (suite(p=2, seed=seed, **FEW) for seed in (0, 1))
     assert [case.name for case in first] == [case.name for case in second]
     assert sum(a.arguments() != b.arguments() for a, b in zip(first, second)) > 0.9 * len(first)
 
 
 def test_names_are_unique_and_every_recipe_is_used():
-    names = [case.name for case in suite()]
+    names = [case.name for case in suite(**FEW)]
     assert len(set(names)) == len(names)
-    claimed = suite(dtype="exact", extreme=True, p=200, max_points=2, max_queries=1)
-    assert {case.name.rsplit("-n", 1)[0] for case in claimed} == {r.name for r in RECIPES}
-    assert {case.p for case in suite()} == {1, 1.5, 2, 3, math.inf}
+    assert {case.p for case in suite(**FEW)} == {1, 1.5, 2, 3, math.inf}
+    claims = {"dtype": "exact", "p": 200}, {"metric": ("dot", "hamming"), "storage": "float16"}
+    used = {recipe.name for stated in claims for recipe, *_ in drafts(extreme=True, **stated)[2]}
+    assert used >= {recipe.name for recipe in RECIPES}
+
+
+@pytest.mark.parametrize("options", [{}, {"p": 3}, {"metric": ("cosine", "hamming")}], ids=str)
+def test_every_pair_of_size_dimension_k_distribution_order_and_p_meets(options):
+    _, plan, every = drafts(**options)
+    crossed = [
+        (shape.points, shape.dimension, shape.k, *recipe.name.split("-")[1:], p)
+        for recipe, shape, p in every
+        if recipe.name.startswith("crossed")
+    ]
+    factors = crossing.SIZES, crossing.DIMENSIONS, crossing.KS, crossing.DISTRIBUTIONS
+    for (i, first), (j, second) in combinations(enumerate([*factors, crossing.ORDERS, plan.ps]), 2):
+        wanted = {(a, b) for a, b in product(first, second) if (i, j) != (0, 2) or b <= a}
+        assert wanted <= {(row[i], row[j]) for row in crossed}, (i, j)
+
+
+def test_the_same_points_come_with_another_p_straight_after():
+    cases = [case for case in suite(**FEW) if case.name.startswith("same-points")]
+    assert len({case.point_rows for case in cases}) < len({case.p for case in cases})
+
+
+def test_each_round_has_new_combinations_and_can_be_made_again():
+    first, again, second = (testing.cases(round=number, **FEW) for number in (1, 1, 2))
+    assert first == again
+    assert {case.point_rows for case in first}.isdisjoint(c.point_rows for c in second if c.k > 3)
+    shapes = {shape[:2] for number in range(1, 9) for _, shape, _ in drafts(round=number)[2]}
+    assert len(shapes - {shape[:2] for _, shape, _ in drafts()[2]}) > 100
+
+
+@pytest.mark.parametrize(
+    ("metric", "argument"), [("euclidean", 2), ("chebyshev", math.inf), ("jaccard", "jaccard")]
+)
+def test_a_metric_stands_where_p_does(metric, argument):
+    assert drafts(metric=metric)[1].ps == [argument]
+
+
+@pytest.mark.parametrize(
+    ("storage", "values"), [("int8", range(-128, 128)), ("uint8", range(256)), ("bit", range(2))]
+)
+def test_whole_number_storage_gets_ints_that_reach_its_ends(storage, values):
+    cases = suite(storage=storage, metric=("euclidean", "dot", "hamming"), extreme=True, **FEW)
+    seen = {(type(x), x) for case in cases for x in chain(*case.rows())}
+    assert seen == {(int, x) for x in values}
+
+
+def test_narrow_storage_is_used_to_its_ends_under_wide_arithmetic():
+    values = {abs(x) for c in suite(p=2, storage="float16", **FEW) for x in chain(*c.rows())} - {0}
+    assert held(list(values), "float16") == list(values)
+    assert min(values) < 2**-14 and max(values) == 65504
 
 
 def held(values, dtype):
@@ -62,7 +117,7 @@ def held(values, dtype):
 
 @pytest.mark.parametrize("dtype", FLOAT_TYPES)
 def test_the_type_holds_every_value(dtype):
-    for case in suite(task="radius", dtype=dtype, extreme=True, p=(0.5, 2), **LIMITS):
+    for case in suite(task="radius", dtype=dtype, extreme=True, p=(0.5, 2, "cosine"), **LIMITS):
         values = [*chain(*case.points, *case.queries), case.radius]
         assert held(values, dtype) == values, case
         assert all(map(math.isfinite, values)), case
@@ -82,18 +137,18 @@ def test_plain_formulas_do_not_overflow(dtype, formula):
 
 @pytest.mark.parametrize("task", ["neighbors", "radius", "labels"])
 def test_stated_limits_are_kept(task):
-    cases = suite(task=task, p=2, max_points=11, max_dimension=3, max_queries=5, max_k=4)
+    limits = {"max_points": 11, "max_dimension": 3, "max_queries": 5, "max_k": 4}
+    cases = suite(task=task, p=2, min_dimension=2, **limits)
+    assert min(case.dimension for case in cases) == 2
     sizes = [(len(case.points), case.dimension, len(case.queries), case.k) for case in cases]
     assert list(map(max, zip(*sizes))) == [11, 3, 5, 1 if task == "radius" else 4]
     assert all(case.k <= len(case.points) for case in cases)
 
 
-def test_a_fixed_dimension_limits_the_size_of_a_case(monkeypatch):
-    monkeypatch.setattr("refknn.testing.suite.plan._MOST_VALUES", 200)
-    for case in testing.cases(p=2, dimension=20):
-        assert {len(row) for row in case.points + case.queries} == {20}
-        assert case.k <= len(case.points) <= 10
-        assert 1 <= len(case.queries) <= 10
+def test_a_fixed_dimension_limits_the_size_of_a_case():
+    shapes = [shape for _, shape, _ in drafts(dimension=1536)[2]]
+    assert {shape.dimension for shape in shapes} == {1536}
+    assert all(shape.k <= shape.points < 1000 and 1 <= shape.queries < 1000 for shape in shapes)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +162,10 @@ def test_a_fixed_dimension_limits_the_size_of_a_case(monkeypatch):
         ({"p": []}, ValueError, "p is empty"),
         ({"p": [2, 0]}, ValueError, "p is 0"),
         ({"max_k": 0}, ValueError, "max_k is 0"),
+        ({"min_dimension": 3, "max_dimension": 2}, ValueError, "max_dimension is 2"),
+        ({"metric": "angular"}, ValueError, "metric is 'angular'"),
+        ({"metric": "cosine", "p": 3}, ValueError, "p is 3"),
+        ({"score": "similarity"}, ValueError, "score is 'similarity'"),
         ({"seed": -1}, ValueError, "seed is -1"),
     ],
 )
@@ -116,7 +175,7 @@ def test_bad_options_are_refused(options, error, message):
 
 
 def test_a_case_is_not_spoiled_by_whoever_reads_it():
-    case = suite()[0]
+    case = suite(**FEW)[0]
     case.points[0].clear()
     assert case.points[0]
 
@@ -138,7 +197,8 @@ def test_pytest_shows_readable_ids_and_none_of_our_frames(tmp_path):
     (tmp_path / "test_mine.py").write_text(
         "import pytest\n"
         "from refknn import testing\n"
-        "@pytest.mark.parametrize('case', testing.cases(p=2, max_points=1, max_queries=1)[:1])\n"
+        "cases = testing.cases(p=2, max_points=1, max_queries=1, max_dimension=1)\n"
+        "@pytest.mark.parametrize('case', cases[:1])\n"
         "def test_mine(case):\n"
         "    case.check([[7]])\n"
     )

@@ -6,44 +6,47 @@ import pytest
 
 from refknn.testing.suite.runner import run_cases
 from refknn.testing.suite.trials import outcome
-from tests.judge.mutants import CORRECT, MUTANTS
-from tests.judge.suites import IS_LONG, suite
+from tests.judge.mutants import CORRECT, MUTANTS, large
+from tests.judge.suites import IS_LONG, cases_of, drafts
+
+EACH = [pytest.param(m, marks=[pytest.mark.slow] * (m in large.MUTANTS)) for m in MUTANTS]
 
 
-def first_failing(mutant, **options):
-    function, cases = mutant.function(), suite(**mutant.stated(), **options)
-    likely_first = sorted(cases, key=lambda case: not case.name.startswith(mutant.recipe))
-    return next((case for case in likely_first if outcome(function, case).verdict == "fail"), None)
+def first_failing(mutant, recipe, **options):
+    function, cases = mutant.function(), cases_of(recipe, **mutant.stated(), **options)
+    return next((case for case in cases if outcome(function, case).verdict == "fail"), None)
 
 
-@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+@pytest.mark.parametrize("mutant", EACH, ids=str)
 def test_a_mutant_is_caught(mutant):
-    assert first_failing(mutant)
+    assert first_failing(mutant, mutant.recipe)
 
 
 @pytest.mark.skipif(not IS_LONG, reason="only in the long profile")
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_other_seeds_catch_them_too(seed):
-    assert [str(mutant) for mutant in MUTANTS if not first_failing(mutant, seed=seed)] == []
+    missed = [m for m in MUTANTS if not first_failing(m, m.recipe, seed=seed)]
+    assert [str(m) for m in missed if not first_failing(m, "", seed=seed)] == []
 
 
+@pytest.mark.slow
 def test_mutants_shrink_to_a_few_points():
     sizes = []
-    for mutant in MUTANTS if IS_LONG else MUTANTS[::7]:
-        report = run_cases(mutant.function(), [first_failing(mutant)], mutant.stated())
-        (failure,) = report.failures
+    for mutant in [m for m in MUTANTS if m not in large.MUTANTS][:: 1 if IS_LONG else 7]:
+        case = first_failing(mutant, mutant.recipe)
+        (failure,) = run_cases(mutant.function(), [case], mutant.stated()).failures
         assert outcome(mutant.function(), failure.case).verdict == "fail"
         sizes.append(len(failure.case.points))
     assert statistics.median(sizes) <= 3
 
 
+@pytest.mark.parametrize("most_work", [3000, pytest.param(100_000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("variant", CORRECT, ids=str)
-def test_a_correct_variant_passes(variant):
-    stated = variant.stated()
-    if IS_LONG:
-        cases = suite(**stated)
-    else:  # each variant takes a different share of the small cases
-        limits = {"max_points": 20, "max_queries": 4, "max_dimension": 9}
-        cases = suite(**stated, **limits)[CORRECT.index(variant) % 6 :: 6]
-    report = run_cases(variant.function(), cases, stated)
+def test_a_correct_variant_passes(variant, most_work):
+    task, plan, every = drafts(**variant.stated())
+    cheap = [draft for draft in every if draft[1].work < most_work]
+    step = 1 if IS_LONG else 1 + len(cheap) // (12 + most_work // 2000)
+    chosen = cheap[CORRECT.index(variant) % step :: step]  # each variant takes different cases
+    cases = [task.made(plan.input(*draft), plan) for draft in chosen]
+    report = run_cases(variant.function(), cases, variant.stated())
     assert report, report

@@ -19,7 +19,7 @@ from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict
 from tests.judge.subjects.kdtree import knn
-from tests.judge.suites import suite
+from tests.judge.suites import cases_of, suite
 
 SMALL = {"p": 2, "max_points": 5, "max_queries": 2, "max_dimension": 2}
 
@@ -55,14 +55,14 @@ def test_a_pass_is_truthy_and_one_line():
 
 
 def test_skips_are_counted():
-    def first_only(points, queries, k, p):
-        if k > 1:
+    def not_three(points, queries, k, p):
+        if k == 3:
             raise NotImplementedError
         return knn(points, queries, k, p)
 
-    report = run(first_only)
+    report = run(not_three)
     assert report
-    assert report.skipped == [case.name for case in suite(**SMALL) if case.k > 1]
+    assert report.skipped == [case.name for case in suite(**SMALL) if case.k == 3]
 
 
 def test_the_large_cases_go_to_a_p_that_is_not_skipped():
@@ -73,13 +73,14 @@ def test_the_large_cases_go_to_a_p_that_is_not_skipped():
 
     limits = {"max_points": 5, "max_queries": 1, "max_dimension": 1}
     report = testing.conformance(taxicab_only, p=[1, 2], **limits)
-    assert sorted(report.passed) == sorted(case.name for case in suite(p=1, **limits))
+    assert set(report.passed) >= {case.name for case in suite(p=1, **limits)}
+    assert (report.verdict, report.left_out) == ("pass", ["p=2"])
+    assert "left out: p=2" in str(report)
 
 
 def test_values_of_far_apart_sizes_shrink_to_plain_ones():
     limits = {"p": 2, "max_points": 6}
-    tiny = [case for case in suite(**limits) if case.name.startswith("tiny")]
-    case = run_cases(buggy_knn, tiny, limits).failures[0].case
+    case = run_cases(buggy_knn, cases_of("tiny", **limits), limits).failures[0].case
     assert all(x == round(x, 1) for row in case.points + case.queries for x in row)
 
 
@@ -90,7 +91,7 @@ def test_a_run_that_judged_nothing_is_not_a_pass():
     report = run(nothing)
     assert not report
     assert report.verdict == "inconclusive"
-    assert str(report).endswith("skipped; nothing was judged")
+    assert "skipped; nothing was judged" in str(report)
 
 
 def test_cases_that_are_too_fine_are_listed_and_do_not_fail():
@@ -221,7 +222,7 @@ def test_an_aim_is_named_only_if_the_failing_cases_share_it():
 
 def test_a_p_that_matters_is_pointed_out():
     (failure,) = run(mutant("truncates p"), p=(1.5, 2)).failures[:1]
-    assert (failure.case.p, failure.pattern) == (1.5, "It was seen only with p = 1.5.")
+    assert (failure.case.p, failure.pattern) == (1.5, "It was seen only with p=1.5.")
 
 
 def test_a_failure_that_does_not_repeat_says_so():
@@ -237,13 +238,13 @@ def test_a_failure_that_does_not_repeat_says_so():
 
 
 def test_large_cases_are_left_once_enough_have_failed():
-    large = [case for case in suite() if len(case.point_rows) > 1000]
-    assert len(run_cases(squares, suite()[:20] + large, {}).not_run) == len(large)
+    large = cases_of("same-points", p=2)[-2:]
+    assert len(run_cases(squares, suite(**SMALL)[:20] + large, {}).not_run) == len(large)
 
 
 def test_slow_failures_end_the_run(monkeypatch):
-    monkeypatch.setattr(runner, "_PATIENCE", -1)
-    report = run(squares)
+    monkeypatch.setattr(runner, "_PATIENCE", 0)
+    report = run(lambda *_: None)
     assert report.verdict == "fail"
     assert f"{len(suite(**SMALL)) - 1} not run" in str(report)
 

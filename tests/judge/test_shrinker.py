@@ -7,7 +7,7 @@ from refknn.testing.pasted import literal
 from refknn.testing.suite import shrinker
 from refknn.testing.suite.cases import planned
 from refknn.testing.tasks.neighbors import Neighbors
-from tests.judge.suites import suite
+from tests.judge.suites import cases_of
 
 
 def shrunk(case, fails, options):
@@ -15,7 +15,7 @@ def shrunk(case, fails, options):
 
 
 def case_named(name, **options):
-    return next(case for case in suite(**options) if case.name == name)
+    return next(case for case in cases_of(name.rsplit("-n", 1)[0], **options) if case.name == name)
 
 
 def uniform(**options):
@@ -72,6 +72,7 @@ def test_a_long_input_becomes_short_to_print():
 
 def test_shrinking_ends_with_its_budget(monkeypatch):
     monkeypatch.setattr(shrinker, "_WORK", 0)
+    monkeypatch.setattr(shrinker, "_TRIES", 0)
     assert shrunk(uniform(), lambda _: True, {}) == uniform()
 
 

@@ -18,16 +18,22 @@ class Options(TypedDict, total=False):
 
     task: str
     p: Any
+    metric: Any
     seed: int
+    round: int
     extreme: bool
     dtype: str
+    storage: str | None
     formula: str
+    score: str
     squared: bool
     index_base: int
     canonical: bool
     closed: bool | None
     weights: Weights
+    min_recall: float | None
     dimension: int | None
+    min_dimension: int | None
     max_dimension: int | None
     max_points: int | None
     max_queries: int | None
@@ -56,6 +62,15 @@ def planned(options: Options) -> tuple[type[Case], Plan]:
     if idle := claims.keys() - task.claims:
         raise InvalidValue(Option(min(idle)), f" does not apply to the task {task.task!r}")
     return task, Plan(Claim(**{**task.assumed, **claims}), **rest)
+
+
+def with_ps(options: Options, ps: list[Any]) -> Options:
+    """The options, for these values of p and names of metrics in place of their own."""
+    changed: Options = options.copy()
+    changed.pop("p", None)
+    changed.pop("metric", None)
+    changed.update({"metric": ps} if all(isinstance(p, str) for p in ps) else {"p": ps})
+    return changed
 
 
 def size_of(case: Case) -> tuple[int, ...]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from refknn.learn.draws import Draws
 from refknn.metrics.floats import FloatType
+from refknn.testing.suite.ranges import degree
 
 Table = list[list[float]]
 Input = tuple[Table, Table]  # points and queries
@@ -17,11 +18,16 @@ class Shape(NamedTuple):
     queries: int
     k: int
 
+    @property
+    def work(self) -> int:
+        """Roughly the steps that it takes to make a case of this shape, answer it and judge it."""
+        return (self.dimension + 8) * (self.points * (self.queries + 3) + 8 * self.queries * self.k)
+
 
 class Sampler:
     """Draws the coordinates of one case, whose shape, float type and p it knows."""
 
-    def __init__(self, draws: Draws, shape: Shape, floats: FloatType, p: float) -> None:
+    def __init__(self, draws: Draws, shape: Shape, floats: FloatType, p: Any) -> None:
         self.below, self.fraction = draws.below, draws.fraction
         self.shape, self.floats, self.p = shape, floats, p
 
@@ -41,18 +47,18 @@ class Sampler:
         """From -4 to 4, with every digit in use."""
         return 8 * self.fraction() - 4
 
-    def whole(self, reach: int) -> float:
-        """An integer from -reach to reach. Zero comes with either sign."""
-        return math.copysign(self.below(reach + 1), self.fraction() - 0.5)
+    def whole(self, most: int) -> float:
+        """An integer from -most to most. Zero comes with either sign."""
+        return math.copysign(self.below(most + 1), self.fraction() - 0.5)
 
-    def power_of_two(self, share_of_bits: float, more: int = 0) -> float:
-        """2 to the power of a share of the float type's bits, and then some more."""
-        return math.ldexp(1, round(share_of_bits * self.floats.bits) + more)
+    def power_of_two(self, part_of_bits: float, more: int = 0) -> float:
+        """2 to the power of a fraction of the float type's bits, and then some more."""
+        return math.ldexp(1, round(part_of_bits * self.floats.bits) + more)
 
-
-def degree(p: float) -> float:
-    """The highest power of a distance that an implementation may well form."""
-    return 2 if p == math.inf else max(2, p)
+    def tiny_unit(self, power: float) -> float:
+        """A power of two that only just stays normal when it is raised to this power."""
+        least_normal = math.frexp(self.floats.tiniest)[1] + self.floats.bits
+        return math.ldexp(1, round(0.8 * least_normal / power))
 
 
 def uniform(draw: Sampler) -> Input:
@@ -62,15 +68,14 @@ def uniform(draw: Sampler) -> Input:
 
 def tiny(draw: Sampler) -> Input:
     """A grid so fine that its powers only just stay normal."""
-    least_normal = math.frexp(draw.floats.tiniest)[1] + draw.floats.bits
-    unit = math.ldexp(1, round(0.8 * least_normal / degree(draw.p)))
+    unit = draw.tiny_unit(degree(draw.p))
     return draw.alike(lambda _: draw.whole(30) * unit)
 
 
-def near_ties(draw: Sampler, share_of_bits: float = 1) -> Input:
-    """Queries all but halfway between lattice points, which come in clusters that cuts part."""
+def near_ties(draw: Sampler, part_of_bits: float = 1) -> Input:
+    """Queries all but halfway between lattice points, whose clusters a cut divides."""
     side = 2 + draw.shape.points // (3 * 4 ** (draw.shape.dimension - 1))
-    hair = min(1 / 16, draw.power_of_two(-share_of_bits, max(4, side.bit_length())))
+    hair = min(1 / 16, draw.power_of_two(-part_of_bits, max(4, side.bit_length())))
     points, queries = draw.apart(lambda _: draw.below(side), lambda _: draw.below(side - 1))
     for point in points:
         point[draw.below(len(point))] += draw.whole(2) * hair
@@ -105,6 +110,16 @@ def in_order(draw: Sampler) -> Input:
     """Sorted points: rising if k is odd, and falling if it is even."""
     points, queries = uniform(draw)
     return sorted(points, reverse=draw.shape.k % 2 == 0), queries
+
+
+def medians(draw: Sampler) -> Input:
+    """Queries at the points on each side of the median on the first axis, and of the quartiles."""
+    points, queries = uniform(draw)
+    ranked, count = sorted(points), len(points)
+    ranks = [
+        count * eighths // 8 + step for eighths in (4, 2, 6, 1, 3, 5, 7) for step in (-1, 0, 1)
+    ]
+    return points, [*(ranked[rank % count] for rank in ranks), *queries][: len(queries)]
 
 
 def clusters(draw: Sampler) -> Input:
@@ -156,5 +171,109 @@ def timestamps(draw: Sampler) -> Input:
 
 def largest(draw: Sampler) -> Input:
     """Values whose distances are in range, though their squares are not."""
-    unit = draw.floats.largest / 32 / draw.shape.dimension ** max(1, 1 / draw.p)
+    power = 1 if isinstance(draw.p, str) else max(1, 1 / float(draw.p))
+    unit = draw.floats.largest / 32 / draw.shape.dimension**power
+    unit = math.sqrt(unit) if draw.p == "dot" else unit
     return draw.alike(lambda _: draw.signed() * unit)
+
+
+def offset(draw: Sampler) -> Input:
+    """So far from the origin that only a few digits tell the points apart."""
+    far = draw.power_of_two(1, -7)
+    return draw.alike(lambda _: far + draw.signed())
+
+
+def minute(draw: Sampler) -> Input:
+    """As small as `tiny`, with every digit in use."""
+    unit = 8 * draw.tiny_unit(degree(draw.p))
+    return draw.alike(lambda _: draw.signed() * unit)
+
+
+def outliers(draw: Sampler) -> Input:
+    """One tight cluster, and a few points that are scattered far around it."""
+    points, queries = uniform(draw)
+    far = draw.power_of_two(0.6, 2)
+    for _ in range(min(12, 1 + len(points) // 40)):
+        points[draw.below(len(points))] = draw.table(1, lambda _: far * draw.signed())[0]
+    return points, queries
+
+
+def beside_outliers(draw: Sampler) -> Input:
+    """Each query is beside its own stray point, which a sample of the points would miss."""
+    points, queries = uniform(draw)
+    for query in queries:
+        query[:] = [x * (4, 64)[draw.below(2)] for x in query]
+        points[draw.below(len(points))] = [x + draw.signed() / 8 for x in query]
+    return points, queries
+
+
+def lattice(draw: Sampler) -> Input:
+    """The least grid on which a place has only a few points."""
+    side = 1
+    while (2 * side) ** draw.shape.dimension < draw.shape.points // 4:
+        side *= 2
+    return draw.alike(lambda _: draw.whole(side))
+
+
+def duplicates(draw: Sampler) -> Input:
+    """Places that have up to about fifty points each."""
+    places = draw.table(3 + draw.shape.points // 50, draw.signed)
+    points = [places[draw.below(len(places))] for _ in range(draw.shape.points)]
+    return points, draw.table(draw.shape.queries, draw.signed)
+
+
+def heavy_tails(draw: Sampler) -> Input:
+    """Most rows are short, and a few are hundreds of times as long."""
+    return each_row(uniform(draw), lambda row: scaled(row, 1 / (draw.fraction() + 1 / 512)))
+
+
+def line(draw: Sampler) -> Input:
+    """Close to a slanting line."""
+    (direction,) = draw.table(1, draw.signed)
+    return each_row(
+        uniform(draw), lambda row: [row[0] * x + y / 64 for x, y in zip(direction, row[::-1])]
+    )
+
+
+def near_axes(draw: Sampler) -> Input:
+    """Zeros, but for up to three coordinates."""
+    points, queries = draw.alike(lambda _: 0)
+    for row in (points + queries) * 3:
+        row[draw.below(len(row))] = draw.signed()
+    return points, queries
+
+
+def unit_vectors(draw: Sampler) -> Input:
+    """On the unit sphere, as embeddings are. In one dimension that would be only two places."""
+    return each_row(uniform(draw), lambda row: normalised(row) if len(row) > 1 else row)
+
+
+def last_coordinate(draw: Sampler) -> Input:
+    """The last coordinate is among the largest, and its sign changes from row to row."""
+    points, queries = uniform(draw)
+    for i, row in enumerate(points + queries):
+        row[-1] = (-1) ** i * (4 - draw.fraction())
+    return points, queries
+
+
+def same_points(draw: Sampler) -> Input:
+    """With an odd number of queries, a point in the middle has moved to the first of them."""
+    points, queries = uniform(draw)
+    if len(queries) % 2:
+        points[len(points) // 2] = queries[0]
+    return points, queries
+
+
+def each_row(tables: Input, change: Callable[[list[float]], list[float]]) -> Input:
+    """The points and queries, each changed in this way."""
+    return list(map(change, tables[0])), list(map(change, tables[1]))
+
+
+def scaled(row: list[float], factor: float) -> list[float]:
+    """The row times a number."""
+    return [x * factor for x in row]
+
+
+def normalised(row: list[float]) -> list[float]:
+    """The row over its length, computed in the same way on every Python."""
+    return scaled(row, 1 / math.sqrt(math.fsum([x * x for x in row])))

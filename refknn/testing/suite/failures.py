@@ -1,17 +1,31 @@
 """One way of failing, shown on its smallest input."""
 
 import textwrap
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
+from refknn.inputs.errors import Option
+from refknn.metrics import as_metric
 from refknn.testing.case import Case, Function
 from refknn.testing.pasted import imports, literal, name_of
 from refknn.testing.reports import Report
-from refknn.testing.suite.cases import Options, planned
+from refknn.testing.suite.cases import CLAIMS, Options, cases, planned, size_of, with_ps
 from refknn.testing.suite.shrinker import shrunk
 from refknn.testing.suite.trials import outcome
 
+Found = list[tuple[Case, Report]]  # cases that failed in one way, the smallest first
+
 ENOUGH = 10  # failing cases, to generalise from
+_SMALL = 70  # points
 _MAX_CODE = 4000  # characters
+_LOOSENING = {"dtype", "formula", "storage"}  # claims that excuse more, and so may hide a bug
+_STATE = (
+    "It passes from a fresh start, so state or chance plays a part, and this input alone may not "
+    "show it.\nLook for a cache or a buffer that outlives a call."
+)
+_POOLED = "Recall over the whole run is too low. This is one input on which neighbours are missed."
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,7 +37,7 @@ class Failure:
     original: Case
     failed: list[str]  # the names of all the cases that failed in this way
     code: str  # a test to paste
-    repeats: bool  # whether it failed again when it was run alone
+    repeats: bool  # whether it fails again, also from a fresh start
     pattern: str = ""  # what the cases that failed have in common, if that may point to the cause
 
     @property
@@ -31,9 +45,7 @@ class Failure:
         return self.report.findings[0].kind
 
     def __repr__(self) -> str:
-        lines = [self.headline(), self.pattern]
-        if not self.repeats:
-            lines.append("It passed when run again, so state or chance plays a part.")
+        lines = [self.headline(), self.pattern, _STATE * (not self.repeats)]
         header = "\n".join(filter(None, lines))
         return "\n\n".join([header, textwrap.indent(self.code, "    "), str(self.report)])
 
@@ -45,41 +57,75 @@ class Failure:
 
 
 def failure_of(
-    function: Function, found: list[tuple[Case, Report]], passed: list[Case], options: Options
+    function: Function,
+    found: Found,
+    passed: list[Case],
+    options: Options,
+    passes_afresh: Callable[[Case], bool],
 ) -> Failure:
-    """The failure that these cases share, shrunk from the first."""
-    original, first = found[0]
+    """The failure that these cases share, shrunk from the first that is typical of them."""
+    gist = _common_gist(function, found, options)
+    original, first = next(pair for pair in found if gist in (None, _gist(pair[1])))
     kind, reports = first.findings[0].kind, {}
 
     def fails(case: Case) -> bool:
         report = outcome(function, case)
         if report is not None and report.findings and report.findings[0].kind == kind:
             reports[case] = report
-        return case in reports
+        return case in reports and gist in (None, _gist(reports[case]))
 
     case = shrunk(original, fails, planned(options)[1])
-    repeats = case in reports or fails(case)
+    repeats = (case in reports or fails(case)) and not passes_afresh(case)
     report = reports.get(case, first)
-    report = replace(report, diagnosis=_diagnosis(function, case, report, found))
-    name, message = name_of(function, "function"), report.findings[0].message
-    guarded = [part for part in case.arguments() if kind == "changed input" and part in message]
-    if len(code := case.as_code(name, guarded=guarded)) > _MAX_CODE:
-        code = _code_by_name(original, name, options)
-    failed = [case for case, _ in found]
-    names = [case.name for case in failed]
-    return Failure(case, report, original, names, code, repeats, _pattern(failed, passed))
-
-
-def _diagnosis(
-    function: Function, case: Case, report: Report, found: list[tuple[Case, Report]]
-) -> str | None:
-    """On a few points a diagnosis can hold by chance, so the unshrunk cases must bear it out."""
-    if report.findings[0].kind == "index" and all(
+    if kind == "index" and all(
         outcome(lambda *given: function(*given)[::-1], other) for other, _ in found[:ENOUGH]
     ):
-        return "passes if the two are swapped; the order is (distances, indices)"
-    others = [theirs.diagnosis for other, theirs in found if other.p == case.p]
-    return report.diagnosis if 2 * others.count(report.diagnosis) >= len(others) else None
+        swapped = "passes if the two are swapped; the order is (distances, indices)"
+        report = replace(report, diagnosis=swapped, changes={})
+    elif gist is None:  # on a few points a diagnosis can hold by chance
+        report = replace(report, diagnosis=None, changes={})
+    name, message = name_of(function, "function"), report.findings[0].message
+    guarded = [part for part in case.arguments() if kind == "changed input" and part in message]
+    if len(code := case.as_code(name, guarded)) > _MAX_CODE:
+        code = _code_by_name(original, name, options)
+    failed = [case for case, _ in found]
+    pattern = _POOLED if kind == "recall" else _pattern(failed, passed)
+    return Failure(case, report, original, [case.name for case in failed], code, repeats, pattern)
+
+
+Gist = tuple[str, tuple[Option, ...]]
+
+
+def _gist(report: Report) -> Gist | None:
+    """What a diagnosis says, apart from the numbers that it quotes."""
+    if not report.diagnosis:
+        return None
+    options = (part for part in getattr(report.diagnosis, "parts", ()) if isinstance(part, Option))
+    return "".join(filter(str.isalpha, report.diagnosis)), tuple(options)
+
+
+def _common_gist(function: Function, found: Found, options: Options) -> Gist | None:
+    """The diagnosis of at least half of the unshrunk cases for one p, if it can be trusted.
+
+    A few cases may agree by chance, and coarser arithmetic would excuse many a real bug on most
+    cases. So then the function must also pass the small cases for the options that are proposed.
+    """
+    p = found[0][0].p
+    gists = [_gist(report) for case, report in found if case.p == p]
+    for gist, times in Counter(filter(None, gists)).most_common(1):
+        changes = {name: value for name, value in gist[1] if name in Options.__annotations__}
+        is_doubtful = changes and (times < ENOUGH or changes.keys() <= _LOOSENING)
+        if 2 * times >= len(gists) and not (is_doubtful and _fails(function, options, p, changes)):
+            return gist
+    return None
+
+
+def _fails(function: Function, options: Options, p: Any, changes: dict[str, Any]) -> bool:
+    """Whether a small case fails once these options are changed."""
+    changed: Any = {**with_ps(options, [changes.pop("metric", p)]), **changes, "round": 0}
+    changed["max_points"] = min(changed.get("max_points") or _SMALL, _SMALL)
+    reports = (outcome(function, case) for case in cases(**changed) if size_of(case)[0] <= _SMALL)
+    return any(report is not None and report.verdict == "fail" for report in reports)
 
 
 def _pattern(failed: list[Case], passed: list[Case]) -> str:
@@ -87,22 +133,19 @@ def _pattern(failed: list[Case], passed: list[Case]) -> str:
     lines, aims = [], dict.fromkeys(case.catches for case in failed)
     if len(aims) <= 2:
         lines += [f"{'Another' if i else 'The case'} is aimed at {a}." for i, a in enumerate(aims)]
-    ps = {case.p for case in failed}
-    if len(failed) >= ENOUGH and ps < ps | {case.p for case in passed}:
-        listed = ", ".join(f"{float(p):g}" for p in sorted(ps))
-        lines.append(f"It was seen only with p = {listed}.")
+    ps = dict.fromkeys(case.p for case in failed)
+    if len(failed) >= ENOUGH and any(case.p not in ps for case in passed):
+        metrics = ", ".join(sorted(str(as_metric(p)) for p in ps))
+        lines.append(f"It was seen only with {metrics}.")
     return "\n".join(lines)
 
 
 def _code_by_name(case: Case, function: str, options: Options) -> str:
-    ps = planned(options)[1].ps
-    plain = {"p": ps, "dtype": case.claim.dtype}
-    stated = ", ".join(
-        f"{name}={literal(plain.get(name, value))}" for name, value in options.items()
-    )
+    plain = {**options, **{name: getattr(case.claim, name) for name in CLAIMS if name in options}}
+    stated = ", ".join(f"{name}={literal(value)}" for name, value in plain.items())
     lines = [
         "# The smallest input found is too long to print, so this is the case it came from.",
-        *imports(ps),
+        *imports(planned(options)[1].ps),
         f"(case,) = [c for c in testing.cases({stated}) if c.name == {literal(case.name)}]",
         f"case.check(*case.ask({function}))",
     ]

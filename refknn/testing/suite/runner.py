@@ -1,20 +1,26 @@
-"""Running the cases on a function, and giving the verdict on it."""
+"""Running the cases on an implementation, and giving the verdict on it."""
 
+import math
 import textwrap
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import add
+from itertools import count, product
 from typing import Unpack
 
-from refknn.inputs.errors import shown
+from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
+from refknn.inputs.points import as_radius
+from refknn.metrics import METRICS
 from refknn.search.executors import Executor, Progress, results
 from refknn.testing.case import Case, Function
 from refknn.testing.reports import Report, Verdict, counted
-from refknn.testing.suite.cases import Options, cases, size_of
-from refknn.testing.suite.failures import ENOUGH, Failure, failure_of
-from refknn.testing.suite.plan import DEFAULT_P, as_ps
+from refknn.testing.suite.cases import Options, cases, planned, size_of, with_ps
+from refknn.testing.suite.evidence import declined, doubt, listed
+from refknn.testing.suite.failures import ENOUGH, Failure, Found, failure_of
+from refknn.testing.suite.fresh_start import fresh_start
 from refknn.testing.suite.trials import outcome
 
 _PATIENCE = 12  # seconds in failing cases, after which the rest are not run
@@ -31,19 +37,22 @@ class Conformance:
     too_fine: list[str]  # for the stated arithmetic
     skipped: list[str]  # by NotImplementedError
     not_run: list[str]  # since enough had failed
+    left_out: list[str]  # the metrics and operations that it declined altogether
+    advice: Message | None  # why the run is inconclusive, and what to state instead
+    recall: float | None  # pooled over the run, if there is a min_recall
 
     @property
     def verdict(self) -> Verdict:
-        """ "fail", "pass", or "inconclusive" if no case could be judged."""
-        return "fail" if self.failures else "pass" if self.passed else "inconclusive"
+        """One of "pass", "fail" and "inconclusive"."""
+        return "fail" if self.failures else "inconclusive" if self.advice else "pass"
 
     def __bool__(self) -> bool:
         return self.verdict == "pass"
 
     def __repr__(self) -> str:
-        return self.text(f"In .failures[{_IN_FULL}:]:")
+        return str(self.text(f"In .failures[{_IN_FULL}:]:"))
 
-    def text(self, heading: str) -> str:
+    def text(self, heading: str) -> Message:
         """The report. The heading introduces the failures that get only a line."""
         counts = {
             "failed": sum(len(failure.failed) for failure in self.failures),
@@ -54,21 +63,28 @@ class Conformance:
         }
         tally = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
         parts = [f"{self.verdict}: {counted(sum(counts.values()), 'case')}: {tally}"]
-        if self.verdict == "inconclusive":
+        if self.recall is not None:
+            parts[0] += f"; recall {self.recall:.6g}"
+        if len(self.skipped) == sum(counts.values()):
             parts[0] += "; nothing was judged"
+        elif self.left_out:
+            parts[0] += f"\ndeclined altogether, and so left out: {', '.join(self.left_out)}"
+        if self.advice:
+            parts.append(self.advice)
         if self.too_fine:
             more = f" and {len(self.too_fine) - _NAMES} more" * (len(self.too_fine) > _NAMES)
-            listed = f"too fine: {', '.join(self.too_fine[:_NAMES])}{more}"
-            parts.append(textwrap.fill(listed, 100, subsequent_indent="  ", break_on_hyphens=False))
+            names = f"too fine: {', '.join(self.too_fine[:_NAMES])}{more}"
+            parts.append(textwrap.fill(names, 100, subsequent_indent="  ", break_on_hyphens=False))
         parts += map(str, self.failures[:_IN_FULL])
         if rest := [f"  {failure.headline()}" for failure in self.failures[_IN_FULL:]]:
             parts.append("\n".join([heading, *rest]))
-        return "\n\n".join(parts)
+        return listed(parts, "\n\n")
 
 
 def conformance(
     function: Function,
     *,
+    seconds: float = 0,
     executor: Executor | None = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
@@ -76,28 +92,33 @@ def conformance(
     """Run `cases(**options)` on `function(points, queries, k, p) -> (distances, indices)`.
 
     NotImplementedError skips a case. Any other exception is a failure, and so is changing the
-    input. With `task="radius"` the third argument is the radius. With `task="labels"` the call is
-    `function(points, labels, queries, k, p) -> predictions`.
+    input. Each file in `tasks/` gives the call for another `task`. If the suite passes, fresh
+    cases are drawn for `seconds` more, or until one fails.
 
     >>> from refknn import knn
-    >>> conformance(knn, dtype="exact", canonical=True, p=2, max_points=9).verdict
+    >>> conformance(knn, dtype="exact", p=2, max_points=2, max_dimension=1, max_queries=1).verdict
     'pass'
     """
     if not callable(function):
-        raise TypeError(f"function is {shown(function)}; it must be callable")
-    if "p" in options:
-        options["p"] = as_ps(options["p"])  # it is read again, and may be an iterator
-    suite = cases(**options)
-    found = run_cases(function, suite, options, executor, progress)
-    # Only one p gets the large cases. If the function skips that p, one that it takes must.
-    passed, names = set(found.passed), {case.name for case in suite}
-    taken = [case.p for case in suite if case.name in passed]
-    if not found or (p := as_ps(taken)[0]) == as_ps(options.get("p", DEFAULT_P))[0]:
-        return found
-    options["p"] = p
-    rest = [case for case in cases(**options) if case.name not in names]
-    more = run_cases(function, rest, options, executor, progress)
-    return Conformance(*map(add, vars(found).values(), vars(more).values()))
+        raise InvalidType.of("function", function, "it must be callable")
+    seconds, plan = as_radius(seconds, "seconds"), planned(options)[1]
+    if options.keys() & {"p", "metric"}:  # they are read again, and may be iterators
+        options = with_ps(options, plan.ps)
+    with fresh_start(function) as passes_afresh:
+        run = _Run(function, executor, progress, passes_afresh)
+        run.add(suite := cases(**options), options)
+        # The costly cases are shared out among the ps, so those that were declined give theirs up.
+        taken = [p for p in plan.ps if any(case.p == p for case in run.stock["pass"])]
+        if not run.failing and 0 < len(taken) < len(plan.ps):
+            options, names = with_ps(options, taken), {case.name for case in suite}
+            run.add([case for case in cases(**options) if case.name not in names], options)
+        deadline = time.monotonic() + (0 if not seconds or run.advice() else seconds)
+        for number in count(plan.round + 1):
+            if run.failing or time.monotonic() >= deadline:
+                break
+            options = options | {"round": number}
+            run.add(cases(**options), options, deadline)
+        return run.report()
 
 
 def run_cases(
@@ -108,25 +129,94 @@ def run_cases(
     progress: Progress | None = None,
 ) -> Conformance:
     """The verdict on these cases, which `options` made."""
-    sorts: dict[str, list[Case]] = {"pass": [], "inconclusive": [], "skip": []}
-    failing: dict[str, list[tuple[Case, Report]]] = {}
-    patience, clock, done = float(_PATIENCE), time.monotonic(), 0
-    for report, case in zip(results(partial(outcome, function), suite, executor, progress), suite):
-        done, started, clock = done + 1, clock, time.monotonic()
-        if report is not None and report.verdict == "fail":
-            failing.setdefault(report.findings[0].kind, []).append((case, report))
-            patience -= clock - started
-        else:
-            sorts["skip" if report is None else report.verdict].append(case)
-        if patience < 0 or _would_add_little(sum(map(len, failing.values())), suite[done:]):
-            break
-    failures = [failure_of(function, found, sorts["pass"], options) for found in failing.values()]
-    failures.sort(key=lambda failure: (failure.case.shape.points, -len(failure.failed)))
-    names = ([case.name for case in sort] for sort in (*sorts.values(), suite[done:]))
-    return Conformance(failures, *names)
+    with fresh_start(function) as passes_afresh:
+        run = _Run(function, executor, progress, passes_afresh)
+        run.add(suite, options)
+        return run.report()
+
+
+@dataclass
+class _Run:
+    """The results so far. Of the rounds that `seconds` adds, little but the names is kept."""
+
+    function: Function
+    executor: Executor | None
+    progress: Progress | None
+    passes_afresh: Callable[[Case], bool]
+    names: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    stock: dict[str, list[Case]] = field(default_factory=lambda: defaultdict(list))
+    failing: dict[str, Found] = field(default_factory=dict)  # by kind
+    options: dict[str, Options] = field(default_factory=dict)  # that made the first of each kind
+    low_recall: Found = field(default_factory=list)  # failures only if the run's recall is low
+    hits: int = 0
+    places: int = 0
+
+    def add(self, suite: Sequence[Case], options: Options, deadline: float = math.inf) -> None:
+        """Run these cases until enough have failed, or until the deadline."""
+        patience, clock, done = float(_PATIENCE), time.monotonic(), 0
+        reports = results(partial(outcome, self.function), suite, self.executor, self.progress)
+        for done, (report, case) in enumerate(zip(reports, suite), 1):
+            verdict, started, clock = self._sort(case, report, options), clock, time.monotonic()
+            if verdict == "fail":
+                patience -= clock - started
+            else:
+                self.names[verdict].append(case.name)
+                self.stock[verdict] += [case] * (deadline == math.inf)
+            failed = sum(map(len, self.failing.values()))
+            if patience < 0 or clock > deadline or _would_add_little(failed, suite[done:]):
+                break
+        if self.failing:
+            self.names["not run"] += [case.name for case in suite[done:]]
+
+    def _sort(self, case: Case, report: Report | None, options: Options) -> str:
+        """Note a failure and the recall. Give the verdict, in which recall does not yet count."""
+        if report is None:
+            return "skip"
+        if report.recall:
+            self.hits += report.recall.hits
+            self.places += report.recall.places
+        if report.verdict != "fail":
+            return report.verdict
+        self.options.setdefault(kind := report.findings[0].kind, options)
+        if kind == "recall":
+            self.low_recall += [(case, report)] * (len(self.low_recall) < 10 * ENOUGH)
+            return "inconclusive" if report.findings[1:] else "pass"
+        self.failing.setdefault(kind, []).append((case, report))
+        return "fail"
+
+    def advice(self) -> Message | None:
+        """Why the run is inconclusive, if it is."""
+        passed, skipped, too_fine = (self.stock[each] for each in ("pass", "skip", "inconclusive"))
+        if passed or too_fine:
+            return doubt(passed, skipped, too_fine)
+        for case, (name, metric) in product(skipped[:1], METRICS.items()):
+            with suppress(InvalidValue):  # the claim has no meaning for this metric
+                if outcome(self.function, replace(case, p=metric.argument)) is not None:
+                    return Message("It does answer with ", Option("metric", name), ".")
+        usual = map(Option, ["task", "p", "storage", "dimension", "min_dimension"])
+        return Message("Say what it takes, with ", listed(usual, " or "), ".")
+
+    def report(self) -> Conformance:
+        """The verdict, with each kind of failure shrunk."""
+        names, stock, failing = self.names, self.stock, dict(self.failing)
+        recall = self.hits / self.places if self.places else None
+        if self.low_recall and (recall or 0) < (self.low_recall[0][0].claim.min_recall or 0):
+            failing["recall"], low = self.low_recall, {case.name for case, _ in self.low_recall}
+            for verdict in "pass", "inconclusive":
+                names[verdict] = [name for name in names[verdict] if name not in low]
+        failures = [
+            failure_of(self.function, found, stock["pass"], self.options[kind], self.passes_afresh)
+            for kind, found in failing.items()
+        ]
+        failures.sort(key=lambda failure: (failure.case.shape.points, -len(failure.failed)))
+        failed = [case for found in failing.values() for case, _ in found]
+        left_out = declined(stock["skip"], stock["pass"] + stock["inconclusive"] + failed)
+        advice = None if failures else self.advice()
+        judged, unjudged = (names["pass"], names["inconclusive"]), (names["skip"], names["not run"])
+        return Conformance(failures, *judged, *unjudged, left_out, advice, recall)
 
 
 def _would_add_little(failed: int, rest: Sequence[Case]) -> bool:
     """Whether so many cases have failed that these, which are all large, are not worth the wait."""
-    large = 100 if failed >= 10 * ENOUGH else 1000  # points
+    large = 10 if failed >= 10 * ENOUGH else 1000  # points
     return failed >= ENOUGH and all(size_of(case)[0] > large for case in rest)

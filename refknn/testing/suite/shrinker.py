@@ -16,13 +16,14 @@ from typing import Generic, TypeVar
 from refknn.learn.draws import Draws
 from refknn.testing.case import Case
 from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import Rows, Table, headroom, held
+from refknn.testing.suite.ranges import Rows, Table, floats_of, headroom, held
 from refknn.testing.suite.simplifications import digits, plainer_tables, with_shorter_value
 
 C = TypeVar("C", bound=Case)
 
 # Shrinking ends by work done, which is the same on every run. The clock is for slow functions.
 _WORK = 3_000_000  # about a microsecond each
+_TRIES = 10  # of the first case's size, on top of that
 _SECONDS = 20
 _FEW = 40  # items in a list; more are worth only coarse steps
 
@@ -45,7 +46,7 @@ class _Shrinker(Generic[C]):
 
     def __init__(self, case: C, fails: Callable[[C], bool], plan: Plan) -> None:
         self.case, self._fails, self._plan = case, fails, plan
-        self._work, self._deadline = _WORK, time.monotonic() + _SECONDS
+        self._work, self._deadline = _WORK + _TRIES * _cost(case), time.monotonic() + _SECONDS
         self._tried = {hash(case)}
         self._draws = Draws(0)
 
@@ -55,9 +56,7 @@ class _Shrinker(Generic[C]):
             if (key := hash(case)) in self._tried:
                 continue
             self._tried.add(key)
-            points, dimension, queries, k = case.shape
-            self._work -= 300 + points * (dimension + 4)
-            self._work -= queries * (60 + 10 * k + points * dimension // 8)
+            self._work -= _cost(case)
             if self._work < 0 or time.monotonic() > self._deadline:
                 raise _Spent
             if self._fails(case):
@@ -97,7 +96,7 @@ class _Shrinker(Generic[C]):
         """Make p, the coordinates and the rest plainer. So an odd p in a report matters."""
         before, p = self.case, self._plan.ps[0]
         if rows := before.rows():
-            if headroom(rows, p, before.claim) >= 0:
+            if not isinstance(before.p, str) and headroom(rows, p, before.claim) >= 0:
                 self._take([replace(before, p=p)])
             while self._take_rows(plainer_tables(self.case.rows(), self.case.shape.points)):
                 pass
@@ -113,7 +112,7 @@ class _Shrinker(Generic[C]):
         case, claim = self.case, self.case.claim
         weight, room = _weight(case.rows()), min(0, headroom(case.rows(), case.p, claim))
         for table in tables:
-            if max(map(abs, chain(*table))) <= claim.floats.largest:
+            if max(map(abs, chain(*table))) <= floats_of(claim).largest:
                 rows = held(table, claim)
                 is_better = _weight(rows) < weight and headroom(rows, case.p, claim) >= room
                 if is_better and self._take(case.with_rows(rows)):
@@ -124,6 +123,11 @@ class _Shrinker(Generic[C]):
         """Try smaller cases that are not parts of this one."""
         is_small = self.case.shape.points <= _FEW
         return is_small and self._take(self.case.smaller_variants(self._plan, self._draws))
+
+
+def _cost(case: Case) -> int:
+    points, dimension, queries, k = case.shape
+    return 300 + points * (dimension + 4) + queries * (60 + 10 * k + points * dimension // 8)
 
 
 def _length(name: str, case: Case) -> int:

@@ -29,6 +29,10 @@ def plainer_tables(rows: Rows, points: int) -> Iterator[Table]:
         yield [[math.copysign(sizes[abs(x)], x or 1) / parts for x in row] for row in rows]
     for origin in rows[-1], rows[0]:
         yield [[float(x - start) for x, start in zip(row, origin)] for row in rows]
+    # Under some metrics only a row's direction matters.
+    yield [
+        [round(x / top * 4) * 1.0 for x in row] for row in rows for top in [max(map(abs, row)) or 1]
+    ]
     size = math.frexp(max(sizes))[1]
     for bits, unit in product((size, 3, 0, -1, 6, 10), (1, 1 / 4, 1 / 32, 5e-324)):
         factor = 2.0 ** max(-1000, min(bits - size, 1000))

@@ -3,6 +3,7 @@
 import traceback
 from pathlib import Path
 
+from refknn.metrics import as_metric
 from refknn.testing.case import Breakdown, Case, Function
 from refknn.testing.programs import Program
 from refknn.testing.reports import Finding, Report
@@ -18,7 +19,7 @@ def outcome(function: Function, case: Case) -> Report | None:
         return None
     except (Exception, SystemExit) as error:
         finding = error.finding if isinstance(error, Breakdown) else _raised(error)
-        return Report([finding], case.shape.queries, f"p={float(case.p):g}, {case.claim}")
+        return Report([finding], case.shape.queries, f"{as_metric(case.p)}, {case.claim}")
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"while running the case {case.name}")
         raise

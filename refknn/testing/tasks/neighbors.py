@@ -15,7 +15,7 @@ class Neighbors(Call):
 
     task = "neighbors"
     since = 1
-    claims = *ARITHMETIC, "squared", "index_base", "canonical"
+    claims = *ARITHMETIC, "score", "squared", "index_base", "canonical", "min_recall"
     checker = staticmethod(check_neighbors)
 
     def assertion(self, arguments: str) -> str:

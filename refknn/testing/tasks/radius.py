@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from refknn.inputs.points import as_radius
+from refknn.metrics import as_metric
 from refknn.search.batches import Batch
 from refknn.search.neighbors import Neighbor
 from refknn.testing import protocol
@@ -26,7 +26,7 @@ class Radius(Call):
 
     task = "radius"
     since = 1
-    claims = *ARITHMETIC, "squared", "index_base", "closed"
+    claims = *ARITHMETIC, "score", "squared", "index_base", "closed"
     assumed: ClassVar[Mapping[str, Any]] = {"closed": True}
     checker = staticmethod(check_radius)
     parameters = "points", "queries", "radius", "p"
@@ -53,8 +53,7 @@ class Radius(Call):
                         yield replace(case, radius=self.claim.floats.rounded(radius))
 
     def _distances(self) -> list[float]:
-        metric = judge_of(self).batch.metric
-        return metric.distances(self.query_rows[0], self.point_rows)
+        return as_metric(self.p).distances(self.query_rows[0], self.point_rows)
 
     def plainer(self) -> Iterator[Self]:
         rounded = map(self.claim.floats.rounded, shorter(self.radius))
@@ -65,7 +64,9 @@ class Radius(Call):
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:
-        return replace(super().read(stored, **terms), radius=as_radius(stored["radius"]))
+        return replace(
+            super().read(stored, **terms), radius=as_metric(terms["p"]).as_radius(stored["radius"])
+        )
 
     def answer_key(self) -> dict[str, Any]:
         judge, numbers = judge_of(self), range(len(self.query_rows))
