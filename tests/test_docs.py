@@ -50,7 +50,8 @@ def test_the_python_runs_and_prints_what_is_shown(page, clone, capsys):
 @pytest.mark.skipif(not (shutil.which("cc") and shutil.which("sh")), reason="needs cc and sh")
 def test_the_commands_run_and_the_adapter_gives_the_reply_that_is_shown(clone):
     page = ROOT / "docs" / "protocol.md"
-    blocks = samples(ROOT / "docs" / "command.md", "sh") + samples(page, "sh")
+    pages = ROOT / "docs" / "command.md", ROOT / "docs" / "evaluation.md", page
+    blocks = [block for each in pages for block in samples(each, "sh")]
     script = 'refknn() { "$0" -m refknn "$@"; }\n' + "".join(blocks)
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     printed = subprocess.check_output(["sh", "-ec", script, sys.executable], env=environment)

@@ -127,6 +127,13 @@ def test_knn_steps_from_the_query_and_the_chain_from_the_last_link():
     assert right == "M90 180L120 180M120 180L180 180M180 180L30 180"
 
 
+def test_the_voters_are_those_of_the_metric():
+    points, labels = [(1, 0), (-2, 0), (3, 0), (8, 0)], list("abaa")
+    picture = plots.chain_and_nearest(points, labels, (1, 0), 1, metric="dot")
+    left, right = (panel_paths(picture, i, **{"stroke-width": "1.5"}) for i in (0, 1))
+    assert left == right == "M120 180L330 180"
+
+
 def test_the_error_curves_have_whole_ticks_and_a_ring_at_the_best_k():
     picture = plots.error_against_k(Selection(2, [1, 2, 3], [0.5, 0.25, 0.5], [0, 0.1, 0.2]))
     assert words(picture)[1:5] == ["1", "2", "3", "0"]

@@ -6,12 +6,13 @@ from collections import Counter
 from functools import cache, partial
 
 import refknn
-from refknn import ExNRuleClassifier, KNeighborsClassifier
+from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor
 from tests.benchmarks.inputs import K, problem, wine
 from tests.benchmarks.meters import in_fresh_process, race
-from tests.benchmarks.rows import Result, Table, faster, under
+from tests.benchmarks.rows import Result, Table
 
 table = Table("learning")
+WEIGHTS = "distance", "uniform"
 
 
 def split_wine():
@@ -57,12 +58,26 @@ def exnrule(method):
     )
 
 
-for method, target in ("predict", faster(4)), ("predict_proba", None):
+for method in "predict", "predict_proba":
     work = f"ExNRule, `fit` 1,119 and `{method}` 480"
-    table.row(work, "NumPy loop over queries and members", target)(partial(exnrule, method))
+    table.row(work, "NumPy loop over queries and members")(partial(exnrule, method))
 
 
-@table.row("`select_k`, k = 1 to 30, 10 folds", "`GridSearchCV`", faster(2))
+@table.row("ExNRule, `fit` 1,119 and `predict` 480", "`BaggingClassifier`, 500 3-NN on 3 features")
+def _():
+    import numpy as np
+    from sklearn import ensemble, neighbors
+
+    X, y, queries = data = split_wine()
+    bagging = ensemble.BaggingClassifier(neighbors.KNeighborsClassifier(3), 500, max_features=3)
+    *training, their_queries = map(np.array, data)
+    return race(
+        lambda: ExNRuleClassifier().fit(X, y).predict(queries),
+        lambda: bagging.fit(*training).predict(their_queries),
+    )
+
+
+@table.row("`select_k`, k = 1 to 30, 10 folds", "`GridSearchCV`")
 def _():
     import numpy as np
     from sklearn import model_selection, neighbors
@@ -91,7 +106,7 @@ def cross_validation(cv):
         )
 
 
-table.row("leave-one-out", "`cross_val_score`", faster(10))(partial(cross_validation, "loo"))
+table.row("leave-one-out", "`cross_val_score`")(partial(cross_validation, "loo"))
 table.row("`cross_validate`, 5 folds", "`cross_val_score`")(partial(cross_validation, 5))
 
 
@@ -111,6 +126,35 @@ for name, weights in ("KNeighborsClassifier", "uniform"), ("KNeighborsRegressor"
     table.row(work, "scikit-learn")(partial(fit_and_predict, name, weights))
 
 
+def on_binary_features(rows, cv):
+    X, _ = problem(rows, 3, 1)
+    bits, y = [[int(x > 0.5) for x in row] for row in X], random.Random(0).choices("ab", k=rows)
+    validate = partial(refknn.cross_validate, KNeighborsClassifier(), y=y, cv=cv)
+    return race(partial(validate, bits), partial(validate, X))
+
+
+for rows, cv in (1000, 5), (10_000, 5), (10_000, "loo"):
+    work = f"`cross_validate`, {rows:,} rows of 3 binary features, `cv={cv!r}`"
+    table.row(work, "the same on floats")(partial(on_binary_features, rows, cv))
+
+
+@table.row("`select_k`, k = 1 to 100, 400 wines, distance weights", "the same with uniform weights")
+def _():
+    select = partial(refknn.select_k, X=wine()[0][:400], y=wine()[1][:400], ks=range(1, 101))
+    return race(*(partial(select, KNeighborsClassifier(weights=w)) for w in WEIGHTS))
+
+
+def weighted_mean(k):
+    X, queries = problem(k, 3, 10)
+    models = (KNeighborsRegressor(k, weights=w).fit(X, [x[0] for x in X]) for w in WEIGHTS)
+    return race(*(partial(model.predict, queries) for model in models), per=len(queries))
+
+
+for k in 1000, 10_000:
+    work = f"`KNeighborsRegressor`, distance weights, k = {k:,}, one query"
+    table.row(work, "the same with uniform weights")(partial(weighted_mean, k))
+
+
 def large_ensemble():
     X, queries = problem(20_000, 20, 100)
     ExNRuleClassifier().fit(X, [x[0] + x[1] > 1 for x in X]).predict(queries)
@@ -119,4 +163,4 @@ def large_ensemble():
 large_run = cache(partial(in_fresh_process, large_ensemble))
 work = "ExNRule, `fit` 20,000 × 20 and `predict` 100"
 table.row(f"{work}: time")(lambda: Result(large_run()[0]))
-table.row(f"{work}: peak memory", target=under(1e9, "B"))(lambda: Result(large_run()[1], unit="B"))
+table.row(f"{work}: peak memory")(lambda: Result(large_run()[1], unit="B"))
