@@ -15,12 +15,11 @@ from refknn.files.grid import name_key
 from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.learn.study import has_fractions
 from refknn.spec.knn import centre_and_spread
+from refknn.testing.reports import counted
 
 _ENOUGH_ROWS = 20  # with fewer, any column may look like anything
 _FEW_CLASSES, _MANY_CLASSES = 10, 20
 _LABEL_NAMES = {"class", "label", "target", "y"}
-
-REGRESSION, CLASSES = Option("regression", True), Option("regression", False)
 
 
 def check_label(table: Table, is_named: bool, labelled_by: Callable[[str], Table]) -> None:
@@ -28,29 +27,27 @@ def check_label(table: Table, is_named: bool, labelled_by: Callable[[str], Table
 
     `labelled_by` reads the table again, with another column as its label.
     """
-    labels, is_fractional = table.labels, has_fractions(table.labels)
-    counts, is_numeric = Counter(labels), not isinstance(labels[0], str)
-    label = (
-        f"the label, {table.label_name}, has {len(counts)} distinct values in {len(labels)} rows"
-    )
+    counts, name, rows = Counter(table.labels), table.label_name, len(table.labels)
+    is_numeric, is_fractional = not isinstance(table.labels[0], str), has_fractions(counts)
+    facts = f"the label, {name}, has {counted(len(counts), 'distinct value')} in {rows} rows"
+    regress = Message(f"; if {name} is a quantity to predict, add ", Option("regression", True))
     if is_numeric and not is_named and (is_fractional or len(counts) > _FEW_CLASSES):
         for other in _relabelled(table, labelled_by):
             if _are_classes(other.labels):
-                raise InvalidValue(
-                    f"{label}, while {other.label_name}, which was dropped, looks like classes; ",
-                    _if_label(other.label_name, other.label_column),
-                    f"; if {table.label_name} is a quantity to predict, add ",
-                    REGRESSION,
-                )
-    are_too_many = len(counts) > _MANY_CLASSES and is_numeric and not _are_class_numbers(counts)
-    is_odd = len(counts) == 1 or are_too_many or len(counts) > max(5, len(labels) / 2)
-    first = None if is_named else _first_as_label(table, is_fractional)
-    if first if is_fractional else is_odd:
+                dropped = f", while {other.label_name}, which was dropped, looks like classes"
+                relabel = _if_label(other.label_name, other.label_column)
+                raise InvalidValue(facts, dropped, relabel, regress)
+    are_too_many = is_numeric and len(counts) > _MANY_CLASSES and not _are_class_numbers(counts)
+    is_odd = len(counts) == 1 or are_too_many or len(counts) > max(5, rows / 2)
+    relabel, is_likely = _other_label(table)
+    # A fractional label is nothing odd in itself, so only a likelier label casts doubt on it.
+    if (is_likely and not is_named) if is_fractional else is_odd:
+        advice = [relabel, regress] if is_likely else [regress, relabel]
+        classify = "; if its values are classes after all, add ", Option("regression", False)
         raise InvalidValue(
-            f"{label}, so it does not look like classes; ",
-            first or Message("if the label is another column, name it with ", Option("label")),
-            *(f"; if {table.label_name} is a quantity to predict, add ", REGRESSION) * is_numeric,
-            *("; if its values are classes after all, add ", CLASSES) * (not is_fractional),
+            f"{facts}, so it does not look like classes",
+            *(advice if is_numeric else [relabel]),
+            *(() if is_fractional else classify),
         )
 
 
@@ -62,18 +59,17 @@ def _relabelled(table: Table, labelled_by: Callable[[str], Table]) -> Iterator[T
 
 
 def _if_label(name: str | None, position: int | None) -> Message:
-    return Message(f"if {name} is the label, add ", Option("label", position))
+    return Message(f"; if {name} is the label, add ", Option("label", position))
 
 
-def _first_as_label(table: Table, is_fractional: bool) -> Message | None:
-    """The advice to take the first feature as the label, if it alone looks like one."""
-    first, *others = map(_are_classes, zip(*table.points))
-    name = table.feature_names[0]
-    # A quantity as the label is nothing odd, so it takes more to doubt it.
-    is_unlikely = any(others) or not others or (table.header and name.lower() not in _LABEL_NAMES)
-    if first and not (is_fractional and is_unlikely):
-        return _if_label(name, table.feature_columns[0])
-    return None
+def _other_label(table: Table) -> tuple[Message, bool]:
+    """The advice to name another label, and whether the first feature is very likely to be it."""
+    columns, name = zip(*table.points), table.feature_names[0]
+    if not _are_classes(next(columns)):
+        return Message("; if the label is another column, name it with ", Option("label")), False
+    is_alone = len(table.feature_names) > 1 and not any(map(_are_classes, columns))
+    is_likely = is_alone and (not table.header or name.lower() in _LABEL_NAMES)
+    return _if_label(name, table.feature_columns[0]), is_likely
 
 
 def _are_classes(values: Sequence[Any]) -> bool:

@@ -70,8 +70,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--cv", type=folds, default=SUPPRESS, metavar="FOLDS", help=about)
     about = "times to draw the splits (default: 1, or 10 hold-outs to compare)"
     add("--repeats", type=count, default=SUPPRESS, metavar="N", help=about)
-    add("--groups", type=column, metavar="COLUMN", help="keep rows that agree in it on one side")
-    add("--no-groups", action="store_true", help="let equal rows fall on both sides of a split")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either("--groups", type=column, metavar="COLUMN", help="keep its equal rows on one side")
+    either("--no-groups", action="store_true", help="let equal rows fall on both sides of a split")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
     add("--plot", type=target, metavar="FILE", help="draw the error against k, as SVG")
     add(
@@ -112,41 +113,30 @@ def run(options: Namespace) -> Outcome:
     groups: Any = None if options.no_groups else "auto"
     if options.groups is not None:
         named = read(label=options.groups, unused=label)
-        by_line = dict(zip(named.lines, named.labels))
-        groups = [
-            by_line.get(line, (line,)) for line in table.lines
-        ]  # with no name, a row is alone
+        by_line = dict(zip(named.lines, named.labels))  # A row that it lacks is a group alone.
+        groups = [by_line.get(line, (line,)) for line in table.lines]
     study = {"X": table.points, "y": table.labels, "groups": groups, "random_state": options.seed}
     parts = [summaries.of_table(table, None if options.scale else axis, fraction)]
     with long_work(options.jobs) as work:
         study |= work | stated(options, ["cv", "repeats"])
-        parts += (
-            _compared(options, table, study)
-            if options.compare
-            else _scored(options, table, new, study)
-        )
+        if options.compare:
+            parts += _compared(options, table, study)
+        else:
+            parts += _scored(options, table, new, study)
     data = {name: value for _, found in parts for name, value in found.items()}
     return Outcome(0, "\n\n".join("\n".join(lines) for lines, _ in parts if lines), data)
 
 
 def _check_options(options: Namespace) -> None:
     is_knn, has_weights = options.model in (None, "knn"), "weights" in options
-    others = options.model or has_weights or options.plot or options.predict
-    for is_wrong, message in [
-        (
-            options.output and not options.predict,
-            "--output is for the labels of --predict; give both",
-        ),
-        (options.members and is_knn and not options.compare, "--members is for the ensembles"),
-        (has_weights and not is_knn, "--weights is for --model knn"),
-        (options.compare and others, "--compare takes no --model, --weights, --plot or --predict"),
-        (
-            options.no_groups and options.groups is not None,
-            "give --groups or --no-groups, not both",
-        ),
-    ]:
-        if is_wrong:
-            raise InvalidValue(message)
+    if options.output and not options.predict:
+        raise InvalidValue("--output is for the labels of --predict; give both")
+    if options.members and is_knn and not options.compare:
+        raise InvalidValue("--members is for --compare, or --model exnrule, bagged or subspace")
+    if has_weights and not is_knn:
+        raise InvalidValue("--weights is for --model knn")
+    if options.compare and (options.model or has_weights or options.plot or options.predict):
+        raise InvalidValue("--compare takes no --model, --weights, --plot or --predict")
     as_choice(Path(options.plot or "").suffix.lower(), "the suffix for --plot", ".svg", "")
 
 
@@ -211,9 +201,8 @@ def _ks(options: Namespace, table: Table, default: int) -> list[int]:
 
 
 def _repeats(options: Namespace, table: Table, repeated_rows: int) -> summaries.Summary:
-    return summaries.of_splits(
-        table, repeated_rows, bool(repeated_rows) or options.groups is not None
-    )
+    is_grouped = bool(repeated_rows) or options.groups is not None
+    return summaries.of_splits(table, repeated_rows, is_grouped)
 
 
 def _predictions(

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Mapping
 from functools import partial
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 from refknn import scores
@@ -114,7 +115,8 @@ def compare(
     if not (isinstance(models, Mapping) and models):
         raise TypeError(f"models is {models!r}; it must be a dict of one or more named classifiers")
     X, labels = X if hasattr(X, "shape") else list(rows_in(X, "X")), as_labels(y, "y")
-    repeats = (10 if isinstance(cv, float) else 1) if repeats is None else repeats
+    is_fraction = isinstance(cv, Real) and not isinstance(cv, Integral)
+    repeats = (10 if is_fraction else 1) if repeats is None else repeats
     splitting = {"cv": cv, "repeats": repeats, "groups": groups, "random_state": random_state}
     found = []
     for done, model in enumerate(models.values()):

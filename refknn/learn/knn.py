@@ -1,5 +1,6 @@
 """kNN: the k nearest training rows vote on a label, or their targets are averaged."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence, Set
 from functools import partial
@@ -57,15 +58,17 @@ class KNeighbors(Model):
         """
         k, rows, most = ks[-1], len(self._points), max(map(len, absences))
         wanted = min(k + most, 4 + k * (rows + most // 2) // (rows - most))  # usually enough
-        weigh = partial(self._weights_of, query, {})
+        distances = partial(self._distances, query, {})
+        weigh = None if self.weights == "uniform" else lambda some: self._ratios(distances(some))
 
         def search(count: int) -> Neighborhood:
             groups = self.index_.tied_groups(query, min(count, rows))
-            return Neighborhood(groups, self._ballots, None if self.weights == "uniform" else weigh)
+            return Neighborhood(groups, self._ballots, weigh)
 
         def exact_votes() -> Votes:
             seats = spec.seats(near.groups(absent), ks[len(by_k)], self.kth_tie)
-            return {row: seats[row] * weight for row, weight in zip(seats, weigh(list(seats)))}
+            weights = checked_weights(distances(list(seats)), self.weights)
+            return {row: seats[row] * weight for row, weight in zip(seats, weights)}
 
         near, answers = search(wanted), []
         for absent in absences:
@@ -83,19 +86,25 @@ class KNeighbors(Model):
     def prediction(self, vote: Vote, exact: Callable[[], Votes]) -> Any:
         """The prediction that a vote makes."""
 
-    def _answers(self, queries: Points, decide: Decide) -> list[Any]:
-        found = {
-            q: self.answers(q, [self._k], [set()], decide)[0][0] for q in dict.fromkeys(queries)
-        }
+    def answers_by_k(self, queries: Points, ks: Sequence[int], decide: Decide) -> list[list[Any]]:
+        """Each scaled query's answers from all the rows. Equal queries are answered once."""
+        found = {q: self.answers(q, ks, [set()], decide)[0] for q in dict.fromkeys(queries)}
         return list(map(found.__getitem__, queries))
 
-    def _weights_of(
-        self, query: Point, known: dict[int, float], rows: list[int]
-    ) -> Sequence[Rational]:
-        """The weights of these rows. Their reported distances are kept in `known`."""
+    def _answers(self, queries: Points, decide: Decide) -> list[Any]:
+        return [answer for (answer,) in self.answers_by_k(queries, [self._k], decide)]
+
+    def _distances(self, query: Point, known: dict[int, float], rows: list[int]) -> list[float]:
+        """The reported distances to these rows, which are kept in `known`."""
         if new := [row for row in rows if row not in known]:
             known.update(zip(new, self._metric.distances(query, [self._points[r] for r in new])))
-        return checked_weights([known[row] for row in rows], self.weights)
+        return list(map(known.__getitem__, rows))
+
+    def _ratios(self, distances: list[float]) -> list[tuple[int, int]]:
+        """The weights of some rising distances, each as a numerator and a denominator."""
+        if self.weights == "distance" and 0 < distances[0] <= distances[-1] < math.inf:
+            return [distance.as_integer_ratio()[::-1] for distance in distances]
+        return [weight.as_integer_ratio() for weight in checked_weights(distances, self.weights)]
 
     def _learn_neighbors(self) -> None:
         as_choice(self.kth_tie, "kth_tie", "share", "index")

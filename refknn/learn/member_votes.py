@@ -39,7 +39,7 @@ class Ensemble(NamedTuple):
         order = sorted(range(len(self.members)), key=lambda number: self.members[number].features)
         members = [self.members[number] for number in order]
         if executor:
-            task = partial(_listed, Once(partial(self._replace, members=[])), asked)
+            task = partial(_listed, Once(partial(Ensemble._make, self._replace(members=[]))), asked)
             cast = list(chain.from_iterable(results(task, shares(members), executor, progress)))
         else:
             votes = self.votes(members, asked)

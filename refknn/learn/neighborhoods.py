@@ -12,7 +12,7 @@ that is the same throughout that range is exact. Otherwise there is doubt, and t
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from refknn.exact.denominators import Rational
 from refknn.exact.roots import nearest_float
@@ -58,9 +58,9 @@ class Neighborhood:
         self,
         groups: list[list[int]],
         ballots: Sequence[Ballot],
-        weigh: Callable[[list[int]], Sequence[Rational]] | None,
+        weigh: Callable[[list[int]], list[tuple[int, int]]] | None,
     ) -> None:
-        """`weigh` gives the weights of some rows, nearest first. None means equal weights."""
+        """`weigh` gives the weights of some rows, nearest first, as ratios. None means equal."""
         self._groups, self._ballots, self._weigh = groups, ballots, weigh
         self._counts = [(1, (ballots[g[0]],)) if len(g) == 1 else self._count(g) for g in groups]
         self._firsts: dict[int, set[int]] = {}
@@ -105,7 +105,7 @@ class Neighborhood:
                 if not (k := next(wanted, 0)):
                     return
 
-    def _weights(self, present: list[int], counts: list[Count], k: int) -> tuple[Any, bool]:
+    def _weights(self, present: list[int], counts: list[Count], k: int) -> tuple[list[int], bool]:
         """Integer weights for the groups that fill k seats, and whether they are exact."""
         if not self._weigh:
             return [1] * len(present), True
@@ -114,7 +114,7 @@ class Neighborhood:
             rows.append(self._groups[number][0])
             if (k := k - counts[number][0]) <= 0:
                 break
-        ratios = [weight.as_integer_ratio() for weight in self._weigh(rows)]
+        ratios = self._weigh(rows)
         if all(d == 1 for _, d in ratios):
             return [n for n, _ in ratios], True
         shortfall = max(d.bit_length() - n.bit_length() for n, d in ratios if n)

@@ -64,11 +64,8 @@ def _refitted(
 ) -> list[ByK]:
     train, test = split
     model = model.unfitted().fit([X[row] for row in train], [y[row] for row in train])
-    queries, decide = model.queries([X[row] for row in test]), _decide(model, probabilities)
-    found = {
-        query: model.answers(query, ks, [set()], decide)[0] for query in dict.fromkeys(queries)
-    }
-    return list(map(found.__getitem__, queries))
+    queries = model.queries([X[row] for row in test])
+    return model.answers_by_k(queries, ks, _decide(model, probabilities))
 
 
 def _by_split(

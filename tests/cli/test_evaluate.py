@@ -156,6 +156,14 @@ def test_a_column_in_the_wrong_role_is_refused_and_the_first_advice_works(
     assert not score or refknn(f"evaluate table.csv --json {options}").json[score] > 0.9
 
 
+def test_a_whole_number_target_beside_a_named_feature_is_first_taken_for_a_quantity(refknn):
+    write_columns("class", "x", "count", header="rooms,area,price\n")
+    advice = refknn("evaluate table.csv").err
+    assert (
+        0 < advice.index("add --regression") < advice.index("if rooms is the label, add --label 0")
+    )
+
+
 @pytest.mark.parametrize(
     ("kinds", "header", "options"),
     [
@@ -213,7 +221,7 @@ def test_labels_stay_text(refknn):
         ("--compare --model knn", "--compare takes no --model"),
         ("--compare -k 1-3", "--compare takes one k"),
         ("--cv loo --repeats 2", "--repeats is only for"),
-        ("--groups pH --no-groups", "not both"),
+        ("--groups pH --no-groups", "not allowed with"),
         ("-k 1-99999999999999", "it must be from 1 to 120"),
         ("-k 5-1", "not a count, or a rising range"),
         ("--cv 1", "it must be from 2"),

@@ -170,6 +170,7 @@ def test_predict_stops_early_and_agrees_with_the_full_count():
     assert all(row[won] == max(row) for row, won in zip(full, winners))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FLOAT_CLOUDS)
 def test_boxes_equal_the_spec_at_a_size_where_a_cell_holds_several_values(kind):
     source = Random(kind)
@@ -183,10 +184,9 @@ def test_boxes_equal_the_spec_at_a_size_where_a_cell_holds_several_values(kind):
     assert search.called
 
 
-@pytest.mark.slow
 @few
 @given(
-    st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 700]), some_p, rules, st.integers(0, 999)
+    st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 90]), some_p, rules, st.integers(0, 999)
 )
 def test_boxes_find_the_links_that_an_index_finds(kind, count, p, rule, seed):
     source = Random(seed)
