@@ -1,13 +1,15 @@
 """The Jaccard distance between the sets of coordinates that are not zero.
 
 A point's approximation is that set, as the bits of an integer. An estimate is one division, so it
-is the reported distance. Different ratios of counts below 2**26 are different floats.
+is the reported distance. Different ratios of counts below 2**26 are different floats, so it is
+an exact key too.
 """
 
 from collections.abc import Iterable
 from fractions import Fraction
+from typing import Any
 
-from refknn.inputs.points import Point
+from refknn.inputs.points import Point, as_integer
 from refknn.inputs.tables import Table, bit_mask, bit_masks
 from refknn.metrics.forms import Form
 from refknn.metrics.metric import Approximations, Estimator, Metric
@@ -27,8 +29,8 @@ class Jaccard(Metric):
     def spec(self) -> distances.Distance:
         return distances.jaccard
 
-    def distances(self, query: Point, points: Iterable[Point]) -> list[float]:
-        return [*_estimator(query).estimates(map(bit_mask, points))]
+    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
+        return [*_estimator(query).estimates(map(bit_mask, points))], 1
 
     def approximate(self, points: Table) -> Approximations:
         return Approximations(bit_masks(points) or list(map(bit_mask, points)), _estimator)
@@ -45,12 +47,13 @@ class Jaccard(Metric):
 
 
 def _estimator(query: Point) -> Estimator:
+    as_integer(len(query), "the dimension", 1, 2**26 - 1, " for the Jaccard distance")
     mask = bit_mask(query)
 
     def estimates(points: Iterable[int]) -> list[float]:
         return [(other ^ mask).bit_count() / ((other | mask).bit_count() or 1) for other in points]
 
-    return Estimator(mask, estimates, float, is_exact=len(query) < 2**26)
+    return Estimator(mask, estimates, float, is_exact=True)
 
 
 class JaccardTolerance(Tolerance):

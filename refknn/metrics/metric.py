@@ -79,10 +79,9 @@ class Metric(ABC):
     def spec(self) -> Distance:
         """The spec's function, which `keys` and `reported` must agree with."""
 
+    @abstractmethod
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         """For each point, a value that compares as its true distance does; and their scale."""
-        distance = self.spec
-        return [distance(query, point) for point in points], 1
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         """The float nearest to the distance of each key."""

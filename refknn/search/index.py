@@ -71,8 +71,9 @@ class Index(ABC):
         """
         question, points = self._question(query, exclude, None, k, True), self._points
         groups: list[list[int]] = []
-        for run in self._shortlist(question).runs():
-            if len(run) == 1:
+        shortlist = self._shortlist(question)
+        for run in shortlist.runs():
+            if len(run) == 1 or shortlist.is_exact:
                 groups.append(run)
             elif len(set(map(points.__getitem__, run))) == 1:
                 groups.append(sorted(run))  # 2 and 2.0 are equal, but may be estimated apart

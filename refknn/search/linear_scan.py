@@ -4,7 +4,7 @@ from typing import Any
 
 from refknn.inputs.tables import as_table
 from refknn.metrics import as_metric
-from refknn.search.filters.packed_columns import PackedColumns
+from refknn.search.filters.packed_columns import FEW_AXES, PackedColumns
 from refknn.search.filters.shortlist import Shortlist
 from refknn.search.filters.va_file import VAFile
 from refknn.search.index import Index
@@ -28,7 +28,8 @@ class LinearScan(Index):
         super().__init__(as_table(points), as_metric(p, metric), sieve=sieve)
         self._filter: PackedColumns | VAFile | None = None
         if sieve and len(self) >= MIN_FILTERED:
-            self._filter = PackedColumns.of(self._metric, self._approximations)
+            if self.dimension >= FEW_AXES or not self._metric.is_lp:
+                self._filter = PackedColumns.of(self._metric, self._approximations)
             self._filter = self._filter or VAFile.of(self._metric, self._approximations)
 
     def _offer(self, shortlist: Shortlist) -> None:

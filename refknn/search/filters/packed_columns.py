@@ -33,6 +33,7 @@ from refknn.inputs.tables import PackedPoints
 from refknn.metrics.metric import Approximations, Lifting, Metric, Vector
 from refknn.search.filters.shortlist import Shortlist
 
+FEW_AXES = 32  # with fewer, neighbours are close beside the data's width, and need more digits
 _ZERO = 1 << 15  # a rounded coordinate is stored as an unsigned number, with this for 0
 
 
@@ -62,7 +63,8 @@ class PackedColumns:
         # Two bytes blur an angle by about √d / 300, which will do if angles differ by much more.
         rays = [list(map(sub, vector, centre)) for vector in sample]
         cosines = [sum(map(mul, a, b)) / typical**2 for a, b in pairwise(rays)]
-        width = 2 if math.hypot(*cosines) > math.sqrt(len(centre) * len(cosines)) / 210 else 3
+        is_varied = math.hypot(*cosines) > math.sqrt(len(centre) * len(cosines)) / 210
+        width = 2 if is_varied and len(centre) >= FEW_AXES else 3
         return cls(approximations, metric.lifting(centre, typical), centre, 2 * far, width)
 
     def __init__(
@@ -168,7 +170,7 @@ class PackedColumns:
         spread += sum(abs(weight) * 255 * lift.step for weight, lift in zip(weights, self._lifts))
         # Each distinct value in the rounded normal costs an addition, so it has only some.
         coarse = self._step * length / math.sqrt(d) / (6 + d / 32)
-        return max(spread / 256**self._width, coarse)
+        return max(spread / 256**self._width, coarse if d >= FEW_AXES else 0)
 
     def _products(self, whole: Sequence[int]) -> int:
         """The sum of each column times its number, by running sums in place of multiplications."""

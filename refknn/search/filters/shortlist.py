@@ -31,10 +31,10 @@ class Shortlist:
     def __init__(self, estimator: Estimator, question: Question, count: int) -> None:
         _, exclude, k, ties, radius, among = self.question = question
         self.k = k or count
-        self.query, self._estimates, self._cutoff_of, is_exact = estimator
+        self.query, self._estimates, self._cutoff_of, self.is_exact = estimator
         self.cutoff = self._cutoff_of(radius)
         self._is_limited = exclude is not None or among is not None
-        self._keeps_ties = ties or not is_exact
+        self._keeps_ties = ties or not self.is_exact
         self._kept: list[tuple[float, int]] = []
         self._least = [-inf] * k if k and k < count else []  # the k least estimates, negated
 
