@@ -59,7 +59,9 @@ def index_state(state: dict[str, Any]) -> dict[str, Any]:
     }
     if "_sieve" in state:
         options["sieve"] = state["_sieve"] is not None
-    return {"version": VERSION, "points": list(state["_points"]), "options": options}
+    internal = {*options, "dimension", "root", "_metric", "_points", "_shadows", "_sieve"}
+    added = {name: value for name, value in state.items() if name not in internal}
+    return {"points": list(state["_points"]), "options": options, "added": added}
 
 
 def model_state(state: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,9 @@
-"""A naive kNN that imports nothing from the package: Fractions, and long Decimals for odd p."""
+"""An independent check on the exact arithmetic: Fractions, and long Decimals for fractional p."""
 
 import math
 from decimal import Decimal, localcontext
 from fractions import Fraction
-from functools import cmp_to_key, lru_cache
+from functools import lru_cache
 
 DIGITS = 120  # for fractional p; sums that agree to all but ten of these count as tied
 
@@ -52,20 +52,6 @@ def _roughly(n):
     return Decimal(n >> shift) * Decimal(2) ** shift
 
 
-def tiers(points, query, p=2, exclude=None):
-    """Every index in order, in groups that are equally far."""
-    sizes = [size(query, point, p) for point in points]
-    order = [i for i in range(len(points)) if i != exclude]
-    order.sort(key=cmp_to_key(lambda i, j: compare(sizes[i], sizes[j], p)))
-    groups = []
-    for i in order:
-        if groups and compare(sizes[groups[-1][0]], sizes[i], p) == 0:
-            groups[-1].append(i)
-        else:
-            groups.append([i])
-    return groups
-
-
 def cosine(x, y):
     """The reported cosine distance, by a formula that does not cancel, to 120 digits."""
     xy, xx, yy = (
@@ -82,15 +68,3 @@ def cosine(x, y):
 
 def distance(x, y, p=2):
     return reported(size(x, y, p), p)
-
-
-def nearest(points, query, k, p=2, exclude=None, ties=False):
-    chosen = []
-    for tier in tiers(points, query, p, exclude):
-        if len(chosen) < k:
-            chosen += tier if ties else tier[: k - len(chosen)]
-    return [(i, distance(query, points[i], p)) for i in chosen]
-
-
-def within(points, query, radius, p=2):
-    return [pair for pair in nearest(points, query, len(points), p) if pair[1] <= radius]

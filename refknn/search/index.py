@@ -14,6 +14,10 @@ from refknn.search.filters.duplicates import first_duplicates
 from refknn.search.filters.shortlist import Question, RecordingShortlist, Shortlist
 from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
 
+# The attributes that a pickle leaves out. Any others were added by the caller, and are kept.
+_REBUILT = {"p", "dimension", "leaf_size", "split", "root"}
+_REBUILT |= {"_metric", "_options", "_points", "_approximations", "_filter", "_estimate"}
+
 
 def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | None:
     """The indices that a search is limited to, or None for no limit."""
@@ -127,13 +131,16 @@ class Index(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         options = {"p": self.p, **self._options}
-        return {"version": migrations.VERSION, "points": list(self._points), "options": options}
+        added = {name: value for name, value in vars(self).items() if name not in _REBUILT}
+        points = list(self._points)
+        return {"version": migrations.VERSION, "points": points, "options": options, "added": added}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = migrations.index_state(state)
         # A caller's subclass may take other arguments, so this is the constructor below it.
         ours: Any = next(kind for kind in type(self).__mro__ if Index in kind.__bases__)
         ours.__init__(self, state["points"], **state["options"])
+        vars(self).update(state["added"])
 
     def __len__(self) -> int:
         return len(self._points)

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from refknn import KDTree, LinearScan, distance, knn
-from tests import oracle
+from tests import by_spec
 from tests.search.test_search import HARD_CASES
 
 np = pytest.importorskip("numpy")
@@ -33,7 +33,7 @@ def extremes(name):
 def test_every_numeric_type(name, p):
     array, exact = extremes(name)
     for row in 0, 5, 9:
-        expected = oracle.nearest(exact, exact[row], 10, p)
+        expected = by_spec.nearest(exact, exact[row], 10, p)
         assert KDTree(array, p, leaf_size=2).nearest(array[row], 10) == expected
         assert LinearScan(list(map(list, array)), p).nearest(list(array[row]), 10) == expected
 

@@ -94,7 +94,10 @@ def test_a_radius_is_rounded_like_a_distance():
 @pytest.mark.parametrize("build", [LinearScan, KDTree])
 def test_an_index_pickles_and_has_a_short_repr(build):
     index = build([[i, i % 7] for i in range(500)], 1.5)
-    assert pickle.loads(pickle.dumps(index)).nearest([9, 9], 5) == index.nearest([9, 9], 5)
+    index.note = "the caller's"
+    assert index.__getstate__()["added"] == {"note": "the caller's"}
+    opened = pickle.loads(pickle.dumps(index))
+    assert (opened.nearest([9, 9], 5), opened.note) == (index.nearest([9, 9], 5), index.note)
     assert repr(index) == f"<{build.__name__}: 500 points in 2 dimensions, p=1.5>"
 
 
