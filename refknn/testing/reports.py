@@ -88,7 +88,6 @@ class Report:
     changes: dict[str, Any] = field(default_factory=dict)  # the options with which it would pass
     recall: Recall | None = None  # if the claim has a min_recall
     unit: tuple[str, str] = ("query", "queries")  # what was checked
-    left_out: tuple[str, ...] = ()  # the operations that the implementation declined
 
     @property
     def verdict(self) -> Verdict:

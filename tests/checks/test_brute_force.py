@@ -252,7 +252,7 @@ def test_every_metric_passes_the_legal_rows_of_a_filtered_search_and_no_other(pr
     assert all(value == 1 for row, value in zip(rows, found.per_query) if row in legal)
 
 
-@FEWER
+@settings(max_examples=settings.default.max_examples // 5)
 @given(tied | sparse, st.sampled_from(["exact", "float32"]), st.integers(0, 2**32))
 def test_equal_values_of_other_types_get_the_same_verdicts(problem, dtype, seed):
     points, query, p = problem

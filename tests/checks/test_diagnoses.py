@@ -153,3 +153,10 @@ def test_overflow_is_named_for_the_first_failure():
 def test_a_diagnosis_may_take_every_change():
     report = check_labels([[1], [4], [5]], list("abb"), [[0]], 3, ["a"], p=1, dtype="float32")
     assert report.diagnosis == "passes with distance weights (weights='distance')"
+
+
+def test_changes_are_listed_only_if_options_are_all_that_it_takes():
+    assert check_neighbors(*QUESTION, FROM_ONE, DISTANCES).changes == {"index_base": 1}
+    swapped = check_neighbors(*QUESTION, DISTANCES, FROM_ONE)
+    assert "swapped" in swapped.diagnosis
+    assert swapped.changes == {}

@@ -57,8 +57,10 @@ def report(
     def verdict(choice: _Choice) -> Verdict:
         fields = {name: change.value for name, change in choice.items()}
         other = partial(fields.pop("check", check), replace(claim, **fields))
-        # Most changes explain nothing, and one query shows that without work on all the others.
-        return "fail" if _verdict(other(suspects[:1])) == "fail" else _verdict(other(suspects))
+        # Most changes explain nothing, and a few queries show that without work on all the others.
+        few = (suspects[:count] for count in (1, 6) if count < len(suspects))
+        is_refuted = any(_verdict(other(asked)) == "fail" for asked in few)
+        return "fail" if is_refuted else _verdict(other(suspects))
 
     # What fails in the coarsest arithmetic fails in every other.
     coarsest = {change.field: change for change in coarser}
@@ -70,7 +72,8 @@ def report(
         outcome = verdict(choice) if changes else "fail"
         if outcome == "pass":
             options = (change.as_option() for change in changes)
-            proposed = {o.name: o.value for o in options if isinstance(o, Option)}
+            proposed = dict(option for option in options if isinstance(option, Option))
+            proposed = proposed if len(proposed) == len(changes) else {}  # a part would not pass
             return replace(found, diagnosis=Message("passes ", _worded(changes)), changes=proposed)
         if outcome == "inconclusive" and not excuse:
             excuse = Message("is excused ", _worded(changes), ", which is too coarse for this data")

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -35,6 +35,7 @@ from refknn.testing.reports import Finding, Report, counted, quoted
 
 _SHOWN_VOTES = 5
 _QUERIES_TO_TELL_METRICS_APART = 10  # fewer labels often pass under any metric, by chance
+_MAX_COORDINATES_TO_SEARCH_AGAIN = 1 << 24  # under each other metric, for a diagnosis
 _COORDINATES_READ_FOR_A_DOUBT = 1 << 18  # at most, to list duplicates: about the cost of a search
 _UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
 
@@ -79,28 +80,31 @@ def check_labels(
     except (TypeError, ValueError) as error:
         return Report([Finding("shape", str(error))], count, f"{batch.metric}, {claim}")
 
+    findings = partial(_findings, labels, predictions)
+    truth = true_nearest(batch, k, range(count))
+
+    def check(terms: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
+        return findings(batch, {n: truth[n] for n in numbers}, terms, is_verdict=terms is claim)
+
     def under(metric: Metric) -> diagnoses.Check:
         other = batch.with_metric(metric)
         search = cache(lambda *numbers: true_nearest(other, k, numbers))
 
-        def check(claim: Claim, numbers: Sequence[int]) -> Iterable[Finding]:
-            if not _can_weigh(metric, claim.weights):
+        def check(terms: Claim, numbers: Sequence[int]) -> Iterable[Finding]:
+            if not _can_weigh(metric, terms.weights):
                 return [Finding("vote", "the weights have no meaning")]
-            return _findings(other, labels, search(*numbers), predictions, claim)
+            return findings(other, search(*numbers), terms, is_verdict=False)
 
         return check
-
-    def check(claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
-        return _findings(batch, labels, {n: truth[n] for n in numbers}, predictions, claim)
 
     def conventions() -> Iterator[Convention]:
         for other in "uniform", "distance":
             if _can_weigh(batch.metric, other):
                 yield Change("weights", other, f"with {other} weights")
-        if count >= _QUERIES_TO_TELL_METRICS_APART:
+        is_small = batch.count * batch.dimension <= _MAX_COORDINATES_TO_SEARCH_AGAIN
+        if is_small and count >= _QUERIES_TO_TELL_METRICS_APART:
             yield from diagnoses.other_metrics(claim, batch, None, under)
 
-    truth = true_nearest(batch, k, range(count))
     return diagnoses.report(check, claim, batch.metric, range(count), conventions)
 
 
@@ -109,12 +113,14 @@ def _can_weigh(metric: Metric, weights: Weights) -> bool:
 
 
 def _findings(
-    batch: Batch,
     labels: list[Any],
-    truth: Truth,
     predictions: Sequence[Any],
+    batch: Batch,
+    truth: Truth,
     claim: Claim,
+    is_verdict: bool,
 ) -> Iterator[Finding]:
+    """The faults. Only a verdict, unlike a diagnosis, needs a thorough search for excuses."""
     judge = Judge(batch, claim)
     names = list(dict.fromkeys(labels))
     classes = {label: number for number, label in enumerate(names)}
@@ -122,9 +128,8 @@ def _findings(
 
     def totals(number: int) -> dict[int, Rational]:
         indices, distances = zip(*truth[number])
-        return tally(
-            zip(map(class_of.__getitem__, indices), checked_weights(distances, claim.weights))
-        )
+        weights = checked_weights(distances, claim.weights)
+        return tally(zip(map(class_of.__getitem__, indices), weights))
 
     def finding(number: int, kind: str, reason: str) -> Finding:
         votes = _votes_in_words(totals(number), names)
@@ -144,14 +149,16 @@ def _findings(
         for number, duplicates in _duplicates(batch, class_of, doubts).items():
             if votes[number].can_win(duplicates, Fraction(1)):
                 del doubts[number]  # which spares a search that would list every duplicate
-    for number, contenders in judge.contenders(doubts, thorough=False).items():
+    near = judge.contenders(doubts, thorough=False)
+    for number, contenders in near.items():
         vote, narrow = votes[number], [judge.narrowed(number, measure) for measure in contenders]
-        if vote.can_win(narrow, min(vote.benefit, 1 + MATERIAL)) or vote.wins_shared_seats(
-            contenders, true_ranks(batch, number, (measure.index for measure in contenders))
-        ):
+        is_close = vote.can_win(narrow, min(vote.benefit, 1 + MATERIAL))
+        indices = (measure.index for measure in contenders)
+        if is_close or vote.wins_shared_seats(contenders, true_ranks(batch, number, indices)):
             del doubts[number]
-    for number, contenders in judge.contenders(doubts).items():
-        if votes[number].can_win(contenders, votes[number].benefit):
+    near = judge.contenders(doubts) if is_verdict else near
+    for number in doubts:
+        if votes[number].can_win(near[number], votes[number].benefit):
             yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
         else:
             yield finding(number, "vote", "cannot win")
