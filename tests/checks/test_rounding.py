@@ -59,8 +59,8 @@ def any_problems(count):
     return problems(count) | vector_problems(count)
 
 
-def close(expected, share=1e-3):
-    return pytest.approx(expected, rel=share, abs=0)
+def close(expected, relative=1e-3):
+    return pytest.approx(expected, rel=relative, abs=0)
 
 
 @given(st.sampled_from(sorted(TYPES)), st.floats(-2, 2), st.floats(0, 1))

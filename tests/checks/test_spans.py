@@ -134,8 +134,8 @@ def test_the_quick_test_covers_much_of_the_narrowest_span_and_no_more(formula, p
     profile = bounds.profile(query)
     low, high = bounds.span_between(distance, profile, Profile(0.0, abs(query[0] - distance)))
     for edge in max(low, 0.0), high:
-        for share, expected in (0.7 if p >= 1 else 0.2, True), (1.001, False):
-            value = distance + share * (edge - distance)
+        for part, expected in (0.7 if p >= 1 else 0.2, True), (1.001, False):
+            value = distance + part * (edge - distance)
             assert bounds.surely_spans(value, distance, query) is expected
     assert bounds.surely_spans(0.0, distance, query) is (low <= 0)
 
@@ -167,7 +167,7 @@ def test_no_point_beyond_the_search_radius_can_be_computed_so_near(
     dtype, formula, p, dimension, coordinates
 ):
     bounds = tolerance(dtype, p, dimension, formula)
-    point = (2.0 ** TYPES[dtype][0] + 1,) * dimension  # rounding moves none by a greater share
+    point = (2.0 ** TYPES[dtype][0] + 1,) * dimension  # rounding moves none by a greater fraction
     for x in coordinates:
         query = (float(x),) * dimension
         distance = refknn.distance(query, point, p)
