@@ -43,8 +43,8 @@ def test_short_vectors_underflow():
     for x, y, lost in (2**-70, 2**30, 2**140), (2**30, 2**-70, 2**140), (2**-35, 2**-35, 2**140):
         expected = cosine_error(1, 10 * ETA + 2 * (2 * T * lost))
         assert errors("cosine", [x, 0], [0, y]) == both(expected)
-    assert errors("cosine", [2**-73, 0], [0, 2**30])[1] < math.inf
-    assert errors("cosine", [2**-74, 0], [0, 2**30]) == (math.inf, math.inf)
+    assert errors("cosine", [17 * 2**-77, 0], [0, 2**30])[1] < math.inf
+    assert errors("cosine", [15 * 2**-77, 0], [0, 2**30]) == (math.inf, math.inf)
 
 
 def test_rounded_input_turns_a_vector():
