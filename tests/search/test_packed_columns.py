@@ -28,7 +28,7 @@ VALUES = [
 
 
 @few
-@given(metrics, st.sampled_from(VALUES), st.sampled_from([1, 2, 7, 40, 161]), sources)
+@given(metrics, st.sampled_from(VALUES), st.sampled_from([1, 2, 7, 32, 40, 250]), sources)
 def test_the_filter_changes_no_answer(p, value, d, source):
     scale = 2.0 ** source.choice([0, 0, 0, -90, 70, -140, 130])
     points = [[value(source) * scale for _ in range(d)] for _ in range(260)]
@@ -43,7 +43,7 @@ def test_the_filter_changes_no_answer(p, value, d, source):
 
 
 @few
-@given(metrics, st.sampled_from([2, 16, 100, 170]), st.sampled_from(["point", "query"]), sources)
+@given(metrics, st.sampled_from([32, 48, 100, 250]), st.sampled_from(["point", "query"]), sources)
 def test_a_point_whose_roundings_all_count_against_it_is_kept(p, d, rounded, source):
     """Each term of the margin is reached: the point is on the ball, and every error lowers it."""
     points = [[source.gauss(0, 1) for _ in range(d)] for _ in range(300)]
@@ -80,7 +80,7 @@ def test_a_coordinate_is_rounded_down_to_its_step(values, exponent, is_wide):
 
 @pytest.mark.parametrize("p", [2, "cosine", "dot"])
 @pytest.mark.parametrize("value", VALUES[:3])
-@pytest.mark.parametrize("d", [24, 200])
+@pytest.mark.parametrize("d", [32, 250])
 def test_few_points_are_estimated(p, value, d):
     source = Random(0)
     query, *points = [[value(source) for _ in range(d)] for _ in range(1001)]
