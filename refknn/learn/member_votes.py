@@ -51,15 +51,14 @@ class Ensemble(NamedTuple):
         return tallies
 
     def votes(self, members: Sequence[Draw], asked: Asked) -> Iterator[Votes]:
-        """The votes of each of these members. Queries drop out only if they are all the members."""
+        """Each of these members' votes. For "undecided", they must be the whole ensemble."""
         queries = list(range(len(self.table.queries)))
         counts: list[Counter[int | None]] = [Counter() for _ in queries]
         recent, left = [], len(members)
         for member, sample in zip(members, samples(self.table, members)):
             drawn = set(member.rows if asked == "out of bag" else ())
-            recent.append(
-                self._member_votes(member, sample, [q for q in queries if q not in drawn])
-            )
+            its_queries = [query for query in queries if query not in drawn]
+            recent.append(self._member_votes(member, sample, its_queries))
             yield recent[-1]
             left -= 1
             if asked == "undecided" and 2 * left < len(members) and len(recent) >= _ROUND:
@@ -69,6 +68,7 @@ class Ensemble(NamedTuple):
                 queries = [query for query in queries if _lead(counts[query]) <= left]
 
     def _member_votes(self, member: Draw, sample: Sample, queries: list[int]) -> Votes:
+        """The majority on each query's `sample.links`, followed in line to save calls."""
         class_at = list(map(self.class_of.__getitem__, member.rows))
         votes: Votes = [None] * len(self.table.queries)
         settled, is_chain = _settler(self.table.k, self.vote_tie), self.rule == "chain"

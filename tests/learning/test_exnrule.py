@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import pickle
+import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -19,7 +20,7 @@ import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
 from refknn.inputs.points import as_points
 from refknn.learn import boxes
-from refknn.learn.boxes import Boxes
+from refknn.learn.boxes import Boxes, Windows
 from refknn.learn.member_search import Sample
 from refknn.metrics import as_metric
 from refknn.spec import distances, exnrule
@@ -29,6 +30,7 @@ from tests.learning.tables import few, metrics, some_p, tables, vote_ties
 
 WINE = Path(__file__).resolve().parents[2] / "examples" / "winequality-red.uci.csv"
 FLOAT_CLOUDS = sorted(set(CLOUDS) - {"timestamps", "nearly integers"})
+TINY, MAX = 5e-324, sys.float_info.max
 rules = st.sampled_from(["chain", "nearest"])
 
 
@@ -185,9 +187,7 @@ def test_boxes_equal_the_spec_at_a_size_where_a_cell_holds_several_values(kind):
 
 
 @few
-@given(
-    st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 90]), some_p, rules, st.integers(0, 999)
-)
+@given(st.sampled_from(FLOAT_CLOUDS), st.sampled_from([40, 90]), some_p, rules, st.integers(0, 999))
 def test_boxes_find_the_links_that_an_index_finds(kind, count, p, rule, seed):
     source = Random(seed)
     table = [[CLOUDS[kind](source) for _ in range(5)] for _ in range(count + 5)]
@@ -197,6 +197,29 @@ def test_boxes_find_the_links_that_an_index_finds(kind, count, p, rule, seed):
     by_boxes = model.predict_proba(queries), model.explain(queries[0])
     with mock.patch.object(boxes, "_MAX_FEATURES", 0):
         assert (model.predict_proba(queries), model.explain(queries[0])) == by_boxes
+
+
+@pytest.mark.parametrize("count", [20, 1500], ids=["a cell for each value", "several in a cell"])
+def test_a_window_holds_every_row_within_its_radius(count):
+    values, radii = Random(0).sample(range(count), count), [0, 1, 2.5, 7, math.inf]
+    windows = Windows(values, radii)
+    for centre in [-3, -0.5, 0, 0.5, 4, 5, 9.5, count - 2, count - 1, count + 1]:
+        for radius, window in zip(radii, windows.ladder(centre), strict=True):
+            rows = [row for row, value in enumerate(values) if abs(value - centre) <= radius]
+            assert all(window >> row & 1 for row in rows)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [[3 * TINY, 0, 0], [TINY, 0, 0], [2 * TINY, 0, 0]],
+        # The nearer point's sum rounds up to infinity, and the farther one's does not.
+        [[MAX, 0.4 * math.ulp(MAX), 0.4 * math.ulp(MAX)], [MAX, math.ulp(MAX) / 2, 0]],
+    ],
+    ids=["subnormal", "overflow"],
+)
+def test_boxes_find_the_nearest_at_the_ends_of_the_float_range(points):
+    assert refknn.chain(points, [0, 0, 0], 1, p=1) == [1]
 
 
 def test_a_box_spares_most_of_the_sample():
