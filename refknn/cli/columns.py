@@ -15,7 +15,6 @@ from refknn.files.grid import name_key
 from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.learn.study import has_fractions
 from refknn.spec.knn import centre_and_spread
-from refknn.testing.reports import counted
 
 _ENOUGH_ROWS = 20  # with fewer, any column may look like anything
 _FEW_CLASSES, _MANY_CLASSES = 10, 20
@@ -29,7 +28,7 @@ def check_label(table: Table, is_named: bool, labelled_by: Callable[[str], Table
     """
     counts, name, rows = Counter(table.labels), table.label_name, len(table.labels)
     is_numeric, is_fractional = not isinstance(table.labels[0], str), has_fractions(counts)
-    facts = f"the label, {name}, has {counted(len(counts), 'distinct value')} in {rows} rows"
+    facts = f"the label, {name}, has {len(counts)} distinct values in {rows} rows"
     regress = Message(f"; if {name} is a quantity to predict, add ", Option("regression", True))
     if is_numeric and not is_named and (is_fractional or len(counts) > _FEW_CLASSES):
         for other in _relabelled(table, labelled_by):
@@ -38,8 +37,10 @@ def check_label(table: Table, is_named: bool, labelled_by: Callable[[str], Table
                 relabel = _if_label(other.label_name, other.label_column)
                 raise InvalidValue(facts, dropped, relabel, regress)
     are_too_many = is_numeric and len(counts) > _MANY_CLASSES and not _are_class_numbers(counts)
-    is_odd = len(counts) == 1 or are_too_many or len(counts) > max(5, rows / 2)
+    is_odd = are_too_many or len(counts) > max(5, rows / 2)
     relabel, is_likely = _other_label(table)
+    if len(counts) == 1:
+        raise InvalidValue(f"the label, {name}, is the same in every row", relabel)
     # A fractional label is nothing odd in itself, so only a likelier label casts doubt on it.
     if (is_likely and not is_named) if is_fractional else is_odd:
         advice = [relabel, regress] if is_likely else [regress, relabel]

@@ -91,10 +91,10 @@ class Neighborhood:
                     parts, each, last = 1, weight, self._count(list(islice(rows, free)))[1]
                 else:  # each of the group has free / size of a seat
                     parts, each, last = size, weight * free, tally
-                shared = {key: total * parts for key, total in totals.items()}
+                seating = {key: total * parts for key, total in totals.items()}
                 for key, amount in last:
-                    shared[key] = shared.get(key, 0) + amount * each
-                yield Vote(shared, (whole + weight * free) * parts, is_exact)
+                    seating[key] = seating.get(key, 0) + amount * each
+                yield Vote(seating, (whole + weight * free) * parts, is_exact)
                 if not (k := next(wanted, 0)):
                     return
             for key, amount in tally:

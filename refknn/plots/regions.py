@@ -54,7 +54,7 @@ def _centres(axis: Axis, n: int) -> list[Coordinate]:
 
 
 def _regions(rows: list[tuple[Any, ...]], styles: Styles) -> str:
-    """A tint for each class, and borders, which part the regions without the help of colour."""
+    """A tint for each class, and borders, which divide the regions without the help of colour."""
     tints = dict.fromkeys((colour for _, colour in styles.values()), "")
     for y, row in enumerate(rows):
         for label, x, length in _runs(row):

@@ -143,7 +143,7 @@ def test_the_out_of_bag_score_follows_a_new_fit():
 
 @given(st.data(), vote_ties)
 def test_stopping_early_never_changes_the_winner(data, vote_tie):
-    # Member i has the one row votes[i], so any close race can be staged, in any polling order.
+    # Member i has the one row votes[i], so any close race can be staged, in any order of voting.
     X, y = [[0, 0]] * 3, [0, 1, 2]
     runs = st.tuples(st.sampled_from(y), st.integers(0, 1), st.sampled_from([1, 7, 8, 9, 16]))
     runs = data.draw(st.lists(runs, min_size=1, max_size=6))
@@ -154,7 +154,7 @@ def test_stopping_early_never_changes_the_winner(data, vote_tie):
 
 
 def test_a_lead_that_the_last_members_can_just_equal_is_not_yet_a_win():
-    # Polled by features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
+    # Asked in order of features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
     draws = [([0], [1])] * 8 + [([1], [0])] * 12 + [([0], [0])] * 4
     model = ExNRuleClassifier(1).fit([[0, 0], [0, 0]], ["a", "b"], draws=draws)
     assert model.predict([[0, 0]]) == ["a"]

@@ -20,7 +20,7 @@ from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
 from tests.search.test_search import HARD_CASES
 
 
-def shares(X, y, k, query=(0,), **options):
+def probabilities(X, y, k, query=(0,), **options):
     """Each class's probability for one query."""
     model = KNeighborsClassifier(k, **options).fit(X, y)
     return dict(zip(model.classes_, model.predict_proba([query])[0]))
@@ -140,14 +140,20 @@ def test_renaming_the_classes_never_changes_a_prediction(table, names, data):
 
 def test_points_tied_for_the_last_seats_share_them_equally():
     X, y = [[1], [2], [-2], [2], [3]], list("abcde")
-    assert shares(X, y, 3) == {"a": 1 / 3, "b": 2 / 9, "c": 2 / 9, "d": 2 / 9, "e": 0}
-    assert shares(X, y, 3, kth_tie="index") == {"a": 1 / 3, "b": 1 / 3, "c": 1 / 3, "d": 0, "e": 0}
+    assert probabilities(X, y, 3) == {"a": 1 / 3, "b": 2 / 9, "c": 2 / 9, "d": 2 / 9, "e": 0}
+    assert probabilities(X, y, 3, kth_tie="index") == {
+        "a": 1 / 3,
+        "b": 1 / 3,
+        "c": 1 / 3,
+        "d": 0,
+        "e": 0,
+    }
 
 
 def test_seats_go_by_true_distance_and_weights_by_reported_distance():
     X, y = [[2**53 + 1], [2**53]], ["a", "b"]  # both are reported at 2.0**53
-    assert shares(X, y, 1) == {"a": 0, "b": 1}
-    assert shares(X, y, 2, weights="distance") == {"a": 0.5, "b": 0.5}
+    assert probabilities(X, y, 1) == {"a": 0, "b": 1}
+    assert probabilities(X, y, 2, weights="distance") == {"a": 0.5, "b": 0.5}
 
 
 def test_a_tied_vote_goes_to_the_nearest_label_or_the_lowest():
@@ -168,7 +174,7 @@ def test_a_tied_vote_goes_to_the_nearest_label_or_the_lowest():
     ids=["reciprocals", "zeros alone", "reported as zero", "inf weighs nothing", "all inf"],
 )
 def test_distance_weights_are_exact_reciprocals_except_at_zero_and_infinity(X, expected):
-    assert list(shares(X, list("abc"), 3, weights="distance").values()) == expected
+    assert list(probabilities(X, list("abc"), 3, weights="distance").values()) == expected
 
 
 def test_distance_weights_do_not_depend_on_the_order_of_the_distances():
@@ -190,7 +196,7 @@ def test_hard_case(case):
         return
     assert model.fit(X, y).predict([case["query"]]) == [case["prediction"]]
     (row,) = model.predict_proba([case["query"]])
-    assert [c for c, share in zip(model.classes_, row) if share == max(row)] == case["winners"]
+    assert [c for c, said in zip(model.classes_, row) if said == max(row)] == case["winners"]
 
 
 @pytest.mark.parametrize(
