@@ -68,10 +68,10 @@ def test_among_leaves_out_the_query_itself():
 @pytest.mark.parametrize("most", [1, 100])
 def test_an_array_gives_what_its_lists_give(code, most, metric):
     source, least = Random(0), -most * (code.islower() and most > 1)
-    values = [source.randint(least, most) for _ in range(300 * 24)]
-    array = memoryview(struct.pack(f"{len(values)}{code}", *values)).cast(code, [300, 24])
+    values = [source.randint(least, most) for _ in range(300 * 32)]
+    array = memoryview(struct.pack(f"{len(values)}{code}", *values)).cast(code, [300, 32])
     points = [list(map(float, row)) for row in array.tolist()]
-    queries = [points[7], [0.5, *points[9][1:]], [0] * 24]
+    queries = [points[7], [0.5, *points[9][1:]], [0] * 32]
     assert knn(array, queries, 3, metric=metric) == knn(points, queries, 3, metric=metric)
 
 

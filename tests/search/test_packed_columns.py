@@ -72,7 +72,7 @@ def test_a_coordinate_is_rounded_down_to_its_step(values, exponent, is_wide):
     columns._count, columns._width = len(values), 2 + is_wide
     columns._ones = columns._lanes(b"\1" * len(values))
     data = struct.pack(f"<{len(values)}f", *(math.ldexp(x, exponent) for x in values))
-    (column,) = columns._rounded(data, 1, exponent)
+    (column,) = columns._rounded([data[3::4], data[2::4], data[1::4]], 1, exponent)
     for row, value in enumerate(values):
         lane = column >> 8 * columns._width * row & 256**columns._width - 1
         assert -1e-9 <= value - (lane - 2**15) <= 1 + 1e-9

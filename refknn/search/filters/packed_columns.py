@@ -88,8 +88,8 @@ class PackedColumns:
         finest = max(radius / 2 ** (4 * width + 1), (max(map(abs, centre)) + radius) / 32_000)
         exponent = math.frexp(finest)[1]
         self._step = step = 2.0**exponent
-        data = _as_float32(vectors, self._outliers, usual)
-        self._columns = self._rounded(data, len(centre), exponent)
+        planes = _float32_planes(vectors, self._outliers, usual)
+        self._columns = self._rounded(planes, len(centre), exponent)
         cells = [math.floor(x / step) for x in centre]
         self._cells = [cell + _ZERO for cell in cells]
         self._shift = [cell + 0.5 - x / step for cell, x in zip(cells, centre)]  # m − c
@@ -108,12 +108,12 @@ class PackedColumns:
             data[place :: self._width] = plane
         return int.from_bytes(data, "little")
 
-    def _rounded(self, data: bytes, d: int, exponent: int) -> list[int]:
+    def _rounded(self, planes: list[bytes], d: int, exponent: int) -> list[int]:
         """The columns of float32 values, rounded down to steps of 2**exponent, plus _ZERO.
 
         Each float's significand is shifted by its own exponent, one bit of the shift at a time.
         """
-        ones, third, second, first = self._ones, data[1::4], data[2::4], data[3::4]
+        ones, (first, second, third) = self._ones, planes
         top_bit, low_byte, greatest = _ZERO * ones, 255 * ones, (exponent + 142) * ones
         kept = [(0xFFFF >> 2**bit) * ones for bit in range(4)]
         overflow = (512 - 16) * ones
@@ -199,13 +199,17 @@ class PackedColumns:
             yield from positions(tops, top)
 
 
-def _as_float32(vectors: Any, outliers: list[int], usual: int) -> bytes:
-    """The vectors as little-endian float32, with a usual one in place of each outlier."""
-    pack = struct.Struct(f"<{len(vectors[usual])}f").pack
-    if isinstance(vectors, PackedPoints) and vectors.code == "<f" and not outliers:
-        return vectors.data
-    replaced, filler = set(outliers), pack(*vectors[usual])
-    return b"".join([filler if i in replaced else pack(*x) for i, x in enumerate(vectors)])
+def _float32_planes(vectors: Any, outliers: list[int], usual: int) -> list[bytes]:
+    """The top three bytes of each value as a float32, with a usual vector for each outlier."""
+    code = vectors.code[1] if isinstance(vectors, PackedPoints) and not outliers else ""
+    if code in ("b", "B"):
+        table = struct.pack(">256f", *struct.unpack(f"256{code}", bytes(range(256))))
+        return [vectors.data.translate(table[place::4]) for place in range(3)]
+    if code != "f":
+        pack, replaced = struct.Struct(f"<{len(vectors[usual])}f").pack, set(outliers)
+        rows = [pack(*(vectors[usual] if i in replaced else x)) for i, x in enumerate(vectors)]
+        vectors = PackedPoints(b"".join(rows), "<f", len(vectors[usual]))
+    return list(map(vectors.plane, range(3)))
 
 
 def positions(levels: bytes, level: int) -> Iterator[int]:
