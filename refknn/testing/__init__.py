@@ -1,10 +1,14 @@
 """The judge: whether someone's kNN is right, and the smallest input on which it is not."""
 
 from refknn.testing.case import Case
+from refknn.testing.checks.chains import check_chains
+from refknn.testing.checks.exnrule import check_exnrule
 from refknn.testing.checks.labels import check_labels
 from refknn.testing.checks.neighbors import assert_neighbors, check_neighbors
 from refknn.testing.checks.radius import check_radius
 from refknn.testing.checks.recall import recall
+from refknn.testing.checks.splits import check_splits
+from refknn.testing.checks.stores import CheckedStore
 from refknn.testing.reports import Finding, Recall, Report
 from refknn.testing.suite.cases import cases
 from refknn.testing.suite.failures import Failure
@@ -12,6 +16,7 @@ from refknn.testing.suite.runner import Conformance, conformance
 
 __all__ = [
     "Case",
+    "CheckedStore",
     "Conformance",
     "Failure",
     "Finding",
@@ -19,9 +24,12 @@ __all__ = [
     "Report",
     "assert_neighbors",
     "cases",
+    "check_chains",
+    "check_exnrule",
     "check_labels",
     "check_neighbors",
     "check_radius",
+    "check_splits",
     "conformance",
     "recall",
 ]

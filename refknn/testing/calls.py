@@ -56,7 +56,7 @@ class Call(Case):
     def ask(self, function: Function) -> Answer:
         given = {name: getattr(self, name) for name in self.parameters}
         answer = read_out(function(*given.values()))
-        if changed := [name for name, was in self.arguments().items() if _differ(given[name], was)]:
+        if changed := [name for name, was in self.arguments().items() if differ(given[name], was)]:
             raise Breakdown("changed input", f"the function changed its {' and '.join(changed)}")
         if len(self.returns) == 1:
             return [answer]
@@ -160,7 +160,7 @@ def stored_rows(table: Any, name: str) -> Rows:
     return rows
 
 
-def _differ(now: Any, was: Any) -> bool:
+def differ(now: Any, was: Any) -> bool:
     try:
         return bool(now != was)
     except (TypeError, ValueError):  # a row has become an array

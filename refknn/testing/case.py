@@ -90,6 +90,10 @@ class Case(ABC):
 
     # Shrinking
 
+    def shortcuts(self, finding: Finding) -> Iterator[Self]:
+        """Shorter cases that this finding suggests. They are tried first, and again last."""
+        return iter(())
+
     @abstractmethod
     def lengths(self) -> dict[str, int]:
         """The lists that the shrinker removes items from, in that order, with their lengths."""

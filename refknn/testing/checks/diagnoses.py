@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import chain, product
+from itertools import product
 from typing import Any, NamedTuple
 
 from refknn.inputs.errors import Message, Option
@@ -29,8 +29,8 @@ class Change(NamedTuple):
     option: str | Option = ""  # how the caller would ask for it, if it is no field of the claim
 
     def as_option(self) -> str | Option:
-        """What the caller would write."""
-        return self.option or Option(self.field, self.value)
+        """What the caller would write. A mistake, unlike a convention, has no option."""
+        return self.option if self.option or self.field == "check" else Option(*self[:2])
 
 
 Convention = Change | list[Change]  # a list of changes is tried only as a whole
@@ -101,8 +101,8 @@ def _effective(choice: _Choice, claim: Claim) -> list[Change]:
 
 def _worded(changes: list[Change]) -> Message:
     words = " and ".join(change.words for change in changes)
-    options = list(chain.from_iterable((", ", change.as_option()) for change in changes))
-    return Message(words, " (", *options[1:], ")")
+    options = [part for c in changes if c.as_option() for part in (", ", c.as_option())]
+    return Message(words, " (", *options[1:], ")") if options else Message(words)
 
 
 def _verdict(findings: Iterable[Finding]) -> Verdict:

@@ -140,7 +140,7 @@ def _findings(
 
     doubts: Truth = {}
     for number in truth:
-        if not _is_among(predictions[number], classes):
+        if not is_among(predictions[number], classes):
             yield finding(number, "vote", "is not among the labels")
         elif not _wins(classes[predictions[number]], totals(number)):
             doubts[number] = truth[number]
@@ -185,7 +185,7 @@ def _duplicates(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, li
     }
 
 
-def _is_among(prediction: Any, classes: dict[Any, int]) -> bool:
+def is_among(prediction: Any, classes: dict[Any, int]) -> bool:
     try:
         return prediction in classes
     except TypeError:  # it cannot be hashed

@@ -74,7 +74,11 @@ def failure_of(
             reports[case] = report
         return case in reports and gist in (None, _gist(reports[case]))
 
-    case = shrunk(original, fails, planned(options)[1])
+    def cut_short(case: Case) -> Case:
+        shorter = next(filter(fails, case.shortcuts(reports.get(case, first).findings[0])), None)
+        return cut_short(shorter) if shorter else case
+
+    case = cut_short(shrunk(cut_short(original), fails, planned(options)[1]))
     repeats = (case in reports or fails(case)) and not passes_afresh(case)
     report = reports.get(case, first)
     if kind == "index" and all(

@@ -1,0 +1,177 @@
+"""The moves of which a store's histories are made. `scripts.py` puts them in order.
+
+A store goes wrong when a change crosses some threshold, and shows it only to the right search. So
+after a change a history *looks*: it repeats the last search, asks beside the points that have just
+changed, and asks for so many that any lost point shows.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from refknn.search.linear_scan import LinearScan
+from refknn.testing.checks.stores import Contents
+from refknn.testing.suite.plan import Input, Plan
+from refknn.testing.suite.ranges import Rows, held
+
+T = TypeVar("T")
+Row = tuple[float, ...]
+
+ID_LIMIT = 2**31
+_EDGE_IDS = 0, ID_LIMIT - 1, 2**24 + 1, 2**16, 2**16 - 1, 2**15, 255, 2**30
+_STRIDES = 64, 256, 1000, 1024, 2**16, 10**6, 2**20, 2**24, 2**30
+_LARGEST_K = 4096  # libraries refuse more
+_APPROXIMATE_K = 20  # a few long rows would outweigh all the others in the pooled recall
+
+
+class Step(NamedTuple):
+    """One call. A search has its query as its one row, and its filter as its ids."""
+
+    method: str
+    ids: tuple[int, ...] | None
+    rows: Rows = ()
+    k: int = 0
+
+    def arguments(self) -> dict[str, Any]:
+        """The method's arguments, as fresh lists."""
+        ids, rows = None if self.ids is None else list(self.ids), list(map(list, self.rows))
+        if self.method == "search":
+            return {"query": rows[0], "k": self.k, "among": ids}
+        return {"ids": ids, "points": rows} if self.method == "add" else {"ids": ids}
+
+
+class History(Contents):
+    """A history in the making. It adds as many points as its input has, and no more."""
+
+    def __init__(self, given: Input, plan: Plan, operations: str) -> None:
+        super().__init__()
+        self.steps: list[Step] = []
+        self.unused, self.size = list(reversed(given.points)), len(given.points)
+        self.removes, self.filters = "r" in operations, "f" in operations
+        self.given, self._claim = given, plan.claim
+        self.below, self._shuffled = given.draws.below, given.draws.shuffled
+        self._style = self.one_of("dense", "scattered", "large", "colliding")  # of the ids
+        is_exact = plan.claim.min_recall is None
+        self._largest_k = min(plan.most.k, _LARGEST_K if is_exact else _APPROXIMATE_K)
+        self._searches_left = plan.most.queries
+        self._last = Step("search", None, given.queries[:1], given.k)
+        self._changed: list[tuple[int, Row]] = []  # since the last look
+
+    def one_of(self, *choices: T) -> T:
+        return choices[self.below(len(choices))]
+
+    def up_to(self, most: int) -> int:
+        """From 1 to `most`, with each order of magnitude as likely as the others."""
+        return 1 + self.below(max(1, most >> self.below(max(1, most.bit_length()))))
+
+    # Changes
+
+    def put(self, count: int, batch: int = 0, again: Sequence[int] = ()) -> None:
+        """Add points, first under the removed ids `again`, in batches of at most `batch`."""
+        ids: list[int] = []
+        for place in range(min(count, len(self.unused))):
+            id_ = again[place] if place < len(again) else self._new_id()
+            point = self.unused.pop()
+            if self.below(6) == 0:  # its own old point, a query, or a copy of another
+                recent = self._changed[-1][1] if self._changed else point
+                queries = self._last.rows if self.below(self.size) < 50 else ()
+                point = self.one_of(self.removed.get(id_, recent), *queries)
+            self.add([id_], [point])
+            self._changed.append((id_, point))
+            ids.append(id_)
+        for part in _batches(ids, batch):
+            self.steps.append(Step("add", part, tuple(self.live[id_] for id_ in part)))
+
+    def take(self, count: int, batch: int = 0) -> list[int]:
+        """Remove points, in batches of at most `batch`, and give their ids."""
+        ids = self._in_some_order()[:count]
+        self.remove(ids)
+        self._changed += [(id_, self.removed[id_]) for id_ in ids]
+        self.steps += [Step("remove", part) for part in _batches(ids, batch)]
+        return ids
+
+    def _new_id(self) -> int:
+        count = len(self.live) + len(self.removed)
+        id_ = count
+        if self._style == "scattered":
+            id_ = self.below(4 * self.size)
+        elif self._style == "large":
+            id_ = self.one_of(self.one_of(*_EDGE_IDS), self.below(ID_LIMIT), 2**24 + count)
+        elif self._style == "colliding" and self._changed and self.below(3):
+            id_ = (self.one_of(*self._changed[-4:])[0] + self.one_of(*_STRIDES)) % ID_LIMIT
+        while id_ in self.live or id_ in self.removed:
+            id_ = (id_ + 1 + self.below(count)) % ID_LIMIT
+        return id_
+
+    def _in_some_order(self) -> list[int]:
+        """The live ids: by age either way, by id, by distance from the last query, or shuffled."""
+        ids, order = list(self.live), self.below(8)
+        if order < 3 or not ids:
+            return self.one_of(ids, ids[::-1], sorted(ids))
+        if order < 6:
+            return self._shuffled(ids)
+        scan = LinearScan(list(self.live.values()), self.given.p)
+        return [ids[index] for index, _ in scan.nearest(self._last.rows[0], len(ids))]
+
+    # Searches
+
+    def search(self, query: Row, k: int, among: Sequence[int] | None = None) -> None:
+        ids = None if among is None else tuple(among)
+        self._last = Step("search", ids, (query,), max(1, min(k, self._largest_k)))
+        if self._searches_left and (self._searches_left > 1 or not self.unused):
+            self._searches_left -= 1
+            self.steps.append(self._last)
+
+    def look(self, is_thorough: bool = True) -> None:
+        """Search in the ways that would show a fault in the latest changes."""
+        self.search(self._last.rows[0], self._last.k, self._last.ids)
+        changed, self._changed = self._changed, []
+        for id_, point in changed and [self.one_of(changed[0], changed[-1], self.one_of(*changed))]:
+            self.search(point, self.up_to(10), self._filter(id_))
+        if is_thorough:
+            long_rows = 1 if len(self.live) <= self._largest_k else 4
+            for query in self._shuffled(self.given.queries)[:long_rows]:
+                self.search(query, len(self.live) + self.below(3))
+            self.ask()
+
+    def ask(self) -> None:
+        """A new search, and then one that differs from it in just one way."""
+        query, other = (self.one_of(*self.given.queries) for _ in range(2))
+        self._last = self._last._replace(rows=(query,))
+        among = self._filter()
+        k = self.one_of(self.given.k, self.up_to(12), len(self.live if among is None else among))
+        self.search(query, k, among)
+        change = self.below(4 if self.filters else 3)
+        if change == 0:
+            k = self.one_of(k + 1, k // 2, 2 * k)
+        elif change == 1:
+            query = (*query[:-1], other[-1])
+        elif change == 2 and self._claim.stored_floats.bits > 30:
+            (query,) = held([[x * (1 - 2**-30) for x in query]], self._claim)
+        elif among and self.live:  # as long, and with the same sum if two can change
+            shift = self.one_of(*self.live) - among[-1]
+            ends = [*(id_ - shift for id_ in among[-2:-1] if self.below(2)), among[-1] + shift]
+            among = [*dict.fromkeys(i % ID_LIMIT for i in among[: -len(ends)] + ends)]
+        elif self.filters:
+            among = [] if among is None else None
+        self.search(query, k, among)
+
+    def _filter(self, *wanted: int) -> list[int] | None:
+        """None, or a few ids, or nearly all, or the farthest; often with some that are not live."""
+        if not self.filters or self.below(5) == 0:
+            return None
+        count = len(self.live)
+        size = self.one_of(self.below(4), self.up_to(count), count // 2, count - self.below(3))
+        ids = self._in_some_order()[::-1]
+        among, others = [*wanted, *ids[:size]], ids[size:]
+        for _ in range(self.one_of(0, 0, 1, 3, len(others))):
+            # An id that the store may mistake for one that is not allowed, or will soon be live.
+            near = others[self.below(len(others))] if others else 0
+            absent = self.one_of(near + 1, near + self.one_of(*_STRIDES), count + len(self.removed))
+            among += [absent % ID_LIMIT] * (absent % ID_LIMIT not in self.live)
+        among += list(self.removed)[-self.up_to(len(self.removed)) :] * self.below(2)
+        return sorted(set(among)) if self.below(2) else self._shuffled(dict.fromkeys(among))
+
+
+def _batches(ids: list[int], size: int) -> list[tuple[int, ...]]:
+    size = size or len(ids) or 1
+    return [tuple(ids[start : start + size]) for start in range(0, len(ids), size)]

@@ -1,0 +1,166 @@
+"""The seeded histories of `task="store"`: short ones on every recipe, and some long ones.
+
+Many have no removal or no filter, so that a store that lacks one is still tested at every size.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from refknn.testing.suite.distributions import Shape
+from refknn.testing.suite.histories import History, Step
+from refknn.testing.suite.plan import Plan
+from refknn.testing.suite.ranges import COUNTING
+from refknn.testing.suite.recipes import Recipe
+
+_ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
+_SHORT, _SHORT_VALUES = 70, 5000  # the most points and coordinates in a short history
+
+
+def wander(history: History, usual: int = 0, looks: int = 4) -> None:
+    """Changes at random, about a usual number of live points, and about this many looks."""
+    usual = usual or history.size
+    if history.below(2):
+        history.ask()  # of the empty store
+    history.put(usual // history.one_of(2, 4, usual))
+    while history.unused:
+        before, count = len(history.unused), history.one_of(1, history.up_to(usual // 2))
+        again: Sequence[int] = ()
+        if history.removes and history.below(usual) < 2 * len(history.live):
+            again = history.take(count)
+            if history.below(3 * history.size) < looks * count:
+                history.look()
+        # Most of the time, the number of points is as it was when the next search comes.
+        if not again or history.below(4):
+            old = history.one_of(again, again, (), list(history.removed)[-usual:])
+            history.put(count, again=old)
+        if history.below(history.size) < looks * (before - len(history.unused)):
+            history.look()
+    history.look()
+    for query in history.given.queries[:4]:
+        history.search(query, history.given.k)
+    if history.removes:
+        history.take(history.one_of(1, history.up_to(usual), usual))
+        history.look()
+
+
+def steady(history: History) -> None:
+    """A small store with a long life."""
+    wander(history, max(1, history.size // 80), 100)
+
+
+def one_by_one(history: History) -> None:
+    """Every size on the way up, and on the way down."""
+    while history.unused:
+        history.put(1)
+        history.look(len(history.live) % 16 == 1)
+    while history.removes and history.live:
+        history.take(1)
+        history.look(len(history.live) % 16 == 0)
+
+
+def growth(history: History) -> None:
+    """Stops at each round size, and just past it. Too little is removed to cause a compaction."""
+    for start, stop in pairwise([0, *(n for n in _ROUND_SIZES if n < history.size), history.size]):
+        history.put(stop - len(history.live), history.one_of(1, 7, 100))
+        history.look(False)
+        gone = history.take(history.up_to(8)) if history.removes else []
+        history.put(len(gone) + 1, again=gone[::2])
+        history.look(start < 2000 or not history.unused)
+
+
+def bulk(history: History) -> None:
+    """One batch, and many searches of it."""
+    history.put(history.size)
+    history.look()
+    for _ in range(12):
+        history.ask()
+    if history.removes:
+        history.take(history.size * 9 // 10)
+        history.look()
+
+
+def waves(history: History) -> None:
+    """A store that is partly or wholly emptied, and filled again under old ids and new."""
+    peak = max(1, history.size // 3)
+    history.put(peak, history.up_to(peak))
+    history.look()
+    for percent in 5, 20, 60, 30, 100, 45:
+        count = max(1, len(history.live) * percent // 100)
+        gone = history.take(count, history.one_of(1, history.up_to(count), count))
+        history.look(percent > 5)
+        count = count * 3 // 4 + 1
+        history.put(count, history.one_of(1, history.up_to(count), count), gone[::2])
+        history.look(percent < 100)
+
+
+def turnover(history: History) -> None:
+    """A large store whose points are replaced several times over, often under the same ids."""
+    size = max(1, history.size // 5)
+    history.put(size, history.up_to(size))
+    while history.unused:
+        count = max(1, size * history.one_of(2, 10, 20, 35, 55) // 100)
+        batch = history.one_of(1, history.up_to(count), count)
+        gone = history.take(count, batch)
+        history.look(False)
+        history.put(count, batch, history.one_of(gone, gone[::2], list(history.removed)[::3], []))
+        history.look()
+
+
+class Script(NamedTuple):
+    """A kind of long history. Its name is permanent."""
+
+    run: Callable[[History], None]
+    catches: str
+    shapes: str  # points,dimension,operations of each: r for remove, and f for filters
+
+
+# fmt: off
+SCRIPTS = {
+    "one-by-one": Script(one_by_one, "a fault at one size of buffer, leaf or bitmap",
+                         "70,2,rf 135,3,f 270,2,r"),
+    "growth": Script(growth, "a point lost when a buffer fills, or an array or index is rebuilt",
+                     "300,2,r 600,3,f 1100,8,rf 2200,2,f 4300,3,r 10300,2,"),
+    "bulk": Script(bulk, "a limit on a batch or a filter, or too few fetched before filtering",
+                   "300,12,f 1200,3,rf 1500,24,f 5200,2,f"),
+    "waves": Script(waves, "tombstones, merges and compaction",
+                    "60,2,r 120,3,rf 240,2,r 450,4,rf 900,2,r 1800,3,rf 3600,2,r 7500,2,r"),
+    "turnover": Script(turnover, "an id that comes back, in another segment than it left",
+                       "100,2,rf 350,3,r 750,2,rf 1500,4,r 3000,2,rf 6000,2,r 12000,2,r"),
+    "steady": Script(steady, "a fault that needs many changes, or an id or slot used many times",
+                     "300,2,r 1000,2,rf 3300,3,r"),
+}
+# fmt: on
+
+
+def suite(plan: Plan) -> Iterator[tuple[str, str, Any, tuple[Step, ...]]]:
+    """The name, aim, p and steps of each history."""
+    names = set()  # the limits can make two shapes the same
+    for p in plan.ps:
+        for title, (run, catches, _), recipe, shape, operations in _drafts(plan, p):
+            given = plan.input(recipe, plan.fitted(shape), p)
+            if (name := "-".join(filter(None, [title, operations, given.name]))) not in names:
+                names.add(name)
+                run(history := History(given, plan, operations))
+                yield name, catches, p, tuple(history.steps)
+
+
+def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, str]]:
+    is_main = p == plan.ps[0] or isinstance(p, str)  # a store treats the other ps much the same
+    recipes = {recipe.name: recipe for recipe in plan.recipes(p)}
+    for recipe in recipes.values():
+        short = [
+            shape
+            for shape in recipe.written_shapes()
+            if shape.points <= _SHORT and shape.points * shape.dimension <= _SHORT_VALUES
+        ]
+        for shape in short[:: len(short) // 6 + 1] if is_main else short[:1]:
+            operations = ("rf", "rf", "r", "f", "")[plan.draws((recipe.name, shape, p)).below(5)]
+            yield "", Script(wander, recipe.catches, ""), recipe, shape, operations
+    more_axes = 14 if p in COUNTING or plan.claim.stored_as == "bit" else 0  # or most would tie
+    for title, script in SCRIPTS.items() if is_main else ():
+        for number, written in enumerate(script.shapes.split()):
+            points, dimension, operations = written.split(",")
+            shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
+            recipe = recipes["clusters" if number % 3 == 1 else "uniform"]
+            yield title, script, recipe, shape, operations

@@ -1,0 +1,50 @@
+"""ExNRule's chain: `function(points, queries, k, p) -> chains`."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from refknn.learn.exnrule import chain
+from refknn.testing import protocol
+from refknn.testing.calls import Call
+from refknn.testing.case import ARITHMETIC, Answer
+from refknn.testing.checks.chains import check_chains
+from refknn.testing.suite.plan import Input, Plan
+
+_WORK = 150_000  # coordinates that a plain implementation may be made to read for one case
+_LINKS = 12  # in most chains; each is a search
+
+
+def cut_down(given: Input, members: int = 1) -> Input | None:
+    """The input with a k and queries that make chains worth testing, and quick to test."""
+    scan = members * len(given.points) * (len(given.points[0]) + 2)
+    k = given.k if given.k > 2 else given.k + given.draws.below(3)
+    k = min(k, len(given.points), _WORK // scan, 300 if given.k % 5 == 0 else _LINKS)
+    if not k:
+        return None
+    queries = min(_WORK // (scan * k), 300 // (members * k) + 1)
+    return given._replace(k=k, queries=given.queries[:queries])
+
+
+@dataclass(frozen=True, repr=False)
+class Chain(Call):
+    """A program's line for a query holds its k links."""
+
+    task = "chain"
+    claims = *ARITHMETIC, "index_base", "canonical"
+    checker = staticmethod(check_chains)
+    returns = ("answer",)
+
+    @classmethod
+    def made(cls, given: Input, plan: Plan) -> Self | None:
+        cut = cut_down(given)
+        return cut and super().made(cut._replace(k=min(cut.k, plan.most.k)), plan)
+
+    def read_reply(self, reply: str) -> Answer:
+        return protocol.entries(reply, len(self.query_rows), self.claim.floats)[:1]
+
+    def answer_key(self) -> dict[str, Any]:
+        chains = (chain(self.point_rows, query, self.k, self.p) for query in self.query_rows)
+        return {"chains": [[link + self.claim.index_base for link in links] for links in chains]}
+
+
+TASK = Chain
