@@ -44,7 +44,8 @@ class Arithmetic(NamedTuple):
         for floats in dict.fromkeys([self.storage, self.floats]):
             if any(errors := floats.errors(values)):
                 stages.append(errors)
-                values = tuple(map(sub, values, errors))
+                # A value may round up to 2**1024. As a power of two, that is not rounded again.
+                values = tuple([x if math.isfinite(x) else 0.0 for x in map(sub, values, errors)])
         if not stages:
             return (0.0,) * len(point)
         return tuple([math.fsum(map(abs, errors)) * _TWICE_ROUNDED for errors in zip(*stages)])

@@ -40,6 +40,17 @@ def test_the_other_metrics():
     assert (cosine([1, 2], [3, 6]), cosine([1, 2], [-1, -2]), cosine([1, 0], [0, 5])) == (0, 2, 1)
 
 
+def test_a_cosine_is_rounded_once_and_any_nonzero_coordinate_is_in_a_set():
+    assert float(cosine([1, 2], [3, 1])) == oracle.cosine([1, 2], [3, 1])
+    assert jaccard([1, 0, 0], [1, 1, 1]) == Fraction(2, 3)
+    assert 3 - SquareRoot(4, 1) == 0
+
+
+def test_a_small_distance_is_above_negative_numbers_and_not_below_itself():
+    zero, half = lp(2)([0], [0]), lp(2)([0], [0.5])
+    assert -1 < zero == 0 < half == 0.5 and not half < half
+
+
 def test_past_the_float_range_a_distance_is_reported_as_infinite():
     for distance in lp(1), lp(2), lp(1.5), lp(math.inf):
         assert float(distance([10**400], [0])) == math.inf > distance([10**400], [0])

@@ -33,6 +33,19 @@ def test_the_kdtree_crosses_a_cut_for_a_tie_but_skips_what_is_too_far():
     assert len(measured) == 2 * 7  # one point and one cut on each level
 
 
+def test_the_kdtree_cuts_each_axis_in_turn_and_searches_the_querys_side_first():
+    tree = kdtree.build([[x, x, x] for x in range(15)])
+    nodes = tree, tree.left, tree.left.left, tree.left.left.left
+    assert [node.axis for node in nodes] == [0, 1, 2, 0]
+    measured = []
+    assert kdtree.nearest(tree, [14] * 3, 1, lambda x, y: measured.append(y) or L2(x, y)) == [14]
+    assert len(measured) == 2 * 4
+
+
+def test_the_kdtree_crosses_a_cut_that_is_nearer_than_the_kth_distance():
+    assert kdtree.nearest(kdtree.build([[0, 90], [10, 90], [11, 0]]), [5, 0], 1, L2) == [2]
+
+
 def test_seats_weights_and_the_winner():
     groups, third = [[7], [1, 4, 5], [0]], Fraction(1, 3)
     assert knn.seats(groups, 2) == {7: 1, 1: third, 4: third, 5: third}

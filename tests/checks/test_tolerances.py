@@ -1,0 +1,254 @@
+"""What a tolerance gives besides spans, on worked examples. Too wide fails, as does too narrow."""
+
+import math
+import sys
+from fractions import Fraction
+
+import pytest
+
+from refknn import distance
+from refknn.metrics import as_metric
+from refknn.metrics.floats import FLOAT_TYPES
+from refknn.metrics.forms import Form
+from refknn.metrics.minkowski import Profile
+from refknn.testing import check_neighbors
+from refknn.testing.claims import Claim
+
+LARGEST, INF = sys.float_info.max, math.inf
+FLOAT32 = FLOAT_TYPES["float32"]
+U, T, TWICE = 2.0**-24, 2.0**-149, 1 + 2**-11
+ETA = U / (1 - 2 * U)
+ROUNDED = 2.0**24 + 1  # float32 moves it by 1
+
+
+def tolerance(metric, dimension, dtype="float32", **claims):
+    return Claim(dtype, **claims).tolerance(as_metric(metric), dimension)
+
+
+def close(expected):
+    return pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("metric", "score", "scored"),
+    [
+        ("cosine", "distance", 0.125),
+        ("cosine", "similarity", 0.875),
+        ("cosine", "chord", 0.5),
+        ("dot", "scaled-similarity", 0.4375),
+        ("hamming", "1-fraction", 0.96875),
+    ],
+)
+def test_a_score_and_its_distance(metric, score, scored):
+    form = as_metric(metric).forms(4)[score]
+    assert (form.of(0.125), form.distance(scored)) == (scored, 0.125)
+
+
+def test_a_square_keeps_its_sign_and_is_shortened_only_if_its_root_is_the_same():
+    squared, third = Form(power=2), 1 / 3
+    assert [squared.of(x) for x in (-3.0, math.sqrt(2), third)] == [-9, 2, third * third]
+    assert squared.distance(-9.0) == -3
+
+
+def test_the_distances_that_a_score_may_mean():
+    assert Form(0, -1).meant_by(3.0, 0.5, FLOAT32) == (-3.5, -2.5)
+    assert Form().meant_by(INF, 0.5, FLOAT32) == (FLOAT32.largest, INF)
+    assert Form().meant_by(-INF, 0.5, FLOAT32) == (-INF, -FLOAT32.largest)
+    assert Form(1, -1).meant_by(3.0, 0.5, FLOAT32) == (-2.5 - 2**-49, -1.5 + 2**-49)
+    assert Form(0, 2).meant_by(-4.0, 0.0, FLOAT32) == (-8 - 2**-48, -8 + 2**-48)
+    assert Form(power=2).meant_by(0.0, 0.0, FLOAT32) == (-math.sqrt(T), math.sqrt(T))
+
+
+def test_the_scores_that_may_be_reported_for_a_span():
+    assert Form(0, -1).reported_span(2.0, 3.0, FLOAT32) == (-3, -2)
+    squared = Form(power=2)
+    assert squared.reported_span(2.0, 3.0, FLOAT32) == (4 * (1 - 4 * U), 9 * (1 + 4 * U))
+    assert squared.reported_span(0.0, INF, FLOAT32) == (-2 * T, INF)
+
+
+def test_a_type_rounds_small_numbers_to_multiples_of_its_tiniest():
+    values = [0.25 * T, 1.25 * T, 2**-126 + 0.25 * T, 2**-125 + 0.75 * T, ROUNDED]
+    assert FLOAT32.errors(values) == (0.25 * T, 0.25 * T, 0.25 * T, 0.75 * T, 1)
+    assert (FLOAT32.rounded(ROUNDED), FLOAT_TYPES["float64"].errors([0.1])) == (2**24, (0,))
+
+
+def test_the_errors_of_input_add_up_over_float64_the_storage_and_the_arithmetic():
+    arithmetic = tolerance(1, 1, "bfloat16", storage="float32").arithmetic
+    point = Fraction(2**60 + 2**40 + 2**20 + 1), Fraction(1, 2), Fraction(10**400)
+    assert arithmetic.input_errors(point)[:2] == ((2**40 + 2**20 + 1) * TWICE, 0)
+    arithmetic = tolerance(1, 1, "float64").arithmetic
+    assert arithmetic.input_errors(point) == (math.nextafter(1, 2) * TWICE, 0, 0)
+    arithmetic = tolerance(1, 1, "bfloat16", storage="float16").arithmetic
+    assert arithmetic.input_error_bound() == (2**-7, 2**-23)
+
+
+@pytest.mark.parametrize("metric", [2, "cosine", "dot", "hamming"])
+def test_the_storage_may_round_a_coordinate_up_past_the_float_range(metric):
+    points, claims = [[-LARGEST, 1], [1, 2]], {"dtype": "float32", "storage": "float16"}
+    assert check_neighbors(points, [[1, 2]], 2, [[1, 0]], p=metric, **claims).verdict == "pass"
+    assert tolerance(metric, 1, **claims).arithmetic.input_errors((LARGEST,)) == (2**971 * TWICE,)
+
+
+def test_a_point_with_no_distance_may_rank_from_the_least_convention_to_last():
+    zero = (0.0, 0.0)
+    assert tolerance("cosine", 2).span(1.0, zero, (1.0, 0.0)) == (1, INF)
+    assert tolerance("cosine", 2).span(1.0, (1.0, 0.0), zero) == (1, INF)
+    similarity = tolerance("jaccard", 2, score="similarity")
+    assert similarity.span(0.0, zero, zero) == (-3 * ETA, INF)
+
+
+def test_a_score_widens_a_span_by_its_larger_end_but_not_to_nan():
+    bounds = tolerance("hamming", 4, score="1-fraction")
+    error = 3 * ETA * (2 + 4)
+    assert bounds.around(2.0) == (2 - error, 2 + error)
+    assert tolerance("hamming", 4, "exact", score="1-fraction").around(2.0) == (2, 2)
+    assert tolerance("dot", 4, score="1-dot").around(INF) == (INF, INF)
+    assert bounds._scored(-8.0, 2.0) == (-8 - 2 * error, 2 + 2 * error)
+
+
+def test_a_radius_may_underflow_or_be_rounded():
+    assert tolerance("dot", 9).radius_span(0.0, 0.0) == (-T, T)
+    assert tolerance("dot", 9, "exact").radius_span(0.0, 0.0) == (0, 0)
+    assert tolerance(2, 9, "exact").radius_span(0.1, 0.1) == (0.1, 0.1)
+    bounds = tolerance(2, 9, formula="expansion", storage="float16")
+    assert bounds.radius_span(ROUNDED, ROUNDED) == tolerance(2, 1).span(ROUNDED, (0.0,), (ROUNDED,))
+
+
+@pytest.mark.parametrize(
+    ("metric", "value", "error"), [("cosine", 0.5, 1.5 * 12 * ETA), ("dot", -8.0, 8 * 4 * ETA)]
+)
+def test_the_quick_test_allows_the_least_error_of_any_point(metric, value, error):
+    bounds, query = tolerance(metric, 4), (1.0,) * 4
+    for part, expected in (-1.001, False), (-0.999, True), (0.999, True), (1.001, False):
+        assert bounds.surely_spans(value + part * error, value, query) is expected
+    assert not bounds.surely_spans(value, INF, query)
+    assert not tolerance(metric, 4, "exact").surely_spans(value, value, query)
+
+
+def test_the_quick_test_allows_a_count_no_error():
+    bounds = tolerance("hamming", 2)
+    assert [bounds.surely_spans(value, 1.0, (1, 1)) for value in (1.0, 1 + U)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("metric", "points", "risk"),
+    [
+        (2, [(3.0, 4.0)], 0),
+        ("cosine", [(0.0, 0.0), (3.0, 4.0), (0.0, 9.0)], 0.2),
+        ("cosine", [(0.0, 0.0)], 1),
+        ("cosine", [(Fraction(1, 10**400), 0.0)], INF),
+        ("dot", [(3.0, 4.0), (0.0, 1.0)], 5),
+        ("dot", [(LARGEST, LARGEST)], LARGEST),
+        ("hamming", [(0.1, 0.1), (0.1, 1.0)], 2),
+        ("jaccard", [(1.0, 0.0), (1.0, -T / 2)], 1),
+        ("jaccard", [(1.0, 0.0), (T, -T)], 0),
+    ],
+)
+def test_the_greatest_risk(metric, points, risk):
+    assert tolerance(metric, 2).greatest_risk(points) == risk
+
+
+def test_the_lowest_lp_span_is_that_of_the_longest_point_rounded_the_most():
+    # A point at 3 from this query has a norm of at most 8, and moves by 8 * 2**-10 + 2 * 2**-23.
+    bounds, query = tolerance(2, 4, formula="expansion", storage="float16"), (3.0, 4.0, 0.0, 0.0)
+    shift = 2**-7 + 2**-22
+    low, _ = bounds.span_between(3.0, bounds.profile(query), Profile(shift, 8 + shift))
+    assert bounds._lowest(3.0, query, INF) == pytest.approx(low, rel=1e-14)
+
+
+def test_the_lowest_cosine_span_is_that_of_the_shortest_point_rounded_the_most():
+    bounds, query = tolerance("cosine", 4, storage="float16"), (3.0, 4.0, 0.0, 0.0)
+    for risk, norm in (2**10, 2**-10), (0.0, LARGEST):
+        low, _ = bounds._span_between(1.0, (5.0, 0.0), (norm, norm * 2**-10 + 2**-22))
+        assert bounds._lowest(1.0, query, risk) == low
+
+
+def test_the_lowest_dot_span_is_that_of_the_longest_point_rounded_the_most():
+    bounds, query = tolerance("dot", 4, storage="float16"), (2049.0, 0.0, 0.0, 0.0)
+    moved, growth = 8 * 2**-10 + 2**-22, math.expm1(7 * ETA)
+    error = growth * 2049 * 8 + (1 + growth) * (2049 * moved + TWICE * (8 + moved))
+    assert bounds._lowest(3.0, query, 8.0) == close(3 - error)
+    assert bounds._lowest(3.0, (0.0,) * 4, INF) == -INF
+
+
+def test_the_lowest_span_of_a_count_loses_each_coordinate_that_is_rounded():
+    bounds, query = tolerance("hamming", 9), (0.1,) + (1.0,) * 8
+    assert [bounds._lowest(7.0, query, risk) for risk in (2, INF)] == [4 * (1 - 3 * ETA), 0]
+    bounds = tolerance("jaccard", 1)
+    assert bounds._lowest(0.5, (1.0,), 0) == 0.5 - 4 * ETA
+    assert bounds._lowest(0.5, (1.0,), 1) == bounds._lowest(0.5, (T / 2,), 0) == -1
+    assert bounds.span(0.0, (T / 2,), (1.0,)) == bounds.span(0.0, (1.0,), (T / 2,)) == (-1, 2)
+
+
+def test_the_search_radius_doubles_its_margin_until_a_span_clears_it():
+    assert tolerance("jaccard", 1).search_radius(0.75, (1.0,), 0) == 0.75 + 6 * ETA
+    assert tolerance("jaccard", 1).search_radius(0.0, (1.0,), 0) == 8 * U
+    similarity = tolerance("jaccard", 1, score="similarity")
+    assert similarity.search_radius(0.75, (1.0,), 0) == 0.75 + 12 * ETA
+    assert tolerance("jaccard", 1, "exact").search_radius(0.75, (1.0,)) == 0.75
+    assert tolerance("dot", 1).search_radius(-INF, (1.0,), 1.0) == -LARGEST + LARGEST * ETA
+
+
+@pytest.mark.parametrize(
+    ("metric", "scale"), [(2, 8), ("hamming", 8), ("cosine", 1), ("jaccard", 1), ("dot", 10)]
+)
+def test_a_hundredth_of_the_scale_is_material(metric, scale):
+    assert tolerance(metric, 2).material(8.0, (3.0, 4.0), (0.0, 2.0)) == scale / 100
+
+
+@pytest.mark.parametrize("unit", [1, Fraction(1, 2**1070), Fraction(2**1100)])
+def test_over_a_hundredth_farther_is_much_farther_also_where_floats_cannot_show_it(unit):
+    bounds, query, near = tolerance(1, 1), (300 * unit,), (500 * unit,)
+    for coordinate, expected in (502, False), (Fraction(5021, 10), True):
+        far = (coordinate * unit,)
+        distances = distance(query, far, 1), distance(query, near, 1)
+        assert bounds.is_much_farther(query, far, near, distances) is expected
+
+
+def test_under_dot_the_longer_point_sets_the_scale_of_much_farther():
+    bounds, query, long, short = tolerance("dot", 2), (1.0, 0.0), (0.0, 100.0), (0.0, 1.0)
+    for pair in (long, short), (short, long):
+        verdicts = [bounds.is_much_farther(query, *pair, (far, 0.0)) for far in (1.0, 1.01)]
+        assert verdicts == [False, True]
+    assert bounds.is_much_farther((1e300,), (1e299,), (1e300,), (-INF, -INF))
+
+
+@pytest.mark.parametrize(
+    ("metric", "x", "y", "radius", "expected"),
+    [
+        (1, 1.0, 3.0, 2, True),
+        (1, 2.0**-20, 0.0, 0, True),
+        (1, 2.0**-30, 0.0, 0, False),
+        ("cosine", 1.0, 1.0, 0, False),
+        ("dot", 7.0, 9.0, -63, True),
+        ("dot", 8.0, 9.0, -72, False),
+        ("dot", 2.0**-30, 0.0, 0, False),
+        ("hamming", 1.0, 0.0, 256, True),
+        ("hamming", 1.0, 0.0, 257, False),
+        ("hamming", 0.1, 0.0, 1, False),
+        ("jaccard", 1.0, 0.0, Fraction(255, 256), True),
+        ("jaccard", 1.0, 0.0, Fraction(1, 512), False),
+        ("jaccard", 2.0**-30, 0.0, 1, False),
+    ],
+)
+def test_where_nothing_rounds(metric, x, y, radius, expected):
+    bounds = tolerance(metric, 1, "bfloat16", storage="float16")
+    assert bounds.never_rounds((x,), (y,), radius) is expected
+    assert bounds.never_rounds((y,), (x,), radius) is expected
+
+
+def test_advice_on_overflow_is_for_a_distance_that_fits_when_its_power_does_not():
+    advice = "256**2 overflows float16; divide the gaps by the largest first"
+    bounds = tolerance(2, 1, "float16")
+    found = [bounds.overflow(x, "float16") for x in (math.sqrt(65504), 256.0, 65505.0)]
+    assert found == [None, advice, None]
+    assert bounds.overflow(65504.0, "float16") and tolerance(1.5, 1).overflow(1e30, "float32")
+    for metric in 0.5, 1, INF, "dot":
+        assert tolerance(metric, 1, "float16").overflow(65504.0, "float16") is None
+
+
+def test_a_dot_span_stays_bounded_past_the_float_range():
+    bounds, error = tolerance("dot", 2, "float64"), 5 * 2**-53 * LARGEST
+    for x in (1e300, 0.0), (1.3e154, 1.3e154):  # a product overflows, or only the sum does
+        assert bounds.span(INF, x, x) == (LARGEST - error, INF)
+        assert bounds.span(-INF, x, x) == (-INF, error - LARGEST)
