@@ -2,8 +2,10 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Sequence, Set
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 from refknn import scores
@@ -58,28 +60,19 @@ class KNeighbors(Model):
         """
         k, rows, most = ks[-1], len(self._points), max(map(len, absences))
         wanted = min(k + most, 4 + k * (rows + most // 2) // (rows - most))  # usually enough
+        groups = self.index_.tied_groups(query, min(wanted, rows))
+        is_uniform = self.weights == "uniform"
+        if is_uniform and not most and ks[0] == k == sum(map(len, groups)):  # a whole seat each
+            totals = spec.tally(map(self._ballots.__getitem__, chain.from_iterable(groups)))
+            return [[decide(Vote(totals, k, True), partial(spec.seats, groups, k))]] * len(absences)
         distances = partial(self._distances, query, {})
-        weigh = None if self.weights == "uniform" else lambda some: self._ratios(distances(some))
-
-        def search(count: int) -> Neighborhood:
-            groups = self.index_.tied_groups(query, min(count, rows))
-            return Neighborhood(groups, self._ballots, weigh)
-
-        def exact_votes() -> Votes:
-            seats = spec.seats(near.groups(absent), ks[len(by_k)], self.kth_tie)
-            weights = checked_weights(distances(list(seats)), self.weights)
-            return {row: seats[row] * weight for row, weight in zip(seats, weights)}
-
-        near, answers = search(wanted), []
+        weigh = None if is_uniform else lambda some: self._ratios(distances(some))
+        near, answers = Neighborhood(groups, self._ballots, weigh), []
         for absent in absences:
             while absent and near.size(absent) < k:
-                near = search(2 * near.size(set()))
-            by_k: list[Any] = []
-            for vote in near.votes(ks, absent, self.kth_tie):
-                if not vote.whole:
-                    exact_votes()  # refuses a caller's function that gives no voter any weight
-                by_k.append(decide(vote, exact_votes))
-            answers.append(by_k)
+                groups = self.index_.tied_groups(query, min(2 * near.size(set()), rows))
+                near = Neighborhood(groups, self._ballots, weigh)
+            answers.append(self._by_k(near, distances, ks, absent, decide))
         return answers
 
     @abstractmethod
@@ -93,6 +86,37 @@ class KNeighbors(Model):
 
     def _answers(self, queries: Points, decide: Decide) -> list[Any]:
         return [answer for (answer,) in self.answers_by_k(queries, [self._k], decide)]
+
+    def _by_k(
+        self,
+        near: Neighborhood,
+        distances: Callable[[list[int]], list[float]],
+        ks: Sequence[int],
+        absent: Set[int],
+        decide: Decide,
+    ) -> list[Any]:
+        answers: list[Any] = []
+
+        def unanswered() -> Iterator[int]:
+            while len(answers) < len(ks):
+                yield ks[len(answers)]
+
+        def exact_votes() -> Votes:
+            seats = spec.seats(near.groups(absent), ks[len(answers)], self.kth_tie)
+            weights = checked_weights(distances(list(seats)), self.weights)
+            return {row: seats[row] * weight for row, weight in zip(seats, weights)}
+
+        # One more seat adds one uniform vote in all and takes none away, so a winner that leads by
+        # some seats still wins until that many have been added.
+        is_winner = decide == self.prediction and isinstance(self, Classifier)
+        lasts = is_winner and self.weights == "uniform" and len(ks) > 1
+        for vote in near.votes(unanswered(), ks[-1], absent, self.kth_tie):
+            if not vote.whole:
+                exact_votes()  # refuses a caller's function that gives no voter any weight
+            done = len(answers)
+            safe_below = ks[done] * (vote.whole + vote.lead()) // vote.whole if lasts else 0
+            answers += [decide(vote, exact_votes)] * (bisect_left(ks, safe_below, done + 1) - done)
+        return answers
 
     def _distances(self, query: Point, known: dict[int, float], rows: list[int]) -> list[float]:
         """The reported distances to these rows, which are kept in `known`."""

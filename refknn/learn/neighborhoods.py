@@ -32,12 +32,15 @@ class Vote(NamedTuple):
     whole: int
     is_exact: bool
 
+    def lead(self) -> Rational:
+        """How far the greatest total is ahead of the next."""
+        *_, second, first = 0, *sorted(self.totals.values())
+        return first - second
+
     def winner(self, vote_tie: str) -> int | None:
         """The winning class, or None on doubt."""
-        if not self.is_exact:
-            *_, second, first = 0, *sorted(self.totals.values())
-            if (first - second) * PRECISION <= second:
-                return None
+        if not self.is_exact and self.lead() * PRECISION <= self.whole:
+            return None
         won: int = spec.winner(self.totals, vote_tie)
         return won
 
@@ -73,15 +76,14 @@ class Neighborhood:
         """The groups without the absent rows."""
         return ([row for row in group if row not in absent] for group in self._groups)
 
-    def votes(self, ks: Sequence[int], absent: Set[int], kth_tie: str) -> Iterator[Vote]:
-        """The vote for each of some rising k. There must be enough rows for the last."""
+    def votes(self, ks: Iterator[int], most: int, absent: Set[int], kth_tie: str) -> Iterator[Vote]:
+        """The vote for each of some rising k, up to `most`. There must be that many rows."""
         counts = self._counts_without(absent) if absent else self._counts
         present = [number for number, (size, _) in enumerate(counts) if size]
-        weights, is_exact = self._weights(present, counts, ks[-1])
+        weights, is_exact = self._weights(present, counts, most)
         totals: Totals = {}
         seated = whole = 0
-        wanted = iter(ks)
-        k = next(wanted)
+        k = next(ks)
         for number, weight in zip(present, weights):
             size, tally = counts[number]
             while k < seated + size:  # the group ties for the last seats
@@ -95,14 +97,14 @@ class Neighborhood:
                 for key, amount in last:
                     seating[key] = seating.get(key, 0) + amount * each
                 yield Vote(seating, (whole + weight * free) * parts, is_exact)
-                if not (k := next(wanted, 0)):
+                if not (k := next(ks, 0)):
                     return
             for key, amount in tally:
                 totals[key] = totals.get(key, 0) + amount * weight
             seated, whole = seated + size, whole + size * weight
             if k == seated:
                 yield Vote(totals, whole, is_exact)
-                if not (k := next(wanted, 0)):
+                if not (k := next(ks, 0)):
                     return
 
     def _weights(self, present: list[int], counts: list[Count], k: int) -> tuple[list[int], bool]:

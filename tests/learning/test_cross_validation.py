@@ -136,7 +136,7 @@ def test_select_k_equals_the_refit_loop(study, data):
 
 
 @pytest.mark.parametrize("kth_tie", ["share", "index"])
-def test_the_totals_for_one_k_run_on_into_the_next(kth_tie):
+def test_a_winner_is_carried_over_to_larger_k_only_while_it_is_safe(kth_tie):
     model = KNeighborsClassifier(kth_tie=kth_tie)
     assert_selects_as_the_refit_loop(model, X, Y, range(1, 21), folds(30, 3))
 

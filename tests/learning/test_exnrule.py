@@ -154,7 +154,7 @@ def test_stopping_early_never_changes_the_winner(data, vote_tie):
 
 
 def test_a_lead_that_the_last_members_can_just_equal_is_not_yet_a_win():
-    # Asked in order of features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
+    # By features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
     draws = [([0], [1])] * 8 + [([1], [0])] * 12 + [([0], [0])] * 4
     model = ExNRuleClassifier(1).fit([[0, 0], [0, 0]], ["a", "b"], draws=draws)
     assert model.predict([[0, 0]]) == ["a"]
