@@ -14,6 +14,7 @@ from typing import BinaryIO, NamedTuple
 from refknn.files.cells import Number
 from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidValue
+from refknn.inputs.tables import as_bits
 
 Row = tuple[Number, ...]
 
@@ -109,7 +110,9 @@ class BinaryFile(VectorFile):
         span = range(len(self))[start:stop]
         read = self._by_column if self._layout.by_column else self._by_row
         with self.path.open("rb") as file:
-            return read(file, span.start, len(span)), self._layout.byte_order + CODES[self.dtype]
+            data = read(file, span.start, len(span))
+        code = self._layout.byte_order + CODES[self.dtype]
+        return as_bits(data) if self.dtype == "bool" else data, code
 
     def _by_row(self, file: BinaryIO, start: int, count: int) -> bytes:
         prefix, step = self._layout.prefix, self._layout.row_size

@@ -37,7 +37,10 @@ def as_coordinate(value: Any, place: str) -> Coordinate:
     >>> as_coordinate(3, "x"), as_coordinate(Decimal("0.1"), "x")
     (3.0, Fraction(1, 10))
     """
-    if isinstance(value, float) and math.isfinite(value):
+    if getattr(value, "ndim", None) == 0:
+        value = value.tolist()  # a NumPy scalar
+    limit = 2**53 if isinstance(value, int) else math.inf
+    if isinstance(value, float | int) and abs(value) < limit:
         return float(value)
     exact = as_fraction(value, place)
     rounded = nearest_float(exact.numerator, exact.denominator)
@@ -118,7 +121,7 @@ def _are_plain(rows: Sequence[tuple[Any, ...]]) -> bool:
     if len(types) > 1:  # only the first two runs of one type have been seen
         types = set(map(type, chain.from_iterable(rows)))
     with suppress(OverflowError):
-        return types <= {float, int} and all(n < 2**52 for n in starmap(math.hypot, rows))
+        return types <= {float, int, bool} and all(n < 2**52 for n in starmap(math.hypot, rows))
     return False
 
 

@@ -83,7 +83,8 @@ def _array_bytes(array: Any) -> tuple[bytes, str, int] | None:
         kind = {"?": "B", "l": "q", "L": "Q"}.get(kind, kind)
         is_known = kind in tuple("bBhHiIqQefd") and struct.calcsize(order + kind) == view.itemsize
         if is_known and view.ndim == 2 and view.shape:
-            return view.tobytes(), order + kind, view.shape[1]
+            data = view.tobytes()
+            return as_bits(data) if "?" in view.format else data, order + kind, view.shape[1]
     return None
 
 
@@ -94,6 +95,11 @@ def _list_bytes(rows: Any) -> tuple[bytes, str, int] | None:
             if set(map(type, rows)) <= {list, tuple} and len(set(map(len, rows))) == 1:
                 return b"".join(map(bytes, rows)), "<B", len(rows[0])
     return None
+
+
+def as_bits(bools: bytes) -> bytes:
+    """Bools as the bytes 0 and 1. Any byte but 0 is true, and images often use 255."""
+    return bools.translate(b"\0" + b"\1" * 255)
 
 
 def bit_mask(values: Iterable[Any]) -> int:

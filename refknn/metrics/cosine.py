@@ -71,13 +71,14 @@ class Cosine(Metric):
         are_alike = 2.0**-60 < max(norms) < min(2.0**60, 3 * min(norms))
         return Approximations(floats, _estimator, floats if are_alike else Mapped(_unit, floats))
 
-    def lifting(self, centre: Vector, spread: float) -> Lifting:
+    def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
         # For a unit query q, the distance is at most r if x·q − (1 − r)‖x‖ ≥ 0. To keep the terms
         # small, take the mean direction m = centre / norm out of q, and let a = ‖m‖²:
         # x·(q − m) + (x·m − a‖x‖) + (r − 1 + a)‖x‖ ≥ 0.
         length = math.hypot(*centre)
-        norm = math.hypot(length, spread)
+        norm = math.hypot(length, typical)
         mean, a = [x / norm for x in centre], (length / norm) ** 2
+        error = (length + limit) ** 2 / norm * (len(centre) + 64) * 2.0**-50
 
         def lifts(vector: Vector, offset: float) -> Vector:
             size = math.hypot(*vector)
@@ -85,7 +86,7 @@ class Cosine(Metric):
 
         def half_space(query: Vector) -> HalfSpace:
             normal = list(map(sub, query, mean))
-            bound = -sum(map(mul, centre, normal))
+            bound = -sum(map(mul, centre, normal)) - error
             everything = (1.0, (a - 1) / 4), -math.inf
             return HalfSpace(normal, lambda r: ((1, r - 1 + a), bound) if r < 2 else everything)
 

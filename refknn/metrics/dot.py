@@ -2,8 +2,8 @@
 
 Estimates. With u = 2**-53, a float sum of d rounded products is off by at most (d + 1)u times the
 sum of their sizes, which is at most √d times their Euclidean norm; and by d * 2**-1074 if they
-underflow. Rounding both points to floats costs 2u more. A sum that cancels so much that this may
-exceed 2**-21 of it is computed exactly instead. So every estimate has a small *relative* error.
+underflow. Rounding both points to floats costs 2u more. A sum that cancels to under 2**-10 of that
+norm is computed exactly instead. So the *relative* error is always below (d + 3)**1.5 * 2**-43.
 """
 
 import math
@@ -65,20 +65,22 @@ class Dot(Metric):
     def _estimator(self, query: Point) -> Estimator:
         floats = _floats(query) if Fraction in map(type, query) else query
         estimates = partial(map, partial(self._estimate, floats))
-        return Estimator(floats, estimates, _cutoff, is_exact=not any(query))
+        cutoff = partial(_cutoff, 4 * (len(query) + 3) ** 1.5 * 2.0**-43)
+        return Estimator(floats, estimates, cutoff, is_exact=not any(query))
 
     def _estimate(self, query: Any, point: Any) -> float:
         products = list(map(mul, query, point))
-        total, d = sum(products, 0.0), len(query)
-        if math.hypot(*products) * (d + 3) ** 1.5 * 2.0**-32 <= abs(total) < HUGE:
+        total = sum(products, 0.0)
+        if math.hypot(*products) * 2.0**-10 <= abs(total) < HUGE:
             return -total
         exact = [getattr(each, "exact", each) for each in (query, point)]
         return max(self.distances(exact[0], exact[1:])[0], -HUGE)
 
-    def lifting(self, centre: Vector, spread: float) -> Lifting:
+    def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
         def half_space(query: Vector) -> HalfSpace:
             at_centre = sum(map(mul, centre, query))
-            return HalfSpace(query, lambda r: ((), -r - at_centre))
+            error = math.hypot(*centre) * math.hypot(*query) * (len(query) + 2) * 2.0**-52
+            return HalfSpace(query, lambda r: ((), -r - at_centre - error))
 
         return Lifting(lambda *_: (), half_space)
 
@@ -109,9 +111,9 @@ def _floats(point: Any) -> _Rounded:
     return floats
 
 
-def _cutoff(estimate: float) -> float:
+def _cutoff(growth: float, estimate: float) -> float:
     estimate = max(estimate, -HUGE)
-    return estimate + abs(estimate) * 2.0**-19 + 1 / HUGE if estimate <= HUGE else math.inf
+    return estimate + abs(estimate) * growth + 1 / HUGE if estimate <= HUGE else math.inf
 
 
 class DotTolerance(Tolerance):

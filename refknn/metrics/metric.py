@@ -23,7 +23,8 @@ class Estimator(NamedTuple):
     """Estimates of the distances from one query.
 
     Take a point whose estimate or reported distance is at most e. Every point that is no farther
-    has an estimate, and a true distance, of at most `cutoff(e)`. That is all that filters assume.
+    has an estimate and a true distance of at most `cutoff(e)`, and the exact distance between its
+    approximation and the query's is no more either. That is all that filters assume.
     """
 
     query: Any  # its approximation
@@ -43,7 +44,8 @@ class Approximations(NamedTuple):
 class HalfSpace(NamedTuple):
     """A ball of any radius around a query, written as a condition on inner products.
 
-    Every vector x within the radius has (x − centre)·normal + weights·lifts(x) ≥ bound.
+    Every vector x within the radius has (x − centre)·normal + weights·lifts(x) ≥ bound. That holds
+    for the floats as they are: the bound is lowered to cover their errors.
     """
 
     normal: Sequence[float]
@@ -110,8 +112,8 @@ class Metric(ABC):
     def approximate(self, points: Table) -> Approximations:
         """The means to estimate distances to these points."""
 
-    def lifting(self, centre: Vector, spread: float) -> Lifting:
-        """For a metric that gives `vectors`, which lie about `spread` from this centre."""
+    def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
+        """For a metric's `vectors`, given their typical and greatest distance from the centre."""
         raise NotImplementedError
 
     def as_radius(self, radius: Any) -> float:

@@ -137,12 +137,13 @@ class Lp(Metric):
             slack += sum(sizes) * 2.0**-50
         return lambda e: (e + slack) * growth if e <= HUGE else math.inf
 
-    def lifting(self, centre: Vector, spread: float) -> Lifting:
+    def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
         # With y = x − centre and n = query − centre, ‖y − n‖ ≤ r if y·n − ‖y‖²/2 ≥ (‖n‖² − r²)/2.
         def half_space(query: Vector) -> HalfSpace:
             normal = list(map(sub, query, centre))
-            length = math.hypot(*normal) * (1 - 2.0**-40)  # outweighs the rounding of the bound
-            return HalfSpace(normal, lambda r: ((-0.5,), (length - r) * (length + r) / 2))
+            length = math.hypot(*normal)
+            error = (length + limit) * (length + limit) * 2.0**-46
+            return HalfSpace(normal, lambda r: ((-0.5,), (length - r) * (length + r) / 2 - error))
 
         return Lifting(lambda _, offset: (offset * offset,), half_space)
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refknn import KDTree, LinearScan, distance, knn
+from refknn import KDTree, LinearScan, distance, knn, open_vectors, write_vectors
 from refknn.search import batches
 from tests import by_spec
 from tests.generators import OTHER_METRICS, problems, vector_problems
@@ -87,6 +87,15 @@ def test_an_array_must_be_finite(code, odd):
     array = memoryview(struct.pack(f"5000{code}", *[0] * 4999, odd)).cast(code, [2500, 2])
     with pytest.raises(ValueError, match=r"points\[2499\]\[1\] is .*finite"):
         knn(array, [[0, 0]], 1)
+
+
+def test_a_true_bool_is_one_whatever_its_byte(tmp_path):
+    array = memoryview(b"\xff" * 4096).cast("?", [256, 16])
+    assert knn(array, [[1] * 16], 1) == knn(array.tolist(), [[1] * 16], 1) == ([[0.0]], [[0]])
+    write_vectors(path := tmp_path / "bools.npy", array.tolist(), dtype="bool")
+    path.write_bytes(path.read_bytes()[:-4096] + array.tobytes())
+    assert knn(open_vectors(path), open_vectors(path), 1)[0] == [[0.0]] * 256
+    assert open_vectors(path).rows(0, 1) == [(1,) * 16]
 
 
 def test_equal_points_of_different_types_come_in_index_order():

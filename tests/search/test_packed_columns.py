@@ -22,6 +22,8 @@ VALUES = [
     lambda r: r.randrange(256),
     lambda r: r.randrange(-1, 2),
     lambda r: 9 + r.random(),
+    lambda r: 1e5 + r.random(),
+    lambda r: r.choice([-1, 1]) * r.lognormvariate(0, 4),
     lambda r: r.gauss(0, 1) * (1e6 if r.random() < 0.002 else 1),
     lambda r: r.gauss(0, 1) * (r.random() < 0.5),
 ]
@@ -86,3 +88,20 @@ def test_few_points_are_estimated(p, value, d):
     query, *points = [[value(source) for _ in range(d)] for _ in range(1001)]
     offered = LinearScan(points, p).visited(query, 10)
     assert len(offered) == len(set(offered)) < 200
+
+
+@pytest.mark.parametrize("p", [2, "cosine", "dot"])
+@pytest.mark.parametrize("count", [257, 260])
+@pytest.mark.parametrize("size", [0, 1e-30])
+def test_points_that_all_lie_on_the_bound_are_kept(p, count, size):
+    """Around a circle, the centre and the spread of the norms are only rounding noise."""
+    angles = [2 * math.pi * i / count for i in range(count)]
+    points, query = [[math.cos(a), math.sin(a)] * 16 for a in angles], [size] * 32
+    filtered, plain = LinearScan(points, p), LinearScan(points, p, sieve=False)
+    assert filtered.nearest(query, 3) == plain.nearest(query, 3)
+    assert filtered.nearest(query, 2**70, among=range(100)) == plain.nearest(
+        query, 100, among=range(100)
+    )
+    assert (
+        len(filtered.within(query, 1 + bool(size) if p == "cosine" else 4.000000000000002)) == count
+    )

@@ -13,8 +13,8 @@ whole. Then (Y + e)·(Q + f) = Y·Q + e·Q + (Y + e)·f, which by Hölder and Ca
 
     0.51·‖Q‖₁ + ‖x − m‖·‖f‖
 
-of Y·Q. Weights and lifts are rounded in the same way. The floats that compute all this are
-below 2**40 wherever a point is near the bound, so a few more units cover their errors.
+of Y·Q. Weights and lifts are rounded in the same way. The bound and the lifts may cancel, so
+2**-40 of their sizes is allowed for float errors. A few more units cover those in the other terms.
 
 Reading the lanes. A constant is added so that the greatest possible value just fits in a lane. A
 very low value may then wrap round, which only keeps its point, and borrow from the next lane,
@@ -58,14 +58,17 @@ class PackedColumns:
         centre = tuple(sum(column) / len(sample) for column in zip(*sample))
         offsets = sorted(map(math.dist, sample, repeat(centre)))
         typical, far = offsets[len(offsets) // 2], offsets[-2]
-        if not 2.0**-100 < far < 8 * typical or max(map(abs, centre)) > 32 * typical:
+        # Heavy tails and far offsets leave few digits. Under Lp, the VA-file does not mind them.
+        is_blurred = far > 8 * typical or max(map(abs, centre)) > 32 * typical
+        if typical < 2.0**-100 or (is_blurred and metric.is_lp):
             return None
         # Two bytes blur an angle by about √d / 300, which will do if angles differ by much more.
         rays = [list(map(sub, vector, centre)) for vector in sample]
         cosines = [sum(map(mul, a, b)) / typical**2 for a, b in pairwise(rays)]
         is_varied = math.hypot(*cosines) > math.sqrt(len(centre) * len(cosines)) / 210
         width = 2 if is_varied and len(centre) >= FEW_AXES else 3
-        return cls(approximations, metric.lifting(centre, typical), centre, 2 * far, width)
+        lifting = metric.lifting(centre, typical, 2 * far)
+        return cls(approximations, lifting, centre, 2 * far, width)
 
     def __init__(
         self, points: Approximations, lifting: Lifting, centre: Vector, limit: float, width: int
@@ -148,11 +151,12 @@ class PackedColumns:
         shortlist.offer(self._outliers, map(self._points.__getitem__, self._outliers))
         while True:  # The half-space shrinks as the shortlist's cutoff falls.
             weights, bound = weights_and_bound(shortlist.cutoff)
-            lanes, least, most, span = products, bound / unit - margin, greatest, 2 * greatest
+            least = _lowered(bound / unit) - margin
+            lanes, most, span = products, greatest, 2 * greatest
             for weight, lift in zip(weights, self._lifts):
                 factor = round(exact_factor := weight * lift.step / unit)
                 lanes += factor * lift.lanes
-                least -= weight * lift.least / unit + 0.51 * abs(exact_factor)
+                least += _lowered(-weight * lift.least / unit) - 0.51 * abs(exact_factor)
                 least -= 255 * max(0, exact_factor - factor)
                 most, span = most + 255 * max(0, factor), span + 255 * abs(factor)
             borrow = span / 256**self._width + 2
@@ -165,7 +169,7 @@ class PackedColumns:
             seen.update(chosen)
 
     def _unit(self, d: int, length: float, weights: Vector) -> float:
-        """The value of 1 in a lane. Any is correct; this one lets few lanes wrap round."""
+        """The value of 1 in a lane, chosen so that few lanes wrap round."""
         spread = self._radius * self._step * length * (1 + min(1, 5 / math.sqrt(d)))
         spread += sum(abs(weight) * 255 * lift.step for weight, lift in zip(weights, self._lifts))
         # Each distinct value in the rounded normal costs an addition, so it has only some.
@@ -197,6 +201,10 @@ class PackedColumns:
         tops = total.to_bytes(size + 8, "little", signed=True)[width - 1 : size : width]
         for top in sorted(set(tops.translate(None, bytes(range(lowest)))), reverse=True):
             yield from positions(tops, top)
+
+
+def _lowered(term: float) -> float:
+    return term * (1 + 2.0**-40 if term < 0 else 1 - 2.0**-40)
 
 
 def _float32_planes(vectors: Any, outliers: list[int], usual: int) -> list[bytes]:

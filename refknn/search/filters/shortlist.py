@@ -30,7 +30,7 @@ class Shortlist:
 
     def __init__(self, estimator: Estimator, question: Question, count: int) -> None:
         _, exclude, k, ties, radius, among = self.question = question
-        self.k = k or count
+        self.k = min(k or count, count)
         self.query, self._estimates, self._cutoff_of, self.is_exact = estimator
         self.cutoff = self._cutoff_of(radius)
         self._is_limited = exclude is not None or among is not None
