@@ -34,7 +34,7 @@ def doubt(passed: list[Case], skipped: list[Case], too_fine: list[Case]) -> Mess
     passed, skipped, too_fine = (_for(thin, cases) for cases in (passed, skipped, too_fine))
     metrics = ", ".join(str(as_metric(p)) for p in thin)
     parts: list[str | Option] = [f"Over half of the cases for {metrics} were skipped or too fine."]
-    if limits := _fitting(passed, skipped + too_fine):
+    if limits := _fitting(passed, skipped, too_fine):
         parts += [" To fit the cases to the implementation, state ", listed(limits, " and "), "."]
     if finer := [option for case in too_fine[:1] for option in _finer(case)]:
         parts += [
@@ -65,10 +65,11 @@ def _for(ps: list[Any], cases: list[Case]) -> list[Case]:
     return [case for case in cases if case.p in ps]
 
 
-def _fitting(passed: list[Case], unjudged: list[Case]) -> list[Option]:
+def _fitting(passed: list[Case], skipped: list[Case], too_fine: list[Case]) -> list[Option]:
     """Options that keep every case that passed and rule out most of the rest, the best first."""
     if not passed:
         return []
+    unjudged = skipped + too_fine
     rules_out: dict[Option, set[int]] = {}
     shapes = [case.shape for case in unjudged]
     for axis, sizes in enumerate(zip(*(case.shape for case in passed))):
@@ -83,6 +84,9 @@ def _fitting(passed: list[Case], unjudged: list[Case]) -> list[Option]:
         if all(_holds(storage, case) for case in passed):
             beyond = {i for i, case in enumerate(unjudged) if not _holds(storage, case)}
             rules_out[Option("storage", storage)] = beyond
+    for option, numbers in rules_out.items():
+        if option.name != "max_dimension":  # rounding grows with the dimension, and with no other
+            numbers &= set(range(len(skipped)))
     chosen, left = [], set(range(len(unjudged)))
     while len(left) > len(passed) // 2:
         best = max(rules_out, key=lambda option: len(rules_out[option] & left))

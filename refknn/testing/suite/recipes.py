@@ -160,13 +160,13 @@ RECIPES = [
            "17,2,4,2 33,2,6,1 65,2,8,2 129,2,10,2 257,3,14,3 513,2,18,1 1025,3,20,3 "
            "2049,2,6,1 4099,3,24,5 65539,2,4,5"),
     Recipe("many-of-both", "an offset that is wrong past the first block of the first batch",
-           distributions.uniform, "70,2,70,3 1100,2,140,6 300,40,40,5"),
+           distributions.uniform, "70,2,70,3 1100,2,140,6 300,40,40,5 4100,2,259,2"),
     Recipe("many-and-wide", "a shortcut that is taken only for many points of many dimensions",
            distributions.block_edges, "2100,131,4,5 520,520,4,10 130,1030,3,60"),
     Recipe("long-search", "a limit on the points or nodes that a search visits",
            distributions.uniform, "18000,14,2,120", shares_points=True),
     Recipe("selection", "a partial sort that is off by one, which seldom shows",
-           distributions.uniform, "290,2,200,24 600,1,200,50 1000,2,100,100"),
+           distributions.uniform, "100,2,60,24 260,3,640,130"),
 
     # Cosine and dot
     Recipe("lengths", "a side that is not normalised, or a length that decides",
