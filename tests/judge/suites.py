@@ -1,7 +1,7 @@
 """What these tests share."""
 
 import os
-from functools import cache
+from functools import cache, lru_cache
 
 from refknn import testing
 from refknn.testing.suite.cases import planned, size_of
@@ -9,7 +9,7 @@ from refknn.testing.suite.cases import planned, size_of
 IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 
 
-@cache
+@lru_cache(maxsize=4)  # a whole suite is large
 def suite(**options):
     """The cases, made once."""
     return testing.cases(**options)

@@ -30,12 +30,12 @@ def digest(cases):
 @pytest.mark.parametrize(
     ("options", "pinned"),
     [
-        (FEW, "97d3bd0fe1880eda"),
-        (FEW | {"task": "radius", "dtype": "float32"}, "ac761af73720fedb"),
-        (FEW | {"task": "labels", "metric": "cosine", "storage": "int8"}, "f0c651b12cdf1146"),
-        pytest.param({}, "d6697b33f9d00526", marks=pytest.mark.slow),
+        (FEW, "1d098a5b880d433a"),
+        (FEW | {"task": "radius", "dtype": "float32"}, "9807731e6e031779"),
+        (FEW | {"task": "labels", "metric": "cosine", "storage": "int8"}, "97d80286cf030048"),
+        pytest.param({}, "f7c5bedfff632412", marks=pytest.mark.slow),
         pytest.param(
-            {"metric": ("dot", "jaccard"), "round": 1}, "fdde4ef2ef202ca5", marks=pytest.mark.slow
+            {"metric": ("dot", "jaccard"), "round": 1}, "5f767dea6e718cc7", marks=pytest.mark.slow
         ),
     ],
 )

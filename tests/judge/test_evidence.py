@@ -15,7 +15,7 @@ from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects import angles, blocked
 from tests.judge.subjects.chunks import knn
-from tests.judge.suites import cases_of, drafts, suite
+from tests.judge.suites import cases_of, suite
 
 SMALL = {"p": 2, "max_points": 9, "max_queries": 2, "max_dimension": 5}
 
@@ -123,7 +123,9 @@ def test_a_failure_that_needs_an_earlier_call_says_that_state_is_involved(make):
     report = run_cases(function, cases_of("few-points", **options)[::-1], options)
     assert report.failures and not any(failure.repeats for failure in report.failures)
     assert "state" in str(report)
-    assert outcome(function, report.failures[0].case).verdict == "fail"  # as it does in this process
+    assert (
+        outcome(function, report.failures[0].case).verdict == "fail"
+    )  # as it does in this process
 
 
 def test_a_plain_failure_does_not_blame_state_and_leaves_our_files_alone(tmp_path):

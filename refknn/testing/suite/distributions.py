@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from refknn.learn.draws import Draws
@@ -204,6 +205,25 @@ def beside_outliers(draw: Sampler) -> Input:
     for query in queries:
         query[:] = [x * (4, 64)[draw.below(2)] for x in query]
         points[draw.below(len(points))] = [x + draw.signed() / 8 for x in query]
+    return points, queries
+
+
+def every_scale(draw: Sampler) -> Input:
+    """Three clusters, the tightest only a few digits wide, with a query in each by turns."""
+    points, queries = uniform(draw)
+    centres = draw.table(3, draw.signed)
+    widths = [draw.power_of_two(-part, 4) for part in (0.9, 0.6, 0.4)]
+    for i, row in chain(enumerate(points[1:]), enumerate(queries)):
+        row[:] = [x * widths[i % 3] + centre for x, centre in zip(row, centres[i % 3])]
+    points[0] = scaled(points[0], 256)
+    return points, queries
+
+
+def late_change(draw: Sampler) -> Input:
+    """Small integers whose last coordinate is 0, until the last points and the queries."""
+    points, queries = draw.alike(lambda _: 8 * draw.signed())
+    for row in points[: len(points) * 15 // 16]:
+        row[:] = [*(x // 2 for x in row[:-1]), 0]
     return points, queries
 
 

@@ -3,13 +3,21 @@
 import statistics
 import sys
 import time
+from itertools import islice
 
+from refknn.testing.suite.runner import run_cases
+from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import GROUPS
+from tests.judge.suites import suite
 
 
 def points_in_failure(variant):
-    """Print a line on the variant. Give the size of its shrunk input, 0 if it passes, or None."""
-    start, report = time.process_time(), variant.report()
+    """The size of its first failure once shrunk; 0 if it passes, or None if that is inconclusive."""
+    start, function, options = time.process_time(), variant.function(), variant.stated()
+    cases = suite(**options)
+    if variant.recipe:  # a mistake needs only one failure
+        cases = islice((case for case in cases if outcome(function, case).verdict == "fail"), 1)
+    report = run_cases(function, list(cases), options)
     points = len(report.failures[0].case.points) if report.failures else 0 if report else None
     print(f"{report.verdict:7} {points or '':7} {time.process_time() - start:6.1f}  {variant}")
     return points

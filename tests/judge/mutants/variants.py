@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from refknn import testing
-
 
 class Subject(NamedTuple):
     module: str
@@ -33,9 +31,6 @@ class Variant(NamedTuple):
 
     def stated(self):
         return self.subject.options | dict(self.options)
-
-    def report(self, **options):
-        return testing.conformance(self.function(), **self.stated() | options)
 
     def __str__(self):
         return f"{self.subject.module}: {self.name}"
