@@ -12,7 +12,7 @@ from tests.judge.suites import suite
 
 
 def points_in_failure(variant):
-    """The size of its first failure once shrunk; 0 if it passes, or None if that is inconclusive."""
+    """The size of its first failure once shrunk; 0 for a pass, or None if inconclusive."""
     start, function, options = time.process_time(), variant.function(), variant.stated()
     cases = suite(**options)
     if variant.recipe:  # a mistake needs only one failure
