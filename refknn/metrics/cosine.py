@@ -65,11 +65,13 @@ class Cosine(Metric):
         return [nearest_root_plus(key.numerator, key.denominator, 1) for key in keys]
 
     def approximate(self, points: Table) -> Approximations:
-        floats = with_floats(points, _unit)
+        floats = with_floats(points, unit_vector)
         # Any multiple of a vector will do for the half-space, but short ones would be blurred.
         norms = [math.hypot(*x) for x in floats[:: len(floats) // 32 + 1]]
         are_alike = 2.0**-60 < max(norms) < min(2.0**60, 3 * min(norms))
-        return Approximations(floats, _estimator, floats if are_alike else Mapped(_unit, floats))
+        return Approximations(
+            floats, _estimator, floats if are_alike else Mapped(unit_vector, floats)
+        )
 
     def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
         # For a unit query q, the distance is at most r if x·q − (1 − r)‖x‖ ≥ 0. To keep the terms
@@ -108,17 +110,17 @@ class Cosine(Metric):
         return CosineTolerance
 
 
-def _unit(point: Any) -> Vector:
+def unit_vector(point: Any) -> Vector:
     """The point's unit vector, or all zeros if the point is."""
     with suppress(OverflowError):  # a Fraction past the float range
         if 2.0**-900 < (norm := math.hypot(*point)) < 2.0**900:
             return tuple(map(mul, point, repeat(1 / norm)))
     largest = Fraction(max(map(abs, point)))
-    return _unit([float(Fraction(x) / largest) for x in point]) if largest else tuple(point)
+    return unit_vector([float(Fraction(x) / largest) for x in point]) if largest else tuple(point)
 
 
 def _estimator(query: Point) -> Estimator:
-    unit = _unit(query)
+    unit = unit_vector(query)
     if not any(unit):  # Every point is at exactly 1.
         return Estimator(unit, lambda points: [1.0 for _ in points], float, is_exact=True)
 
@@ -132,7 +134,7 @@ def _estimator(query: Point) -> Estimator:
             c = math.dist(point, alike)
             if (distance := 1 - (a * a + b * b - c * c) / (2 * a * b)) > 2.0**-20:
                 return distance
-        return math.dist(unit, _unit(point)) ** 2 / 2 if a else 1.0
+        return math.dist(unit, unit_vector(point)) ** 2 / 2 if a else 1.0
 
     return Estimator(unit, partial(map, estimate), _cutoff)
 

@@ -24,6 +24,7 @@ from refknn.search.index import Index, as_among
 from refknn.search.kdtree import KDTree
 from refknn.search.linear_scan import LinearScan
 from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
+from refknn.search.sphere_tree import SphereTree
 
 __all__ = ["Batch", "Question", "best_index", "knn"]
 
@@ -61,6 +62,9 @@ def best_index(points: Table, p: Any, queries: int) -> Index:
     metric = as_metric(p)
     if metric.is_lp and queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
         return KDTree(points, metric, gather=queries > 1000 + len(points) // 20)
+    is_cosine = metric == as_metric("cosine")
+    if is_cosine and queries >= 40 and len(points) >= 12 * 5 ** min(len(points[0]) - 1, 30):
+        return SphereTree(points)
     has_quick_estimates = isinstance(points, list) and metric == as_metric(2)
     return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
 

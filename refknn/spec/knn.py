@@ -42,8 +42,8 @@ def votes(
 def seats(groups: Iterable[list[int]], k: int, kth_tie: str = "share") -> Votes:
     """Each voter's share of a seat, given groups of equally far points, nearest first.
 
-    Points that tie for the last seats share them equally, so the order of the rows does not
-    matter. With kth_tie="index", the lowest indices take those seats instead.
+    Points that tie for the last seats share them equally, so no total depends on the order of the
+    rows. With kth_tie="index", the lowest indices take those seats instead.
     """
     shares: Votes = {}
     for group in groups:
@@ -80,8 +80,8 @@ def tally(ballots: Iterable[tuple[Any, int | Fraction]]) -> dict[Any, int | Frac
 def winner(totals: Mapping[Any, int | Fraction], vote_tie: str = "first") -> Any:
     """The label with the greatest total.
 
-    A tie goes to the label that voted first, which is that of the nearest voter among the tied
-    labels, so names do not matter. With vote_tie="lowest", it goes to the lowest label.
+    A tie goes to the tied label that voted first, by distance and then by index, so names do not
+    matter. With vote_tie="lowest", it goes to the lowest label.
     """
     greatest = max(totals.values())
     tied = [label for label, total in totals.items() if total == greatest]

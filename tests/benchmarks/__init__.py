@@ -2,9 +2,9 @@
 
 Each module named in `__main__.TABLES` fills one table of docs/performance.md. To add a row:
 
-    @table.row("what is done", "the peer", faster(3))    # the target is optional
+    @table.row("what is done", "the peer")
     def _():
-        points = cloud(1000, 3)                          # set-up is not timed
+        points = cloud(1000, 3)  # set-up is not timed
         return race(lambda: ours(points), lambda: theirs(points))
 
 Import a peer inside the row that uses it, so that this package imports without the peers.

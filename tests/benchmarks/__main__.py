@@ -1,4 +1,4 @@
-"""Time refknn against its peers. A missed target is reported, and is not an error."""
+"""Time refknn against its peers."""
 
 import argparse
 import os

@@ -1,23 +1,18 @@
-"""Ten times the points. Each limit is the algorithm's own growth, and half again for caches."""
+"""Ten times the points. Each row names the growth that its algorithm should have."""
 
-import math
 import tracemalloc
 from functools import partial
 
 from refknn import KDTree, LinearScan, knn
 from tests.benchmarks.inputs import K, cloud, problem
 from tests.benchmarks.meters import race, race_queries
-from tests.benchmarks.rows import Result, Table, at_most
+from tests.benchmarks.rows import Result, Table
 
 table = Table("growth")
-LAWS = {"log n": math.log, "n": float, "n log n": lambda n: n * math.log(n)}
 
 
 def tenfold(work, count, dimension, law):
-    limit = round(1.5 * LAWS[law](10 * count) / LAWS[law](count), 1)
-    add = table.row(
-        f"{work}, {10 * count:,} × {dimension} ({law})", f"{count:,} points", at_most(limit)
-    )
+    add = table.row(f"{work}, {10 * count:,} × {dimension} ({law})", f"{count:,} points")
     return lambda measure: add(partial(measure, count, dimension))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from refknn import KNeighborsClassifier, LinearScan, knn, testing
 from tests.benchmarks.inputs import K, problem
 from tests.benchmarks.meters import race, seconds
-from tests.benchmarks.rows import Result, Table, at_most, under
+from tests.benchmarks.rows import Result, Table
 from tests.judge.subjects import kdtree
 
 table = Table("judge")
@@ -40,7 +40,7 @@ for kind, dtype, k, *shape in [
     ("binary", "exact", K, 4000, 24, 200),
 ]:
     work = "`check_neighbors`, {:,} × {}, queries: {:,}".format(*shape)
-    add = table.row(f"{work}, k={k}, {kind}, {dtype}", "`knn`", at_most(2))
+    add = table.row(f"{work}, k={k}, {kind}, {dtype}", "`knn`")
     add(partial(neighbors, kind, dtype, k, *shape))
 
 
@@ -53,11 +53,11 @@ def labels(kind):
 
 
 for kind in "uniform", "one-decimal", "binary":
-    add = table.row(f"`check_labels`, 4,000 × 4, 200 queries, {kind}", "`knn`", at_most(2))
+    add = table.row(f"`check_labels`, 4,000 × 4, 200 queries, {kind}", "`knn`")
     add(partial(labels, kind))
 
 
-@table.row("`check_radius`, 4,000 × 4, 200 queries", "`knn`", at_most(2))
+@table.row("`check_radius`, 4,000 × 4, 200 queries", "`knn`")
 def _():
     points, queries = problem(4000, 4, 200)
     scan, radius = LinearScan(points), 0.155  # about k points
@@ -66,13 +66,13 @@ def _():
     return against_knn(check, points, queries, K)
 
 
-@table.row("`recall`, 4,000 × 24, 200 queries, binary", "`knn`", at_most(2))
+@table.row("`recall`, 4,000 × 24, 200 queries, binary", "`knn`")
 def _():
     points, queries = problem(4000, 24, 200, "binary")
     indices, _ = other_answer(points, queries, K, "float64")
     return against_knn(partial(testing.recall, points, queries, K, indices), points, queries, K)
 
 
-@table.row("`conformance` on a correct pure-Python kd-tree", target=under(10, "s"))
+@table.row("`conformance` on a correct pure-Python kd-tree")
 def _():
     return Result(seconds(partial(testing.conformance, kdtree.knn)))

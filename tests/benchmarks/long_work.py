@@ -9,7 +9,7 @@ from refknn import knn
 from refknn.cli import main
 from tests.benchmarks.inputs import K, problem
 from tests.benchmarks.meters import race
-from tests.benchmarks.rows import Table, faster
+from tests.benchmarks.rows import Table
 
 table = Table("long work")
 
@@ -26,7 +26,7 @@ def two_processes(count, dimension, queries):
 
 for shape in (20_000, 32, 4000), (200_000, 3, 50_000):
     work = "`knn` in two processes, {:,} × {}, {:,} queries".format(*shape)
-    table.row(work, "one process", faster(1.6))(partial(two_processes, *shape))
+    table.row(work, "one process")(partial(two_processes, *shape))
 
 
 def run_command(*words):

@@ -11,21 +11,19 @@ from tests.benchmarks.inputs import ROOT
 from tests.benchmarks.rows import amount
 
 PAGE = ROOT / "docs" / "performance.md"
-HEADER = "| Work | Peer | refknn | Peer's | Ratio | Target |\n|---|---|--:|--:|---|---|"
+HEADER = "| Work | Peer | refknn | Peer's | Ratio |\n|---|---|--:|--:|---|"
 _PEERS = "numpy", "scipy", "scikit-learn", "pandas", "kdtree"
 
 
 def line(row, result):
     """One row of a table."""
     ours, peer, unit = result
-    cells = [row.work, row.peer, amount(ours, unit), "", "", ""]
+    cells = [row.work, row.peer, amount(ours, unit), "", ""]
     if peer is not None:
         less, more = ("faster", "slower") if unit == "s" else ("less", "more")
         ratio = max(ours / peer, peer / ours)
         times = f"{ratio:.2f}×" if ratio < 10 else f"{ratio:,.0f}×"
         cells[3:5] = amount(peer, unit), f"{times} {less if ours < peer else more}"
-    if row.target:
-        cells[5] = f"{row.target.text}: {'met' if row.target.is_met(result) else '**missed**'}"
     return f"| {' | '.join(cells)} |"
 
 

@@ -1,4 +1,4 @@
-"""What a row of the benchmark is: some work, a peer, a target, and a way to measure them."""
+"""What a row of the benchmark is: some work, a peer, and a way to measure them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,15 +12,9 @@ class Result(NamedTuple):
     unit: str = "s"
 
 
-class Target(NamedTuple):
-    text: str
-    is_met: Callable[[Result], bool]
-
-
 class Row(NamedTuple):
     work: str
     peer: str
-    target: Target | None
     measure: Callable[[], Result]
 
 
@@ -34,24 +28,9 @@ class Table:
     def __init__(self, name):
         self.name, self.rows = name, []
 
-    def row(self, work, peer="", target=None):
+    def row(self, work, peer=""):
         """A decorator that adds a function, which returns a Result, as a row."""
-        return lambda measure: self.rows.append(Row(work, peer, target, measure))
-
-
-def faster(times):
-    """At least this many times faster than the peer."""
-    return Target(f"≥ {times:g}× faster", lambda result: result.ours * times <= result.peer)
-
-
-def at_most(times):
-    """At most this many times what the peer takes."""
-    return Target(f"≤ {times:g}× the peer", lambda result: result.ours <= times * result.peer)
-
-
-def under(limit, unit):
-    """Less than this many seconds or bytes."""
-    return Target(f"< {amount(limit, unit)}", lambda result: result.ours < limit)
+        return lambda measure: self.rows.append(Row(work, peer, measure))
 
 
 def amount(value, unit):

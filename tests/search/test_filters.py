@@ -16,6 +16,7 @@ from refknn.metrics.minkowski import Lp
 from refknn.search import neighbors
 from refknn.search.filters.far_queries import nearer_candidates
 from refknn.search.linear_scan import MIN_FILTERED
+from refknn.search.sphere_tree import SphereTree
 from tests import by_spec
 from tests.generators import CLOUDS, clouds, problems, vector_problems
 
@@ -48,6 +49,7 @@ def test_every_search_equals_exact_ranking_of_all_points(cloud, p, k, exclude, t
     points, queries = as_points(cloud[0]), as_points(cloud[1])
     indexes = LinearScan(points, p), LinearScan(points, p, sieve=False)
     indexes += () if isinstance(p, str) else (KDTree(points, p),)
+    indexes += (SphereTree(points),) if p == "cosine" else ()
     everyone = [i for i in range(len(points)) if i != exclude]
     for query in queries:
         tied = neighbors.nearest(as_metric(p), points, query, everyone, k, True)

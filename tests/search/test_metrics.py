@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan, distance, knn, open_vectors, write_vectors
 from refknn.search import batches
+from refknn.search.sphere_tree import SphereTree
 from tests import by_spec
 from tests.generators import OTHER_METRICS, problems, vector_problems
 from tests.search.test_batches import in_file, paired
@@ -39,6 +40,7 @@ def test_every_search_equals_the_spec(problem, ties, data):
     edge = distance(query, points[data.draw(indices)], p)
     radius = data.draw(st.sampled_from([edge, math.nextafter(edge, 0)]))
     trees = [] if isinstance(p, str) else [KDTree(points, p, leaf_size=1)]
+    trees += [SphereTree(points)] if p == "cosine" else []
     for index in LinearScan(points, p), *trees:
         assert index.nearest(query, k, ties=ties, among=among) == expected
         ball = index.within(query, radius, among=among)
@@ -130,3 +132,9 @@ def test_a_combination_with_no_meaning_is_refused(call, message):
 def test_the_named_lp_metrics():
     names = "manhattan", "euclidean", "chebyshev"
     assert [distance([0, 0], [3, 4], metric=name) for name in names] == [7, 5, 4]
+
+
+@pytest.mark.parametrize("query", [[0, 0], [1, 0], [-1, -1], [1, 1]])
+def test_the_sphere_tree_keeps_zero_vectors_and_points_with_equal_unit_vectors(query):
+    points = [[10**30, 10**30 + i] for i in range(-20, 20)] + [[0, 0], [-1, 5]] * 15
+    assert SphereTree(points).nearest(query, 3) == by_spec.nearest(points, query, 3, "cosine")
