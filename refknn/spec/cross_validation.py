@@ -1,7 +1,8 @@
 """Cross-validation: learn from some rows, count the mistakes on the others, and take turns.
 
 A model's error on its own training rows flatters it: 1-NN makes none. So k is chosen by the error
-on rows that were held out.
+on rows that were held out. The `records` are like a deck of cards, which is `shuffled`,
+`stratified` and dealt into `folds`. Each fold then gives one `split`.
 
 >>> from refknn.spec import distances, knn
 >>> def one_nn(points, labels, query):
@@ -18,6 +19,7 @@ from refknn.spec.knn import Labels
 from refknn.spec.linear_scan import Points
 
 Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
+Splits = Sequence[Split]
 Predict = Callable[[Points, Labels, Any], Any]  # of (points, labels, query)
 Loss = Callable[[Labels, Labels], Fraction]  # of (truth, predictions)
 
@@ -34,11 +36,7 @@ def squared_error(truth: Labels, predictions: Labels) -> Fraction:
 
 
 def error(
-    predict: Predict,
-    points: Points,
-    labels: Labels,
-    splits: list[Split],
-    loss: Loss = zero_one_loss,
+    predict: Predict, points: Points, labels: Labels, splits: Splits, loss: Loss = zero_one_loss
 ) -> Fraction:
     """The loss over the test rows of all the splits together. `predict` sees only training rows."""
     truth, predictions = [], []
@@ -71,9 +69,8 @@ def records(points: Points, count: int) -> list[list[int]]:
     table with few distinct rows must repeat them, and holding out every copy would hide its labels.
     """
     groups = grouped(map(tuple, points))
-    return (
-        groups if len(groups) >= max(50, len(points) / 10, count) else grouped(range(len(points)))
-    )
+    has_few_distinct = len(groups) < max(50, len(points) / 10, count)
+    return grouped(range(len(points))) if has_few_distinct else groups
 
 
 def grouped(keys: Iterable[Any]) -> list[list[int]]:
