@@ -1,4 +1,4 @@
-"""What a tolerance gives besides spans, on worked examples. Too wide fails, as does too narrow."""
+"""Each part of a tolerance on worked examples, so that too wide fails as too narrow does."""
 
 import math
 import sys
@@ -66,10 +66,10 @@ def test_the_scores_that_may_be_reported_for_a_span():
     assert squared.reported_span(0.0, INF, FLOAT32) == (-2 * T, INF)
 
 
-def test_a_type_rounds_small_numbers_to_multiples_of_its_tiniest():
-    values = [0.25 * T, 1.25 * T, 2**-126 + 0.25 * T, 2**-125 + 0.75 * T, ROUNDED]
-    assert FLOAT32.errors(values) == (0.25 * T, 0.25 * T, 0.25 * T, 0.75 * T, 1)
-    assert (FLOAT32.rounded(ROUNDED), FLOAT_TYPES["float64"].errors([0.1])) == (2**24, (0,))
+def test_a_type_rounds_half_to_even_and_to_no_less_than_its_tiniest_step():
+    values = [0.25 * T, 1.25 * T, 2**-126 + 0.25 * T, 2**-125 + 0.75 * T]
+    assert FLOAT32.errors(values) == (0.25 * T, 0.25 * T, 0.25 * T, 0.75 * T)
+    assert [FLOAT32.rounded(2.0**24 + n) - 2**24 for n in (1, 2, 3)] == [0, 2, 4]
 
 
 def test_the_errors_of_input_add_up_over_float64_the_storage_and_the_arithmetic():
@@ -125,6 +125,10 @@ def test_the_quick_test_allows_the_least_error_of_any_point(metric, value, error
     assert not tolerance(metric, 4, "exact").surely_spans(value, value, query)
 
 
+def test_the_quick_test_allows_no_finite_value_for_an_infinite_lp_distance():
+    assert not tolerance(2, 1).surely_spans(1.0, INF, (0.0,))
+
+
 def test_the_quick_test_allows_a_count_no_error():
     bounds = tolerance("hamming", 2)
     assert [bounds.surely_spans(value, 1.0, (1, 1)) for value in (1.0, 1 + U)] == [True, False]
@@ -149,9 +153,9 @@ def test_the_greatest_risk(metric, points, risk):
 
 
 def test_the_lowest_lp_span_is_that_of_the_longest_point_rounded_the_most():
-    # A point at 3 from this query has a norm of at most 8, and moves by 8 * 2**-10 + 2 * 2**-23.
-    bounds, query = tolerance(2, 4, formula="expansion", storage="float16"), (3.0, 4.0, 0.0, 0.0)
-    shift = 2**-7 + 2**-22
+    # A point at 3 from this query has a norm of at most 8, and moves by 8 * 2**-10 + 3 * 2**-23.
+    bounds, query = tolerance(2, 9, formula="expansion", storage="float16"), (5.0,) + (0.0,) * 8
+    shift = 2**-7 + 3 * 2**-23
     low, _ = bounds.span_between(3.0, bounds.profile(query), Profile(shift, 8 + shift))
     assert bounds._lowest(3.0, query, INF) == pytest.approx(low, rel=1e-14)
 
@@ -182,6 +186,7 @@ def test_the_lowest_span_of_a_count_loses_each_coordinate_that_is_rounded():
 
 def test_the_search_radius_doubles_its_margin_until_a_span_clears_it():
     assert tolerance("jaccard", 1).search_radius(0.75, (1.0,), 0) == 0.75 + 6 * ETA
+    assert tolerance("jaccard", 1).search_radius(0.5, (1.0,), 0) == 0.5 + 8 * ETA  # 4 only touch
     assert tolerance("jaccard", 1).search_radius(0.0, (1.0,), 0) == 8 * U
     similarity = tolerance("jaccard", 1, score="similarity")
     assert similarity.search_radius(0.75, (1.0,), 0) == 0.75 + 12 * ETA
@@ -252,3 +257,51 @@ def test_a_dot_span_stays_bounded_past_the_float_range():
     for x in (1e300, 0.0), (1.3e154, 1.3e154):  # a product overflows, or only the sum does
         assert bounds.span(INF, x, x) == (LARGEST - error, INF)
         assert bounds.span(-INF, x, x) == (-INF, error - LARGEST)
+
+
+def test_a_dot_span_allows_for_rounding_in_either_point():
+    bounds, error = tolerance("dot", 1), 4 * ETA * ROUNDED + TWICE
+    for x, y in ((ROUNDED,), (1.0,)), ((1.0,), (ROUNDED,)):
+        assert bounds.span(-ROUNDED, x, y)[1] + ROUNDED == pytest.approx(error)
+
+
+def test_a_count_loses_only_coordinates_that_differ_and_may_become_equal():
+    bounds = tolerance("hamming", 1)
+    assert bounds.span(1.0, (0.0,), (5e-324,))[0] == bounds.span(1.0, (5e-324,), (0.0,))[0] == 0
+    assert bounds.span(0.0, (0.1,), (0.1,)) == (0, 0)
+    _, high = tolerance("hamming", 256, "bfloat16").span(256.0, (0.0,) * 256, (1.0,) * 256)
+    assert high == close(256 * math.exp(3 / 254))  # the longest count that cannot stall
+
+
+@pytest.mark.parametrize(
+    ("dtype", "storage", "logarithm"),
+    [
+        ("float16", "float16", 12 / 2046 + 8 * 2**-24),
+        ("float16", "bfloat16", 12 / 2046 + 8 * 2**-24 + 2**-8),
+        ("bfloat16", "float16", 12 / 254 + 2**-11 + 2 * 2**-24),
+    ],
+)
+def test_unit_vectors_underflow_and_are_rounded_to_a_storage_that_is_narrower_in_any_way(
+    dtype, storage, logarithm
+):
+    x = (2.0**15, 0.0, 0.0, 0.0)
+    _, high = tolerance("cosine", 4, dtype, storage=storage).span(0.0, x, x)
+    assert high == close(2 * math.exp(2 * logarithm) * math.expm1(logarithm))
+
+
+def test_rounded_input_changes_a_chord_by_its_angle_and_shortens_a_vector():
+    bounds, held = tolerance("cosine", 1, "float64"), (1.0, 0.0)
+    turned = 1.0, math.sin(0.25)
+    assert bounds._span_between(0.125, turned, held) == close((0.25**2 / 2, 0.75**2 / 2))
+    assert bounds._span_between(0.0, turned, held)[0] == pytest.approx(0)
+    bounds, long = tolerance("cosine", 1, "float16"), (2.0**60, 0.0)
+    assert bounds._span_between(1.0, (2**-11, 0.0), long)[1] < INF  # It loses just a quarter.
+    assert bounds._span_between(1.0, (2**-11, 2**-30), long) == (-INF, INF)
+    assert bounds.span(0.0, (5e-324,), (1.0,)) == (-INF, INF)
+
+
+def test_noise_is_left_out_only_below_the_documented_fraction_of_the_power():
+    bounds, origin = tolerance(2, 2, "float64", formula="expansion"), Profile(0.0, 0.0)
+    norm = 2**-32 / math.sqrt(4 * 2**-53)  # Its noise is 2**-64 of the squared distance.
+    spans = [bounds.span_between(1.0, origin, Profile(0.0, n * norm)) for n in (0, 0.99, 1.01)]
+    assert spans[0] == spans[1] != spans[2]

@@ -47,6 +47,13 @@ def test_the_margin_on_products_that_have_no_error():
     assert close_products((1.0,), [(-2.0,)]) == expected
 
 
+def test_the_margin_grows_with_the_last_place_of_what_the_guess_missed():
+    x = (1.0, 2.0**-40)  # The guess is 1, and misses 2**-80.
+    _, [(low, _)], [(high, _)] = close_products(x, [x])
+    margin = 7 * (FLOAT32_SCALE**2 // 2 ** (80 + 52) + 3)
+    assert (low, high) == (product(x, x) - margin, product(x, x) + margin)
+
+
 @pytest.mark.parametrize("odd", [0.1, 2.0**128, 10**400, 0.0, 3 * 2.0**-149])
 def test_close_products_decline_what_is_not_float32_or_is_nearly_zero(odd):
     assert close_products((odd,), [(1.0,)]) is None

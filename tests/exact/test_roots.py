@@ -56,6 +56,13 @@ def test_an_integer_plus_a_root_at_and_beside_a_midpoint(plus):
                     assert nearest_root_plus(*square.as_integer_ratio(), plus) == expected * unit
 
 
+def test_the_least_remainder_lifts_an_integer_plus_a_root_off_a_midpoint():
+    midpoint = 2**53 + 1
+    denominator = -pow(midpoint, -2, 2**128) % 2**128
+    numerator = (denominator * midpoint**2 + 1) >> 128  # This division is exact.
+    assert nearest_root_plus(numerator, denominator, 0) == (midpoint + 1) / 2**64
+
+
 def test_an_integer_plus_the_root_of_an_integer():
     assert [nearest_root_plus(n, 1, 0) for n in range(2000)] == list(map(math.sqrt, range(2000)))
     assert nearest_root_plus(-1, 1, 1) == 0

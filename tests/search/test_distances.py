@@ -140,3 +140,18 @@ def test_the_least_remainder_lifts_a_root_off_a_midpoint():
 
 def test_a_zero_integer_beside_large_floats_is_scaled_exactly():
     assert scaled([0, 2.0**60]) == ([0, 2**60], 1)
+
+
+def test_zeros_are_scaled_and_fractions_get_their_least_denominator():
+    assert scaled([0, 0.0])[0] == [0, 0]
+    assert scaled([Fraction(1, 3), 2]) == ([1, 6], 3)
+
+
+def test_an_empty_power_sum_has_the_root_zero():
+    assert PowerSum([0], Fraction(3, 2)).nearest_root(1) == 0
+
+
+def test_a_tiny_change_in_a_large_term_is_weighed_against_a_small_term():
+    p, unit = Fraction(3, 2), Fraction(1, 10**21)
+    changed = PowerSum([100 + Fraction(1, 10**30)], p)  # It gains 15e-30, or (60.8 * unit)**p.
+    assert PowerSum([100, 60 * unit], p) < changed < PowerSum([100, 61 * unit], p)

@@ -15,6 +15,7 @@ def test_ties_go_to_the_lower_index_and_there_is_no_padding():
     assert linear_scan.nearest(points, [0], 1, L2, ties=True) == [1, 2, 3]
     assert linear_scan.nearest(points, [0], 3, L2, among=[3, 0]) == [3, 0]
     assert linear_scan.nearest(points, [0], 3, L2, among=[], ties=True) == []
+    assert linear_scan.first(1, {4: 0, 2: 0}) == [2]
     assert linear_scan.nearest_others(points, 1, 2, L2) == [3, 0]
 
 
