@@ -100,7 +100,8 @@ def _text(found: Conformance, options: Namespace) -> str:
     text = worded(shown.text("More, in full with --json or --save:"))
     if not found.failures:
         return text
-    advice = [_ADVICE[failure.kind] for failure in found.failures if failure.kind in _ADVICE]
+    unexplained = [f.kind for f in found.failures if f.report.changes.keys() <= {"dtype"}]
+    advice = [_ADVICE[kind] for kind in unexplained if kind in _ADVICE]
     if options.save:
         again = shlex.join(["refknn", "test", "--replay", options.save, "--", *options.command])
         advice.append(f"Saved. To run these again: {again}")

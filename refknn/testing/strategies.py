@@ -17,6 +17,7 @@ from refknn.testing.tasks.neighbors import Neighbors
 # These keep an example well within Hypothesis's deadline, even for a scan in pure Python.
 _MOST = Shape(points=1100, dimension=400, queries=4, k=130)
 _WORK = 120_000
+_SHOWN_VALUES = 1000  # a case that has no more is named by its values
 _FEW = 40  # points, which are drawn value by value
 
 
@@ -51,7 +52,9 @@ def cases(draw: st.DrawFn, /, **options: Any) -> Neighbors:
         _, plan = planned(stated | {"seed": draw(st.integers(0, 2**16))})
         recipe, shape = draw(_seeded(plan, p))
     given = plan.input(recipe, shape, p)
-    case = Neighbors("", given.catches, plan.claim, p, given.points, given.queries, given.k)
+    case = Neighbors(given.name, given.catches, plan.claim, p, given.points, given.queries, given.k)
+    if len(case.rows()) * case.dimension > _SHOWN_VALUES:
+        return case
     values = (f"{name}={literal(value)}" for name, value in {**case.arguments(), "p": p}.items())
     return replace(case, name=f"<{', '.join(values)}>")
 

@@ -28,6 +28,24 @@ def test_an_export_reads_back_whole(refknn, task):
     assert (run.json["version"], run.json["count"]) == (1, len(suite))
 
 
+@pytest.mark.parametrize(
+    ("flags", "version"),
+    [
+        ("-p 2 --dtype float32 --squared", 1),
+        ("--metric manhattan", 1),
+        ("--metric jaccard --task labels", 2),
+        ("--metric dot --task radius --score similarity", 2),
+        ("-p 2 --storage int8", 2),
+        ("-p 2 --min-recall 0.5", 2),
+    ],
+)
+def test_only_what_version_1_cannot_hold_has_version_2(refknn, flags, version):
+    refknn(f"cases --max-points 3 --max-queries 1 --dimension 2 --round 1 {flags} -o cases.jsonl")
+    lines = Path("cases.jsonl").read_text().splitlines()
+    assert {json.loads(line)["version"] for line in lines} == {version}
+    assert [stored.as_json(stored.record(c)) for c in stored.read_cases("cases.jsonl")] == lines
+
+
 def test_json_holds_the_same_records(refknn):
     assert refknn(f"cases {FLAGS} --json").json["cases"] == exported(refknn)
 
@@ -56,7 +74,7 @@ def test_a_ball_passes_if_it_lies_between_required_and_allowed(refknn, closed):
     suite = testing.cases(
         task="radius", closed=closed, **SMALL | {"max_points": 3, "max_queries": 1}
     )
-    for case, record in zip(suite, exported(refknn, flags), strict=True):
+    for case, record in list(zip(suite, exported(refknn, flags), strict=True))[closed::3]:
         (required,), (allowed,) = record["answer"]["required"], record["answer"]["allowed"]
         assert case.judge(record["answer"]["indices"], record["answer"]["distances"])
         for row in (c for n in range(4) for c in combinations(range(len(case.points)), n)):

@@ -87,6 +87,23 @@ def test_the_c_adapter_passes(refknn, compiled):
     assert len(run.json["passed"]) > 30
 
 
+@posix
+def test_a_program_of_version_1_is_asked_as_before_and_declines_what_is_new(refknn, compiled):
+    old = f'read line; case $line in "refknn 1 "*) (echo "$line"; cat) | {compiled()};; '
+    old += "*) echo unsupported;; esac"
+    run = refknn(f"{FEW} --metric minkowski,cosine --json -- sh -c", old)
+    assert (run.status, run.json["left_out"]) == (0, ["cosine"])
+    assert all(name.endswith("-p2-r1") for name in run.json["passed"])
+
+
+@posix
+def test_advice_names_flags(refknn):
+    one_point = "read _ _ _ n _; [ $n = 1 ] && echo 0 || echo unsupported"
+    run = refknn("test -p 2 --max-points 2 --max-queries 1 --dimension 1 -- sh -c", one_point)
+    assert run.status == 3 and "state --max-points 1." in run.out
+
+
+@pytest.mark.slow
 def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled):
     broken, mended = compiled("-DBROKEN"), compiled()
     run = refknn(

@@ -117,7 +117,9 @@ def reusing_a_buffer():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("make", [forgetting_p, reusing_a_buffer])
+@pytest.mark.parametrize(
+    "make", [pytest.param(forgetting_p, marks=pytest.mark.slow), reusing_a_buffer]
+)
 def test_a_failure_that_needs_an_earlier_call_says_that_state_is_involved(make):
     function, options = make(), {"p": (1, 2)}
     report = run_cases(function, cases_of("few-points", **options)[::-1], options)

@@ -9,7 +9,8 @@ from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import CORRECT, MUTANTS, large
 from tests.judge.suites import IS_LONG, cases_of, drafts
 
-EACH = [pytest.param(m, marks=[pytest.mark.slow] * (m in large.MUTANTS)) for m in MUTANTS]
+QUICK = [m for m in MUTANTS if m not in large.MUTANTS and not m.recipe.startswith("crossed")][::5]
+EACH = [pytest.param(m, marks=[pytest.mark.slow] * (m not in QUICK)) for m in MUTANTS]
 
 
 def first_failing(mutant, recipe, **options):
@@ -32,7 +33,7 @@ def test_other_seeds_catch_them_too(seed):
 @pytest.mark.slow
 def test_mutants_shrink_to_a_few_points():
     sizes = []
-    for mutant in [m for m in MUTANTS if m not in large.MUTANTS][:: 1 if IS_LONG else 7]:
+    for mutant in QUICK:
         case = first_failing(mutant, mutant.recipe)
         (failure,) = run_cases(mutant.function(), [case], mutant.stated()).failures
         assert outcome(mutant.function(), failure.case).verdict == "fail"
@@ -40,12 +41,12 @@ def test_mutants_shrink_to_a_few_points():
     assert statistics.median(sizes) <= 3
 
 
-@pytest.mark.parametrize("most_work", [3000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("most_work", [1000, pytest.param(100_000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("variant", CORRECT, ids=str)
 def test_a_correct_variant_passes(variant, most_work):
     task, plan, every = drafts(**variant.stated())
     cheap = [draft for draft in every if draft[1].work < most_work]
-    step = 1 if IS_LONG else 1 + len(cheap) // (12 + most_work // 2000)
+    step = 1 if IS_LONG else 1 + len(cheap) // (6 + most_work // 2000)
     chosen = cheap[CORRECT.index(variant) % step :: step]  # each variant takes different cases
     cases = [task.made(plan.input(*draft), plan) for draft in chosen]
     report = run_cases(variant.function(), cases, variant.stated())

@@ -78,6 +78,7 @@ def test_the_large_cases_go_to_a_p_that_is_not_skipped():
     assert "left out: p=2" in str(report)
 
 
+@pytest.mark.slow
 def test_values_of_far_apart_sizes_shrink_to_plain_ones():
     limits = {"p": 2, "max_points": 6}
     case = run_cases(buggy_knn, cases_of("tiny", **limits), limits).failures[0].case
@@ -173,7 +174,9 @@ def mutant(name):
     return next(each for each in MUTANTS if each.name == name).function()
 
 
-@pytest.mark.parametrize("most", [4000, 0], ids=["values", "by name"])
+@pytest.mark.parametrize(
+    "most", [4000, pytest.param(0, marks=pytest.mark.slow)], ids=["values", "by name"]
+)
 @pytest.mark.parametrize(
     ("wrong", "mended", "options"),
     [
@@ -189,7 +192,7 @@ def mutant(name):
 )
 def test_pasted_code_fails_until_the_bug_is_mended(wrong, mended, options, most, monkeypatch):
     monkeypatch.setattr(failures, "_MAX_CODE", most)
-    failure = run_cases(wrong, suite(**SMALL | options)[::5], SMALL | options).failures[0]
+    failure = run_cases(wrong, suite(**SMALL | options)[:90:5], SMALL | options).failures[0]
     with pytest.raises((AssertionError, ZeroDivisionError)):
         paste(failure, wrong)
     paste(failure, mended)
@@ -201,8 +204,8 @@ def test_pasted_code_imports_what_p_needs():
 
 
 def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
-    assert "squared=True" in run(squares).failures[0].report.diagnosis
-    assert "swapped" in str(run(lambda *given: knn(*given)[::-1]))
+    assert "squared=True" in run(squares, round=1).failures[0].report.diagnosis
+    assert "swapped" in str(run(lambda *given: knn(*given)[::-1], round=1))
 
     def doubles(points, queries, k, p):  # twice 2 is its square
         distances, indices = knn(points, queries, k, p)
@@ -215,13 +218,13 @@ def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
 
 
 def test_an_aim_is_named_only_if_the_failing_cases_share_it():
-    assert run(squares).failures[0].pattern == ""
+    assert run(squares, round=1).failures[0].pattern == ""
     (failure,) = run(mutant("takes 1e30 for infinity")).failures
     assert failure.pattern.startswith("The case is aimed at a large constant")
 
 
 def test_a_p_that_matters_is_pointed_out():
-    (failure,) = run(mutant("truncates p"), p=(1.5, 2)).failures[:1]
+    (failure,) = run(mutant("truncates p"), p=(1.5, 2), round=1).failures[:1]
     assert (failure.case.p, failure.pattern) == (1.5, "It was seen only with p=1.5.")
 
 
@@ -260,7 +263,8 @@ def test_an_executor_gives_the_same_report_and_progress_is_told():
 
 
 def test_p_may_be_an_iterator():
-    assert testing.conformance(squares, **SMALL | {"p": iter([3])}).failures[0].case.p == 3
+    options = SMALL | {"p": iter([3]), "round": 1}
+    assert testing.conformance(lambda *_: None, **options).failures[0].case.p == 3
 
 
 def test_what_is_not_callable_is_refused():

@@ -41,6 +41,12 @@ def test_digits_are_dropped():
     assert len(repr(case.points)) == len("[[2.5]]")
 
 
+def test_a_cosine_case_gains_no_zero_vector():
+    start = case_named("uniform-n40-d3-q12-k5-cosine", metric="cosine", storage="int8")
+    case = shrunk(start, lambda _: True, {"metric": "cosine"})
+    assert [abs(x) in (1, 2) for (x,) in case.rows()] == [True, True]
+
+
 def test_labels_follow_their_points():
     start = case_named("uniform-n12-d2-q36-k2-p2", task="labels")
     pair = start.points[5], start.labels[5]

@@ -35,6 +35,19 @@ def test_claims_and_limits_are_kept(dtype):
     check()
 
 
+@FEWER
+@given(strategies.cases(metric=["cosine", "dot", "hamming", "jaccard"], storage="int8"))
+def test_other_metrics_and_storage(case):
+    assert all(type(x) is int and -128 <= x < 128 for x in chain(*case.rows()))
+    assert case.check(*case.ask(refknn.knn))
+
+
+def test_large_and_wide_cases_are_drawn():
+    quickly = settings(phases=[Phase.generate], max_examples=500)
+    assert find(strategies.cases(), lambda case: len(case.points) > 256, settings=quickly)
+    assert find(strategies.cases(), lambda case: case.dimension > 128, settings=quickly)
+
+
 def test_a_tie_at_the_last_place_is_found():
     def is_tied(case):
         return len(refknn.LinearScan(case.points).nearest(case.queries[0], ties=True)) > 1

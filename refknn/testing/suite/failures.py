@@ -12,7 +12,7 @@ from refknn.testing.case import Case, Function
 from refknn.testing.pasted import imports, literal, name_of
 from refknn.testing.reports import Report
 from refknn.testing.suite.cases import CLAIMS, Options, cases, planned, size_of, with_ps
-from refknn.testing.suite.shrinker import shrunk
+from refknn.testing.suite.shrinker import is_undefined, shrunk
 from refknn.testing.suite.trials import outcome
 
 Found = list[tuple[Case, Report]]  # cases that failed in one way, the smallest first
@@ -65,7 +65,8 @@ def failure_of(
 ) -> Failure:
     """The failure that these cases share, shrunk from the first that is typical of them."""
     gist = _common_gist(function, found, options)
-    original, first = next(pair for pair in found if gist in (None, _gist(pair[1])))
+    typical = [pair for pair in found if gist in (None, _gist(pair[1]))]
+    original, first = min(typical[:ENOUGH], key=lambda pair: is_undefined(pair[0]))
     kind, reports = first.findings[0].kind, {}
 
     def fails(case: Case) -> bool:

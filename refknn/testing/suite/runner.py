@@ -194,7 +194,7 @@ class _Run:
                 if outcome(self.function, replace(case, p=metric.argument)) is not None:
                     return Message("It does answer with ", Option("metric", name), ".")
         usual = map(Option, ["task", "p", "storage", "dimension", "min_dimension"])
-        return Message("Say what it takes, with ", listed(usual, " or "), ".")
+        return Message("To say which cases it takes, state some of ", listed(usual, ", "), ".")
 
     def report(self) -> Conformance:
         """The verdict, with each kind of failure shrunk."""

@@ -14,6 +14,7 @@ from itertools import chain
 from typing import Generic, TypeVar
 
 from refknn.learn.draws import Draws
+from refknn.metrics import as_metric
 from refknn.testing.case import Case
 from refknn.testing.suite.plan import Plan
 from refknn.testing.suite.ranges import Rows, Table, floats_of, headroom, held
@@ -53,7 +54,7 @@ class _Shrinker(Generic[C]):
     def _take(self, simpler: Iterable[C]) -> bool:
         """Make the first of these that fails the current case."""
         for case in simpler:
-            if (key := hash(case)) in self._tried:
+            if (key := hash(case)) in self._tried or is_undefined(case) > is_undefined(self.case):
                 continue
             self._tried.add(key)
             self._work -= _cost(case)
@@ -123,6 +124,12 @@ class _Shrinker(Generic[C]):
         """Try smaller cases that are not parts of this one."""
         is_small = self.case.shape.points <= _FEW
         return is_small and self._take(self.case.smaller_variants(self._plan, self._draws))
+
+
+def is_undefined(case: Case) -> bool:
+    """Whether a short case has a distance of 0/0, which would distract from any other fault."""
+    rows, metric = case.rows(), as_metric(case.p)
+    return len(rows) <= _FEW and any(metric.conventions(row, row) for row in rows)
 
 
 def _cost(case: Case) -> int:

@@ -37,7 +37,7 @@ def one_side_tiny(draw: Sampler) -> Input:
 
 def zero_vectors(draw: Sampler) -> Input:
     """The first, middle and last points are zero, and so is the last query."""
-    points, queries = draw.alike(lambda _: draw.whole(3))
+    points, queries = draw.alike(lambda _: draw.whole(3) or 1)
     for row in points[0], points[len(points) // 2], points[-1], queries[-1]:
         row[:] = scaled(row, 0)
     return points, queries
