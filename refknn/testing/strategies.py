@@ -61,13 +61,10 @@ def cases(draw: st.DrawFn, /, **options: Any) -> Neighbors:
 
 @st.composite
 def _value_by_value(draw: st.DrawFn, plan: Plan) -> tuple[Recipe, Shape]:
-    wanted = draw(_up_to(_FEW))
-    most = plan.fitted(Shape(_FEW, wanted, _MOST.queries, _FEW))
-    dimension = most.dimension
+    most = plan.fitted(Shape(_FEW, draw(_up_to(_FEW)), _MOST.queries, _FEW))
+    dimension, kind = most.dimension, draw(st.sampled_from(coordinate_kinds(plan.claim.dtype)))
     # Hypothesis draws only so many values, so in many dimensions a few are repeated along a row.
-    axes = st.tuples(
-        *[draw(st.sampled_from(coordinate_kinds(plan.claim.dtype)))] * min(dimension, 7)
-    )
+    axes = st.tuples(*[kind] * min(dimension, 7))
     point = axes.map(lambda values: [*values * dimension][:dimension])
     count = draw(st.integers(1, most.points))
     places = draw(st.lists(point, min_size=1 + count // 2, max_size=count))
@@ -83,7 +80,8 @@ def _value_by_value(draw: st.DrawFn, plan: Plan) -> tuple[Recipe, Shape]:
 def _seeded(draw: st.DrawFn, plan: Plan, p: Any) -> tuple[Recipe, Shape]:
     if draw(st.booleans()):
         recipe = draw(st.sampled_from(plan.recipes(p)))
-        shape = plan.fitted(draw(st.sampled_from(recipe.written_shapes())))
+        shape = draw(st.sampled_from(recipe.written_shapes()))
+        shape = plan.fitted(shape._replace(queries=min(shape.queries, _MOST.queries)))
     else:
         shape = plan.fitted(Shape(*(draw(_up_to(most)) for most in _MOST)))
         distribution = draw(st.sampled_from([*crossing.DISTRIBUTIONS]))

@@ -50,4 +50,4 @@ def test_a_correct_variant_passes(variant, most_work):
     chosen = cheap[CORRECT.index(variant) % step :: step]  # each variant takes different cases
     cases = [task.made(plan.input(*draft), plan) for draft in chosen]
     report = run_cases(variant.function(), cases, variant.stated())
-    assert report, report
+    assert report.passed and not report.failures, report

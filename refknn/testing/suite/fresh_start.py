@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
 from refknn.testing.case import Case, Function
+from refknn.testing.programs import Program
 from refknn.testing.suite.trials import outcome
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ def fresh_start(function: Function) -> Iterator[Callable[[Case], bool]]:
 
     A forked copy of this process waits, and forks again for each case. Windows has no fork.
     """
+    if isinstance(function, Program):  # it starts afresh for every case
+        yield lambda _: False
+        return
     from multiprocessing import Pipe  # slow to import
 
     ours, theirs = Pipe()
@@ -34,7 +38,7 @@ def fresh_start(function: Function) -> Iterator[Callable[[Case], bool]]:
     theirs.close()
 
     def passes(case: Case) -> bool:
-        with suppress(OSError, EOFError, AttributeError, pickle.PicklingError):
+        with suppress(OSError, EOFError, AttributeError, TypeError, pickle.PicklingError):
             ours.send(case)
             return bool(ours.recv())
         return False

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -143,16 +143,15 @@ class Plan:
         points, dimension = shape[:2]
         if points > 8 and dimension < 8 and (p in COUNTING or self.claim.stored_as == "bit"):
             dimension += points.bit_length()
-        return shape._replace(
-            dimension=dimension + (points > 8 and (dimension, p) == (1, "cosine"))
-        )
+        elif points > 8 and p == "cosine":
+            dimension = max(2, dimension)
+        return shape._replace(dimension=dimension)
 
     def input(self, recipe: Recipe, shape: Shape, p: Any) -> Input:
         """The recipe in this shape, with values that the claimed types hold."""
         name = "{}-n{}-d{}-q{}-k{}-".format(recipe.name, *shape)
-        name += (p if isinstance(p, str) else f"p{float(p):g}") + f"-r{self.round}" * bool(
-            self.round
-        )
+        name += p if isinstance(p, str) else f"p{float(p):g}"
+        name += f"-r{self.round}" if self.round else ""
         draws = self.draws((recipe.name, *shape[:2]) if recipe.shares_points else name)
         points, queries = recipe.make(Sampler(draws, shape, floats_of(self.claim), p))
         rows, count = self._held(points + queries, recipe, p, draws), len(points)
@@ -170,15 +169,17 @@ class Plan:
 
 def _as_ps(p: Any, metric: Any) -> list[Any]:
     """What stands where p does, for each metric and p: the nearest to 2 first, and names last."""
-    names, found = _several(metric, "metric"), []
-    ps = DEFAULT_P if p is None else _several(p, "p")
-    for name in names:
-        for each in ps if name == "minkowski" or not (p is None or "minkowski" in names) else [2]:
-            resolved = as_metric(each, name)
-            is_as_given = name == "minkowski" and not isinstance(each, str)
-            found.append((resolved, each if is_as_given else resolved.argument))
-    found.sort(key=lambda pair: abs(float(pair[0]) - 2) if isinstance(pair[0], Lp) else math.inf)
-    return list(dict.fromkeys(argument for _, argument in found))
+    names, ps = _several(metric, "metric"), DEFAULT_P if p is None else _several(p, "p")
+    if "minkowski" in names:
+        given = [as_metric(each).argument if isinstance(each, str) else each for each in ps]
+        given += [as_metric(metric=name).argument for name in names if name != "minkowski"]
+    else:  # a p that is stated must go with the names
+        given = [as_metric(*pair).argument for pair in product([2] if p is None else ps, names)]
+    return sorted(dict.fromkeys(given), key=_oddness)
+
+
+def _oddness(p: Any) -> float:
+    return abs(float(metric) - 2) if isinstance(metric := as_metric(p), Lp) else math.inf
 
 
 def _several(value: Any, name: str) -> tuple[Any, ...]:

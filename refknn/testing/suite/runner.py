@@ -1,6 +1,5 @@
 """Running the cases on an implementation, and giving the verdict on it."""
 
-import math
 import textwrap
 import time
 from collections import defaultdict
@@ -107,7 +106,7 @@ def conformance(
     with fresh_start(function) as passes_afresh:
         run = _Run(function, executor, progress, passes_afresh)
         run.add(suite := cases(**options), options)
-        # The costly cases are shared out among the ps, so those that were declined give theirs up.
+        # Only the first p gets all the large cases. If that p is declined, another must get them.
         taken = [p for p in plan.ps if any(case.p == p for case in run.stock["pass"])]
         if not run.failing and 0 < len(taken) < len(plan.ps):
             options, names = with_ps(options, taken), {case.name for case in suite}
@@ -137,7 +136,10 @@ def run_cases(
 
 @dataclass
 class _Run:
-    """The results so far. Of the rounds that `seconds` adds, little but the names is kept."""
+    """The results so far, by verdict.
+
+    Evidence is weighed on the stock suite. Of later rounds, only names and failures are kept.
+    """
 
     function: Function
     executor: Executor | None
@@ -151,7 +153,7 @@ class _Run:
     hits: int = 0
     places: int = 0
 
-    def add(self, suite: Sequence[Case], options: Options, deadline: float = math.inf) -> None:
+    def add(self, suite: Sequence[Case], options: Options, deadline: float | None = None) -> None:
         """Run these cases until enough have failed, or until the deadline."""
         patience, clock, done = float(_PATIENCE), time.monotonic(), 0
         reports = results(partial(outcome, self.function), suite, self.executor, self.progress)
@@ -161,9 +163,11 @@ class _Run:
                 patience -= clock - started
             else:
                 self.names[verdict].append(case.name)
-                self.stock[verdict] += [case] * (deadline == math.inf)
+                if not deadline:
+                    self.stock[verdict].append(case)
             failed = sum(map(len, self.failing.values()))
-            if patience < 0 or clock > deadline or _would_add_little(failed, suite[done:]):
+            is_late = patience < 0 or (deadline and clock > deadline)
+            if is_late or _would_add_little(failed, suite[done:]):
                 break
         if self.failing:
             self.names["not run"] += [case.name for case in suite[done:]]
@@ -179,7 +183,8 @@ class _Run:
             return report.verdict
         self.options.setdefault(kind := report.findings[0].kind, options)
         if kind == "recall":
-            self.low_recall += [(case, report)] * (len(self.low_recall) < 10 * ENOUGH)
+            if len(self.low_recall) < 10 * ENOUGH:
+                self.low_recall.append((case, report))
             return "inconclusive" if report.findings[1:] else "pass"
         self.failing.setdefault(kind, []).append((case, report))
         return "fail"
