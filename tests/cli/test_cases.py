@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from refknn import knn, testing
 from refknn.testing import stored
+from tests.judge.mutants import CORRECT
+from tests.judge.suites import cases_of
 
 VERSION_1 = Path(__file__).with_name("cases-version-1.jsonl")
 SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [1.5, math.inf], "round": 1}
@@ -66,6 +68,17 @@ def test_the_documented_rule_for_neighbours_agrees_with_the_checker(refknn):
             assert index in spans or case.judge(swapped).verdict == "fail"
         for index, distance in zip(answer["indices"][0], answer["distances"][0]):
             assert spans[index][0] <= distance <= spans[index][1]
+
+
+@pytest.mark.parametrize("name", ["USearch's zeros", "NaN last", "similarities", "Annoy's chord"])
+def test_correct_cosine_code_stays_within_the_exported_bounds(name):
+    variant = next(each for each in CORRECT if each.name == name)
+    for case in cases_of("zero-vectors", max_points=20, **variant.stated()):
+        indices, scores = case.ask(variant.function())
+        for row, values, allowed in zip(indices, scores, case.answer_key()["allowed"], strict=True):
+            spans = {index: (low, high) for index, low, high in allowed}
+            assert set(row) <= set(spans)
+            assert not any(x < spans[i][0] or x > spans[i][1] for i, x in zip(row, values))
 
 
 @pytest.mark.parametrize("closed", [True, False])

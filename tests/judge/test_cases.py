@@ -53,7 +53,10 @@ def test_names_are_unique_and_every_recipe_is_used():
     names = [case.name for case in suite(**FEW)]
     assert len(set(names)) == len(names)
     assert {case.p for case in suite(**FEW)} == {1, 1.5, 2, 3, math.inf}
-    claims = {"dtype": "exact", "p": 200}, {"metric": ("dot", "hamming"), "storage": "float16"}
+    claims = (
+        {"dtype": "exact", "p": 200, "min_recall": 0},
+        {"metric": ("dot", "hamming"), "storage": "float16"},
+    )
     used = {recipe.name for stated in claims for recipe, *_ in drafts(extreme=True, **stated)[2]}
     assert used >= {recipe.name for recipe in RECIPES}
 

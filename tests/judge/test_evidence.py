@@ -15,7 +15,7 @@ from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects import angles, blocked
 from tests.judge.subjects.chunks import knn
-from tests.judge.suites import cases_of, suite
+from tests.judge.suites import cases_of, drafts, suite
 
 SMALL = {"p": 2, "max_points": 9, "max_queries": 2, "max_dimension": 5}
 
@@ -149,7 +149,7 @@ def approximate(points, queries, k, p):
 
 def test_recall_is_pooled_over_the_run():
     options = {"p": 2, "max_points": 40, "max_queries": 2, "max_dimension": 6}
-    shapes = [case.shape for case in cases_of("uniform", **options)]
+    shapes = [case.shape for case in cases_of("uniform", min_recall=0, **options)]
     misses, places = sum(s.queries for s in shapes), sum(s.queries * s.k for s in shapes)
 
     def at_least(least, function=approximate):
@@ -163,6 +163,13 @@ def test_recall_is_pooled_over_the_run():
     assert len(report.passed) + len(report.failures[0].failed) == len(shapes)
     backwards = at_least(0.1, lambda *given: [[row[::-1] for row in t] for t in knn(*given)])
     assert [failure.kind for failure in backwards.failures] == ["unsorted"]
+
+
+@pytest.mark.parametrize("limits", [{}, {"max_points": 100}], ids=str)
+def test_cases_that_any_index_gets_right_do_not_swamp_the_recall(limits):
+    shapes = [shape for _, shape, _ in drafts(p=2, min_recall=0.9, **limits)[2]]
+    easy = [shape for shape in shapes if shape.points <= 4 * shape.k]
+    assert 3 * sum(s.queries * s.k for s in easy) < sum(s.queries * s.k for s in shapes)
 
 
 TINY = {"p": 2, "max_points": 3, "max_queries": 1, "max_dimension": 1}

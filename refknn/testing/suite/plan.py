@@ -30,6 +30,7 @@ DEFAULT_P = (1, 1.5, 2, 3, math.inf)
 LARGE_P = 10  # whoever claims more must not overflow on values from 0 to 255
 _CHEAP = 100_000  # work; a costlier shape of a recipe is usually made for one p only
 _LEAST_VALUES = 50_000  # that a case may hold, when it must have more dimensions than it asks for
+_FREE_HITS = 20  # for the queries after the first, in a case that is too easy to measure recall
 _ROUND = 20  # random combinations in a round, and as many shapes of recipes
 
 Draft = tuple[Recipe, Shape, Any]  # with a p
@@ -101,6 +102,7 @@ class Plan:
         holds = {
             "exact": claim.is_exact,
             "extreme": self._extreme,
+            "approximate": claim.min_recall is not None,
             "large p": not is_named and LARGE_P < p < math.inf,
             "angles": is_named and p not in COUNTING,
             "counts": p in COUNTING or claim.stored_as == "bit",
@@ -125,6 +127,8 @@ class Plan:
         for combination in combinations:
             recipe = combination.recipe()
             drafts.append((recipe, self.fitted(*recipe.written_shapes()), combination.p))
+        if self.claim.min_recall is not None:
+            drafts = [(recipe, _with_few_free_hits(shape), p) for recipe, shape, p in drafts]
         # The limits can make two shapes the same.
         return list({(draft[0].name, *draft[1:]): draft for draft in drafts}.values())
 
@@ -165,6 +169,13 @@ class Plan:
         if self.claim.stored_range or not recipe.is_unscaled:
             return in_range(rows, p, self.claim)
         return frozen(rows) if "exact" in recipe.needs else held(rows, self.claim)
+
+
+def _with_few_free_hits(shape: Shape) -> Shape:
+    """Where k is much of the points any index finds most, which must not swamp pooled recall."""
+    if shape.points > 4 * shape.k:
+        return shape
+    return shape._replace(queries=min(shape.queries, 1 + _FREE_HITS // shape.k))
 
 
 def _as_ps(p: Any, metric: Any) -> list[Any]:

@@ -206,6 +206,9 @@ RECIPES = [
            ("narrow",)),
 
     # For those who claim them
+    Recipe("recall", "an approximate index that misses too much on ordinary data",
+           distributions.uniform, "1500,16,100,10 1000,24,100,100 2000,8,80,50 600,48,80,20",
+           ("approximate",)),
     Recipe("nanoseconds", "integers rounded to floats",
            _all(lambda draw: 1_790_000_000_123_456_789 + draw.below(200)), "6,1,3,2",
            ("exact",), True),
