@@ -58,10 +58,10 @@ if __name__ == "__main__":
     print(testing.check_neighbors(points, queries, 5, indices, distances))
 
     print("\n2. The conformance suite finds the bug, and shrinks it:\n")
-    print(testing.conformance(buggy_knn, p=2, max_points=300))
+    print(testing.conformance(buggy_knn, p=2, max_points=100, max_queries=8))
 
     print("\n3. The mended tree passes the suite, and is right on the red wines:\n")
-    print(testing.conformance(mended_knn, p=2, max_points=300))
+    print(testing.conformance(mended_knn, p=2, max_points=100, max_queries=8))
     wines = read_table(Path(__file__).with_name("winequality-red.uci.csv")).points
     distances, indices = mended_knn(wines, wines, 5, 2)
     print(testing.check_neighbors(wines, wines, 5, indices, distances))

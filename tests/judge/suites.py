@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from refknn import testing
 from refknn.testing.suite.cases import planned, size_of
+from refknn.testing.suite.trials import outcome
 
 IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 
@@ -22,9 +23,15 @@ def drafts(**options):
     return task, plan, plan.drafts(task.more_queries)
 
 
-@cache
+@lru_cache(maxsize=32)
 def cases_of(recipe, **options):
     """The cases of the recipes whose names start so, without the cost of making the rest."""
     task, plan, every = drafts(**options)
     inputs = (plan.input(*draft) for draft in every if draft[0].name.startswith(recipe))
     return sorted((task.made(given, plan) for given in inputs), key=size_of)
+
+
+def first_failing(function, recipe, **options):
+    """The first case of these recipes that the function fails, or None."""
+    cases = cases_of(recipe, **options)
+    return next((case for case in cases if outcome(function, case).verdict == "fail"), None)

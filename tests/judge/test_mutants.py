@@ -7,34 +7,33 @@ import pytest
 from refknn.testing.suite.runner import run_cases
 from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import CORRECT, MUTANTS, large
-from tests.judge.suites import IS_LONG, cases_of, drafts
+from tests.judge.suites import IS_LONG, drafts, first_failing
 
 QUICK = [m for m in MUTANTS if m not in large.MUTANTS and not m.recipe.startswith("crossed")][::5]
 EACH = [pytest.param(m, marks=[pytest.mark.slow] * (m not in QUICK)) for m in MUTANTS]
 
 
-def first_failing(mutant, recipe, **options):
-    function, cases = mutant.function(), cases_of(recipe, **mutant.stated(), **options)
-    return next((case for case in cases if outcome(function, case).verdict == "fail"), None)
+def caught(mutant, recipe, **options):
+    return first_failing(mutant.function(), recipe, **mutant.stated(), **options)
 
 
 @pytest.mark.parametrize("mutant", EACH, ids=str)
 def test_a_mutant_is_caught(mutant):
-    assert first_failing(mutant, mutant.recipe)
+    assert caught(mutant, mutant.recipe)
 
 
 @pytest.mark.skipif(not IS_LONG, reason="only in the long profile")
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_other_seeds_catch_them_too(seed):
-    missed = [m for m in MUTANTS if not first_failing(m, m.recipe, seed=seed)]
-    assert [str(m) for m in missed if not first_failing(m, "", seed=seed)] == []
+    missed = [m for m in MUTANTS if not caught(m, m.recipe, seed=seed)]
+    assert [str(m) for m in missed if not caught(m, "", seed=seed)] == []
 
 
 @pytest.mark.slow
 def test_mutants_shrink_to_a_few_points():
     sizes = []
     for mutant in QUICK:
-        case = first_failing(mutant, mutant.recipe)
+        case = caught(mutant, mutant.recipe)
         (failure,) = run_cases(mutant.function(), [case], mutant.stated()).failures
         assert outcome(mutant.function(), failure.case).verdict == "fail"
         sizes.append(len(failure.case.points))

@@ -1,23 +1,21 @@
-"""`python -m tests.judge.mutants [WORD ...]` runs the default suite on each, or on those named."""
+"""`python -m tests.judge.mutants [WORD ...]` runs the suite on each, or on those named."""
 
 import statistics
 import sys
 import time
-from itertools import islice
 
 from refknn.testing.suite.runner import run_cases
-from refknn.testing.suite.trials import outcome
 from tests.judge.mutants import GROUPS
-from tests.judge.suites import suite
+from tests.judge.suites import first_failing, suite
 
 
 def points_in_failure(variant):
     """The size of its first failure once shrunk; 0 for a pass, or None if inconclusive."""
     start, function, options = time.process_time(), variant.function(), variant.stated()
-    cases = suite(**options)
-    if variant.recipe:  # a mistake needs only one failure
-        cases = islice((case for case in cases if outcome(function, case).verdict == "fail"), 1)
-    report = run_cases(function, list(cases), options)
+    case = variant.recipe and first_failing(
+        function, variant.recipe, **options
+    )  # one failure is enough
+    report = run_cases(function, [case] if case else suite(**options), options)
     points = len(report.failures[0].case.points) if report.failures else 0 if report else None
     print(f"{report.verdict:7} {points or '':7} {time.process_time() - start:6.1f}  {variant}")
     return points
