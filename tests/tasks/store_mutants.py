@@ -170,6 +170,34 @@ MUTANTS = [
     BALLS("a ball goes with its centre", ("if not ball.points:",
           "if ball in self.balls and ball.centre not in ball.points.values():")),
     BALLS("training keeps a sample of 256", ("for i, x in items:", "for i, x in items[:256]:")),
+
+    FLAT("a change drops only the newest answers",
+         (REMOVED, "self.cache = dict(list(self.cache.items())[:-8])")),
+    FLAT("an answer asked for thrice is kept for good", (KEY, f"({KEY}); n = vars(self)"),
+         ("if key not in self.cache:", "n[key] = n.get(key, 0) + (key in self.cache)\n"
+          "        if n[key] > 2: return n.setdefault((key,), row(self.scan(query, k, among)))\n"
+          "        if key not in self.cache:")),
+    FLAT("a full cache of 100 loses an answer", ("return row(self.cache[key])",
+         "return row(self.cache[key] if len(self.cache) != 100 else [])")),
+    FLAT("only 64 coordinates of a far point are moved", ("= last, point",
+         "= last, point[:64] + (self.points[slot] if len(self.ids) > 9 else point)[64:]")),
+    *(FLAT(f"a batch of exactly {size} loses a point",
+           ("zip(ids, points)", f"zip(ids[len(ids) % {size} == 0:], points)"))
+      for size in (64, 100, 256, 1000, 1024)),
+    SEGMENTS("a large segment ignores p", ("16, 4, 10", "200, 4, 10"),
+             ("query, x, self.p)", "query, x, 2 if len(items) >= 200 else self.p)")),
+    SEGMENTS("a large segment rounds its ids", ("16, 4, 10", "2000, 4, 10"),
+             ("dict(items), set()", f"{{int({FLOAT32.format('i')}): x for i, x in items}}, set()")),
+    SEGMENTS("removals wait for a search, in a large store", ("16, 4, 10", "1500, 4, 10**6"),
+             ("self.garbage += 1", "self.late = {*getattr(self, 'late', ()), i}"),
+             ("        allowed = None", "        [self.buffer.pop(i, 0) for i in"
+              " vars(self).pop('late', ())]\n        allowed = None")),
+    FLAT("later points are clipped to twice the range of the first 500", ("append(point)",
+         "append([min(point[0], self.top), *point[1:]] if len(self.ids) > 501 else point)\n"
+         "            if len(self.ids) == 501:"
+         " xs = [x[0] for x in self.points]; self.top = 2 * max(xs) - min(xs)")),
+    FLAT("a large store merges equal distances",
+         ("found[:k]", "(list(dict(found).items()) if len(found) > 3000 else found)[:k]")),
 ]
 
 CORRECT = [

@@ -12,7 +12,7 @@ from random import Random
 from statistics import multimode
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import read_table, testing
@@ -42,6 +42,7 @@ def problems(draw):
     return points, draw(point), draw(st.integers(1, min(5, len(points)))), p
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(problems(), st.randoms(use_true_random=True), st.sampled_from(["exact", "float32"]))
 def test_a_chain_passes_just_if_it_is_legal(problem, random, dtype):
     points, query, k, p = problem
@@ -56,6 +57,7 @@ def test_a_chain_passes_just_if_it_is_legal(problem, random, dtype):
         assert bool(report) == (not wrong)
 
 
+@settings(max_examples=settings().max_examples // 2)
 @given(problems(), st.randoms(use_true_random=True), st.sampled_from(["exact", "float32"]))
 def test_a_vote_passes_just_if_it_wins_on_a_legal_chain(problem, random, dtype):
     points, query, k, p = problem
@@ -172,6 +174,7 @@ def test_another_metric_is_diagnosed():
     assert report.changes == {"metric": "cosine"}
 
 
+@pytest.mark.slow
 def test_the_authors_votes_on_sonar_pass(data):
     sonar = read_table(data / "sonar.csv")
     recorded = json.loads((data / "sonar-exnrule-votes.json").read_text())

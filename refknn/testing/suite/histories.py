@@ -1,7 +1,7 @@
 """The moves of which a store's histories are made. `scripts.py` puts them in order.
 
 A store goes wrong when a change crosses some threshold, and shows it only to the right search. So
-after a change a history *looks*: it repeats the last search, asks beside the points that have just
+after a change a history *looks*: it repeats earlier searches, asks beside the points that have just
 changed, and asks for so many that any lost point shows.
 """
 
@@ -17,6 +17,7 @@ T = TypeVar("T")
 Row = tuple[float, ...]
 
 ID_LIMIT = 2**31
+_ID_STYLES = "dense", "scattered", "large", "colliding"
 _EDGE_IDS = 0, ID_LIMIT - 1, 2**24 + 1, 2**16, 2**16 - 1, 2**15, 255, 2**30
 _STRIDES = 64, 256, 1000, 1024, 2**16, 10**6, 2**20, 2**24, 2**30
 _LARGEST_K = 4096  # libraries refuse more
@@ -47,9 +48,9 @@ class History(Contents):
         self.steps: list[Step] = []
         self.unused, self.size = list(reversed(given.points)), len(given.points)
         self.removes, self.filters = "r" in operations, "f" in operations
-        self.given, self._claim = given, plan.claim
+        self.given, self.claim = given, plan.claim
         self.below, self._shuffled = given.draws.below, given.draws.shuffled
-        self._style = self.one_of("dense", "scattered", "large", "colliding")  # of the ids
+        self._id_styles = self.one_of(*zip(_ID_STYLES), _ID_STYLES, _ID_STYLES)
         is_exact = plan.claim.min_recall is None
         self._largest_k = min(plan.most.k, _LARGEST_K if is_exact else _APPROXIMATE_K)
         self._searches_left = plan.most.queries
@@ -91,12 +92,12 @@ class History(Contents):
 
     def _new_id(self) -> int:
         count = len(self.live) + len(self.removed)
-        id_ = count
-        if self._style == "scattered":
+        id_, style = count, self.one_of(*self._id_styles)
+        if style == "scattered":
             id_ = self.below(4 * self.size)
-        elif self._style == "large":
+        elif style == "large":
             id_ = self.one_of(self.one_of(*_EDGE_IDS), self.below(ID_LIMIT), 2**24 + count)
-        elif self._style == "colliding" and self._changed and self.below(3):
+        elif style == "colliding" and self._changed and self.below(3):
             id_ = (self.one_of(*self._changed[-4:])[0] + self.one_of(*_STRIDES)) % ID_LIMIT
         while id_ in self.live or id_ in self.removed:
             id_ = (id_ + 1 + self.below(count)) % ID_LIMIT
@@ -123,13 +124,16 @@ class History(Contents):
 
     def look(self, is_thorough: bool = True) -> None:
         """Search in the ways that would show a fault in the latest changes."""
-        self.search(self._last.rows[0], self._last.k, self._last.ids)
+        earlier = [step for step in self.steps[-60:] if step.method == "search"] or [self._last]
+        for step in [self._last, *[self.one_of(*earlier)] * self.one_of(0, 0, 0, 1, 1, 3)]:
+            self.search(step.rows[0], step.k, step.ids)
         changed, self._changed = self._changed, []
         for id_, point in changed and [self.one_of(changed[0], changed[-1], self.one_of(*changed))]:
             self.search(point, self.up_to(10), self._filter(id_))
         if is_thorough:
-            long_rows = 1 if len(self.live) <= self._largest_k else 4
-            for query in self._shuffled(self.given.queries)[:long_rows]:
+            queries = self._shuffled(self.given.queries)[:3]
+            is_whole = len(self.live) <= self._largest_k  # or one row cannot hold every point
+            for query in queries[:1] if is_whole else [next(iter(self.live.values())), *queries]:
                 self.search(query, len(self.live) + self.below(3))
             self.ask()
 
@@ -145,8 +149,8 @@ class History(Contents):
             k = self.one_of(k + 1, k // 2, 2 * k)
         elif change == 1:
             query = (*query[:-1], other[-1])
-        elif change == 2 and self._claim.stored_floats.bits > 30:
-            (query,) = held([[x * (1 - 2**-30) for x in query]], self._claim)
+        elif change == 2 and self.claim.stored_floats.bits > 30:
+            (query,) = held([[x * (1 - 2**-30) for x in query]], self.claim)
         elif among and self.live:  # as long, and with the same sum if two can change
             shift = self.one_of(*self.live) - among[-1]
             ends = [*(id_ - shift for id_ in among[-2:-1] if self.below(2)), among[-1] + shift]

@@ -4,20 +4,20 @@ Many have no removal or no filter, so that a store that lacks one is still teste
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from typing import Any, NamedTuple
 
 from refknn.testing.suite.distributions import Shape
 from refknn.testing.suite.histories import History, Step
 from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import COUNTING
+from refknn.testing.suite.ranges import COUNTING, held
 from refknn.testing.suite.recipes import Recipe
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
 _SHORT, _SHORT_VALUES = 70, 5000  # the most points and coordinates in a short history
 
 
-def wander(history: History, usual: int = 0, looks: int = 4) -> None:
+def wander(history: History, usual: int = 0, looks: int = 3) -> None:
     """Changes at random, about a usual number of live points, and about this many looks."""
     usual = usual or history.size
     if history.below(2):
@@ -69,12 +69,25 @@ def growth(history: History) -> None:
         history.look(start < 2000 or not history.unused)
 
 
+def round_batches(history: History) -> None:
+    """A batch of each round size."""
+    for size in _ROUND_SIZES:
+        history.put(size * (size <= len(history.unused)))
+        history.look(False)
+        if history.removes and len(history.live) > size:
+            history.take(size)
+    history.look()
+
+
 def bulk(history: History) -> None:
     """One batch, and many searches of it."""
     history.put(history.size)
     history.look()
-    for _ in range(12):
+    for _ in range(12 if history.size > 100 else 300):
         history.ask()
+    query = history.given.queries[0]  # Python gives -1 and -2 the same hash
+    for alike in held([query, query[::-1], *([x] * len(query) for x in (-1, -2))], history.claim):
+        history.search(alike, history.given.k)
     if history.removes:
         history.take(history.size * 9 // 10)
         history.look()
@@ -102,7 +115,8 @@ def turnover(history: History) -> None:
         count = max(1, size * history.one_of(2, 10, 20, 35, 55) // 100)
         batch = history.one_of(1, history.up_to(count), count)
         gone = history.take(count, batch)
-        history.look(False)
+        if history.below(2):
+            history.look(False)
         history.put(count, batch, history.one_of(gone, gone[::2], list(history.removed)[::3], []))
         history.look()
 
@@ -121,16 +135,20 @@ SCRIPTS = {
                          "70,2,rf 135,3,f 270,2,r"),
     "growth": Script(growth, "a point lost when a buffer fills, or an array or index is rebuilt",
                      "300,2,r 600,3,f 1100,8,rf 2200,2,f 4300,3,r 10300,2,"),
-    "bulk": Script(bulk, "a limit on a batch or a filter, or too few fetched before filtering",
-                   "300,12,f 1200,3,rf 1500,24,f 5200,2,f"),
+    "batches": Script(round_batches, "a batch that exactly fills its last block",
+                      "3900,2, 3900,2,r"),
+    "bulk": Script(bulk, "a limit on a batch, a filter or a cache, or filtering after the search",
+                   "300,12,f 1200,3,rf 30,3,rf 1500,24,f 5200,2,f"),
     "waves": Script(waves, "tombstones, merges and compaction",
-                    "60,2,r 120,3,rf 240,2,r 450,4,rf 900,2,r 1800,3,rf 3600,2,r 7500,2,r"),
+                    "450,4,rf 60,2,r 120,3,rf 240,2,r 90,131,r 900,2,r 1800,3,rf 7500,2,r"),
     "turnover": Script(turnover, "an id that comes back, in another segment than it left",
                        "100,2,rf 350,3,r 750,2,rf 1500,4,r 3000,2,rf 6000,2,r 12000,2,r"),
     "steady": Script(steady, "a fault that needs many changes, or an id or slot used many times",
                      "300,2,r 1000,2,rf 3300,3,r"),
 }
 # fmt: on
+_FOR_EVERY_P = "growth", "bulk", "waves"  # in their first shapes
+_LONG_RECIPES = "uniform", "sorted", "clusters", "uniform", "strays", "one-decimal"  # in turn
 
 
 def suite(plan: Plan) -> Iterator[tuple[str, str, Any, tuple[Step, ...]]]:
@@ -146,7 +164,7 @@ def suite(plan: Plan) -> Iterator[tuple[str, str, Any, tuple[Step, ...]]]:
 
 
 def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, str]]:
-    is_main = p == plan.ps[0] or isinstance(p, str)  # a store treats the other ps much the same
+    is_main = p == plan.ps[0] or isinstance(p, str)  # the other ps get fewer histories
     recipes = {recipe.name: recipe for recipe in plan.recipes(p)}
     for recipe in recipes.values():
         short = [
@@ -154,13 +172,14 @@ def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, st
             for shape in recipe.written_shapes()
             if shape.points <= _SHORT and shape.points * shape.dimension <= _SHORT_VALUES
         ]
-        for shape in short[:: len(short) // 6 + 1] if is_main else short[:1]:
+        for shape in short[:: len(short) // 5 + 1] if is_main else short[:1]:
             operations = ("rf", "rf", "r", "f", "")[plan.draws((recipe.name, shape, p)).below(5)]
             yield "", Script(wander, recipe.catches, ""), recipe, shape, operations
     more_axes = 14 if p in COUNTING or plan.claim.stored_as == "bit" else 0  # or most would tie
-    for title, script in SCRIPTS.items() if is_main else ():
-        for number, written in enumerate(script.shapes.split()):
+    in_turn = islice(cycle(_LONG_RECIPES), plan.round, None)
+    for title, script in SCRIPTS.items():
+        for number, (written, name) in enumerate(zip(script.shapes.split(), in_turn)):
             points, dimension, operations = written.split(",")
-            shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
-            recipe = recipes["clusters" if number % 3 == 1 else "uniform"]
-            yield title, script, recipe, shape, operations
+            if is_main or (title in _FOR_EVERY_P and not number):
+                shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
+                yield title, script, recipes[name], shape, operations
