@@ -135,3 +135,8 @@ def test_a_program_is_a_store():
     assert report().verdict == "pass"
     assert report("no-remove").verdict == "pass" and report("no-remove").skipped
     assert [len(failure.case.steps) for failure in report("keeps").failures][:1] == [3]
+
+
+def test_the_tightest_limits_leave_a_search_in_every_history():
+    cases = testing.cases(task="store", p=2, max_points=1, max_queries=1, dimension=1)
+    assert {case.shape[:3] for case in cases} == {(1, 1, 1)}

@@ -41,7 +41,7 @@ class Step(NamedTuple):
 
 
 class History(Contents):
-    """A history in the making. It adds as many points as its input has, and no more."""
+    """A history in the making. It adds no more points than its input has."""
 
     def __init__(self, given: Input, plan: Plan, operations: str) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class History(Contents):
         self._id_styles = self.one_of(*zip(_ID_STYLES), _ID_STYLES, _ID_STYLES)
         is_exact = plan.claim.min_recall is None
         self._largest_k = min(plan.most.k, _LARGEST_K if is_exact else _APPROXIMATE_K)
-        self._searches_left = plan.most.queries
+        self._searches_left, self._last_place = plan.most.queries, 0
         self._last = Step("search", None, given.queries[:1], given.k)
         self._changed: list[tuple[int, Row]] = []  # since the last look
 
@@ -118,9 +118,11 @@ class History(Contents):
     def search(self, query: Row, k: int, among: Sequence[int] | None = None) -> None:
         ids = None if among is None else tuple(among)
         self._last = Step("search", ids, (query,), max(1, min(k, self._largest_k)))
-        if self._searches_left and (self._searches_left > 1 or not self.unused):
-            self._searches_left -= 1
-            self.steps.append(self._last)
+        self._searches_left -= 1
+        if self._searches_left < 0:  # past the limit, a search takes the place of the one before
+            del self.steps[self._last_place]
+        self._last_place = len(self.steps)
+        self.steps.append(self._last)
 
     def look(self, is_thorough: bool = True) -> None:
         """Search in the ways that would show a fault in the latest changes."""
@@ -140,7 +142,7 @@ class History(Contents):
     def ask(self) -> None:
         """A new search, and then one that differs from it in just one way."""
         query, other = (self.one_of(*self.given.queries) for _ in range(2))
-        self._last = self._last._replace(rows=(query,))
+        self._last = self._last._replace(rows=(query,))  # so that a filter can be far from it
         among = self._filter()
         k = self.one_of(self.given.k, self.up_to(12), len(self.live if among is None else among))
         self.search(query, k, among)

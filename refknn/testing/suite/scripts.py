@@ -4,13 +4,13 @@ Many have no removal or no filter, so that a store that lacks one is still teste
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import cycle, islice, pairwise
+from itertools import cycle, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from refknn.testing.suite.distributions import Shape
 from refknn.testing.suite.histories import History, Step
 from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import COUNTING, held
+from refknn.testing.suite.ranges import COUNTING, headroom, held
 from refknn.testing.suite.recipes import Recipe
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
@@ -71,8 +71,8 @@ def growth(history: History) -> None:
 
 def round_batches(history: History) -> None:
     """A batch of each round size."""
-    for size in _ROUND_SIZES:
-        history.put(size * (size <= len(history.unused)))
+    for size in takewhile(lambda _: history.unused, _ROUND_SIZES):
+        history.put(size)
         history.look(False)
         if history.removes and len(history.live) > size:
             history.take(size)
@@ -85,9 +85,11 @@ def bulk(history: History) -> None:
     history.look()
     for _ in range(12 if history.size > 100 else 300):
         history.ask()
-    query = history.given.queries[0]  # Python gives -1 and -2 the same hash
-    for alike in held([query, query[::-1], *([x] * len(query) for x in (-1, -2))], history.claim):
-        history.search(alike, history.given.k)
+    given = history.given
+    query = given.queries[0]  # A cache may key on a sum, or on a hash: -1 and -2 have the same.
+    alike = held([query, query[::-1], *([x] * len(query) for x in (-1, -2))], history.claim)
+    for query in alike if headroom(given.points + alike, given.p, history.claim) >= 0 else ():
+        history.search(query, given.k)
     if history.removes:
         history.take(history.size * 9 // 10)
         history.look()
@@ -136,7 +138,7 @@ SCRIPTS = {
     "growth": Script(growth, "a point lost when a buffer fills, or an array or index is rebuilt",
                      "300,2,r 600,3,f 1100,8,rf 2200,2,f 4300,3,r 10300,2,"),
     "batches": Script(round_batches, "a batch that exactly fills its last block",
-                      "3900,2, 3900,2,r"),
+                      "3890,2, 3890,2,r"),
     "bulk": Script(bulk, "a limit on a batch, a filter or a cache, or filtering after the search",
                    "300,12,f 1200,3,rf 30,3,rf 1500,24,f 5200,2,f"),
     "waves": Script(waves, "tombstones, merges and compaction",

@@ -103,10 +103,11 @@ def _filled(add: Step, filler: Row, kept: Sequence[int | None]) -> Step:
 
 
 def plainer(steps: Steps) -> Iterator[Steps]:
-    """The steps with two made one, or with a plainer filter, k or id."""
+    """The steps with two made one, one id fewer, or a plainer filter, k or id."""
     for i, step in enumerate(steps[:_FEW]):
         yield [*steps[:i], *_merged(steps[i : i + 2], 2, 2), *steps[i + 2 :]]
-        others = [_sorted(step)]
+        own = set(step.ids or ())
+        others = [_sorted(step), *(_only(step, own - {id_}) for id_ in own if len(own) < 9)]
         if step.method == "search":
             others += [step._replace(ids=None), step._replace(ids=step.ids and ())]
             others += [step._replace(k=k) for k in (1, step.k // 2, step.k - 1) if k]

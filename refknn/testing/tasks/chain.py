@@ -11,17 +11,18 @@ from refknn.testing.checks.chains import check_chains
 from refknn.testing.suite.plan import Input, Plan
 
 _WORK = 150_000  # coordinates that a plain implementation may be made to read for one case
-_LINKS = 12  # in most chains; each is a search
+_LINKS = 300  # in all the chains of a case, roughly; each costs the judge a search
 
 
 def cut_down(given: Input, members: int = 1) -> Input | None:
     """The input with a k and queries that make chains worth testing, and quick to test."""
     scan = members * len(given.points) * (len(given.points[0]) + 2)
-    k = given.k if given.k > 2 else given.k + given.draws.below(3)
-    k = min(k, len(given.points), _WORK // scan, 300 if given.k % 5 == 0 else _LINKS)
+    k = given.k if given.k > 2 else given.k + given.draws.below(3)  # one link is not yet a chain
+    longest = _LINKS if given.draws.below(4) == 0 else 12  # judging takes k * k distances
+    k = min(k, len(given.points), _WORK // scan, longest)
     if not k:
         return None
-    queries = min(_WORK // (scan * k), 300 // (members * k) + 1)
+    queries = min(_WORK // (scan * k), _LINKS // (members * k) + 1)
     return given._replace(k=k, queries=given.queries[:queries])
 
 
