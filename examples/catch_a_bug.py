@@ -1,4 +1,4 @@
-"""Catch a kd-tree's bug, then confirm the mended tree. Usage: python examples/catch_a_bug.py
+"""Catch a kd-tree's bug, then confirm the fixed tree. Usage: python examples/catch_a_bug.py
 
 Data: Wine Quality, by P. Cortez, A. Cerdeira, F. Almeida, T. Matos and J. Reis (2009).
 UCI Machine Learning Repository, DOI 10.24432/C56S3T, CC BY 4.0.
@@ -46,7 +46,7 @@ def buggy_knn(points, queries, k, p):
     return tree_knn(points, queries, k, lambda gap, worst: abs(gap) < worst)  # worst is a square
 
 
-def mended_knn(points, queries, k, p):
+def fixed_knn(points, queries, k, p):
     return tree_knn(points, queries, k, lambda gap, worst: gap * gap < worst)
 
 
@@ -60,8 +60,8 @@ if __name__ == "__main__":
     print("\n2. The conformance suite finds the bug, and shrinks it:\n")
     print(testing.conformance(buggy_knn, p=2, max_points=100, max_queries=8))
 
-    print("\n3. The mended tree passes the suite, and is right on the red wines:\n")
-    print(testing.conformance(mended_knn, p=2, max_points=100, max_queries=8))
+    print("\n3. The fixed tree passes the suite, and is right on the red wines:\n")
+    print(testing.conformance(fixed_knn, p=2, max_points=100, max_queries=8))
     wines = read_table(Path(__file__).with_name("winequality-red.uci.csv")).points
-    distances, indices = mended_knn(wines, wines, 5, 2)
+    distances, indices = fixed_knn(wines, wines, 5, 2)
     print(testing.check_neighbors(wines, wines, 5, indices, distances))

@@ -105,7 +105,7 @@ def test_advice_names_flags(refknn):
 
 @pytest.mark.slow
 def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled):
-    broken, mended = compiled("-DBROKEN"), compiled()
+    broken, fixed = compiled("-DBROKEN"), compiled()
     run = refknn(
         "test -p 2 --max-points 4 --dimension 1 --round 1 --save f.jsonl --json --", broken
     )
@@ -115,11 +115,11 @@ def test_the_broken_adapter_is_caught_shrunk_saved_and_replayed(refknn, compiled
     assert int(reply.partition(":")[0]) != failure["case"]["answer"]["indices"][0][0]
     run = refknn("test --replay f.jsonl --", broken)
     assert run.status == 1 and "    refknn 1 neighbors 2 1 1 " in run.out
-    assert refknn("test --replay f.jsonl --", mended).status == 0
-    assert refknn("test --replay f.jsonl --index-base 1 --", mended).status == 1
-    assert refknn("test --replay f.jsonl --save f.jsonl --", mended).status == 2
-    assert refknn("test --replay f.jsonl --dtype float32 --", mended).status == 2
-    assert refknn(f"{FEW} --save none.jsonl --", mended).status == 0
+    assert refknn("test --replay f.jsonl --", fixed).status == 0
+    assert refknn("test --replay f.jsonl --index-base 1 --", fixed).status == 1
+    assert refknn("test --replay f.jsonl --save f.jsonl --", fixed).status == 2
+    assert refknn("test --replay f.jsonl --dtype float32 --", fixed).status == 2
+    assert refknn(f"{FEW} --save none.jsonl --", fixed).status == 0
     assert not Path("none.jsonl").exists()
 
 

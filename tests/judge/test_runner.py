@@ -178,7 +178,7 @@ def mutant(name):
     "most", [4000, pytest.param(0, marks=pytest.mark.slow)], ids=["values", "by name"]
 )
 @pytest.mark.parametrize(
-    ("wrong", "mended", "options"),
+    ("wrong", "fixed", "options"),
     [
         (mutant("drops the median"), knn, {}),
         (mutant("forgets abs for the largest gap"), knn, {"p": math.inf}),
@@ -190,12 +190,12 @@ def mutant(name):
         (knn, squares, {"squared": True}),
     ],
 )
-def test_pasted_code_fails_until_the_bug_is_mended(wrong, mended, options, most, monkeypatch):
+def test_pasted_code_fails_until_the_bug_is_fixed(wrong, fixed, options, most, monkeypatch):
     monkeypatch.setattr(failures, "_MAX_CODE", most)
     failure = run_cases(wrong, suite(**SMALL | options)[:90:5], SMALL | options).failures[0]
     with pytest.raises((AssertionError, ZeroDivisionError)):
         paste(failure, wrong)
-    paste(failure, mended)
+    paste(failure, fixed)
 
 
 def test_pasted_code_imports_what_p_needs():

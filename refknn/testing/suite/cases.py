@@ -40,8 +40,10 @@ class Options(TypedDict, total=False):
     max_k: int | None
 
 
-def cases(**options: Unpack[Options]) -> list[Case]:
+def cases(**options: Unpack[Options]) -> list[Any]:
     """Named, seeded, hostile cases, with values that the claimed type holds. Smallest first.
+
+    Each is of its task's subclass of `Case`, whose attributes are the task's arguments.
 
     >>> case = cases(p=2, max_points=3)[0]
     >>> case, len(case.points), case.k
