@@ -113,6 +113,7 @@ def turnover(history: History) -> None:
     """A large store whose points are replaced several times over, often under the same ids."""
     size = max(1, history.size // 5)
     history.put(size, history.up_to(size))
+    history.look(False)
     while history.unused:
         count = max(1, size * history.one_of(2, 10, 20, 35, 55) // 100)
         batch = history.one_of(1, history.up_to(count), count)
