@@ -1,6 +1,6 @@
-"""kd-tree = scan = the spec on many questions an input, aimed at the filters' bounds.
+"""Every index equals the spec on many questions an input, aimed at the filters' bounds.
 
-`REFKNN_PROFILE=long` asks over a million, and `-s` shows how many.
+`REFKNN_PROFILE=long` asks a hundred times as many, and `-s` shows how many.
 """
 
 import math
@@ -12,9 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan
+from refknn.metrics.floats import FLOAT_TYPES
 from refknn.search.linear_scan import MIN_FILTERED
-from tests import by_spec, oracle
-from tests.generators import clouds, every_p, problems
+from refknn.search.sphere_tree import SphereTree
+from refknn.spec import linear_scan
+from tests import by_spec
+from tests.generators import OTHER_METRICS, clouds, every_p, problems, spellings, vector_problems
 
 sources = st.integers(0, 2**32).map(random.Random)
 cheap_p = st.sampled_from([1, 2, 3, math.inf] * 3 + [0.5, 1.5, 40])
@@ -60,27 +63,48 @@ def large_clouds(draw):
     return points, draw(st.sampled_from(queries)), draw(st.sampled_from([1, 2, 3, math.inf]))
 
 
-def agreements(points, query, p, source):
-    """Put questions to all three, and count them."""
-    tree = KDTree(
-        points, p, leaf_size=source.choice([1, 2, 5, 24]), split=source.choice(["spread", "cycle"])
+@st.composite
+def vector_clouds(draw):
+    """Enough points for the packed columns, nearly parallel to a few, in float32 or not."""
+    source, d = draw(sources), draw(st.sampled_from([2, 3, 32]))
+    noise = draw(st.sampled_from([0, 1e-7, 0.01, 1]))
+    held = draw(st.sampled_from([float, round, FLOAT_TYPES["float32"].rounded]))
+    directions = [[source.gauss(0, 2) for _ in range(d)] for _ in range(5)]
+    query, *points = (
+        [held((x + source.gauss(0, noise)) * length) for x in source.choice(directions)]
+        for length in source.choices([1, 1, 2, 3, -1, 0], k=MIN_FILTERED + 1)
     )
-    scan, asked = LinearScan(points, p), 0
-    groups = by_spec.tied_groups(points, query, p)
-    distances = [oracle.distance(query, points[group[0]], p) for group in groups]
-    for exclude in None, groups[0][0], source.randrange(len(points)):
-        ranks = [(r, i) for r, group in enumerate(groups) for i in group if i != exclude]
-        order = [(i, distances[r]) for r, i in ranks]
+    return points, query, draw(st.sampled_from([2, *OTHER_METRICS]))
+
+
+def agreements(points, query, p, source):
+    """Put questions to the spec and to every index, and count them."""
+    if source.random() < 0.3:
+        points = [[source.choice(spellings(x)) for x in point] for point in points]
+    indexes, asked = [LinearScan(points, p)], 0
+    if p == "cosine":
+        indexes.append(SphereTree(points))
+    elif p not in OTHER_METRICS:
+        split = source.choice(["spread", "cycle"])
+        indexes.append(KDTree(points, p, leaf_size=source.choice([1, 2, 5, 24]), split=split))
+    true = by_spec.measured(points, query, p)
+    groups = linear_scan.tied_groups(true)
+    distances = [float(true[group[0]]) for group in groups]
+    some = source.sample(range(len(points)), source.randint(0, len(points)))
+    for exclude, among in (None, None), (groups[0][0], None), (source.choice([0, None]), some):
+        allowed = set(true if among is None else among) - {exclude}
+        ranks = [(rank, i) for rank, group in enumerate(groups) for i in group if i in allowed]
+        order, limits = [(i, distances[r]) for r, i in ranks], {"exclude": exclude, "among": among}
         for k in range(1, min(len(order), 16) + 1):
             ties = source.random() < 0.3
             count = sum(r <= ranks[k - 1][0] for r, _ in ranks) if ties else k
-            for index in tree, scan:
-                assert index.nearest(query, k, exclude=exclude, ties=ties) == order[:count]
+            for index in indexes:
+                assert index.nearest(query, k, ties=ties, **limits) == order[:count]
             asked += 1
         for radius in {r for d in distances[:4] for r in (d, math.nextafter(d, 0))}:
             ball = [pair for pair in order if pair[1] <= radius]
-            for index in tree, scan:
-                assert index.within(query, radius, exclude=exclude) == ball
+            for index in indexes:
+                assert index.within(query, radius, **limits) == ball
             asked += 1
     return asked
 
@@ -88,20 +112,22 @@ def agreements(points, query, p, source):
 @pytest.mark.parametrize(
     ("inputs", "share"),
     [
-        pytest.param(problems(), 1, id="small"),
-        pytest.param(shells(st.integers(8, 20), cheap_p), 1.5, id="shells"),
-        pytest.param(shells(st.integers(2, 8), every_p), 0.2, id="shells for every p"),
+        pytest.param(problems(), 0.5, id="small"),
+        pytest.param(vector_problems(), 0.5, id="other metrics"),
+        pytest.param(vector_clouds(), 0.02, id="vector clouds"),
+        pytest.param(shells(st.integers(8, 20), cheap_p), 0.5, id="shells"),
+        pytest.param(shells(st.integers(2, 8), every_p), 0.1, id="shells for every p"),
         pytest.param(
-            shells(st.just(MIN_FILTERED), st.sampled_from([1, 2])), 0.01, id="sieved shells"
+            shells(st.just(MIN_FILTERED), st.sampled_from([1, 2])), 0.005, id="filtered shells"
         ),
-        pytest.param(lattices(), 0.1, id="cell edges"),
-        pytest.param(large_clouds(), 0.1, id="clouds"),
+        pytest.param(lattices(), 0.03, id="cell edges"),
+        pytest.param(large_clouds(), 0.03, id="clouds"),
     ],
 )
-def test_tree_and_scan_equal_the_spec(inputs, share):
+def test_every_index_equals_the_spec(inputs, share):
     counts, most = [], settings().max_examples
 
-    @settings(max_examples=math.ceil(share * (most if most > 1000 else most / 5)))
+    @settings(max_examples=2 + math.ceil(share * (most if most > 1000 else most / 5)))
     @given(inputs, sources)
     def agree(problem, source):
         counts.append(agreements(*problem, source))
