@@ -1,7 +1,7 @@
 """Mutants are caught and shrunk, correct variants pass, and cases survive being stored."""
 
 import json
-import re
+import os
 from functools import cache
 
 import pytest
@@ -15,6 +15,7 @@ from tests.tasks import chain_mutants, store_mutants
 MUTANTS = store_mutants.MUTANTS + chain_mutants.MUTANTS
 CORRECT = store_mutants.CORRECT + chain_mutants.CORRECT
 RIGHT = store_mutants.FLAT, chain_mutants.CHAINS, chain_mutants.VOTES
+IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 SMALL = {"p": 2, "max_points": 20, "max_dimension": 3}
 
 
@@ -35,13 +36,10 @@ def first_failing(mutant, cases):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("mutant", MUTANTS, ids=str)
+@pytest.mark.parametrize("mutant", MUTANTS if IS_LONG else MUTANTS[::4], ids=str)
 def test_a_mutant_is_caught(mutant):
     cases = queue(mutant.task)
-    # A mutant with a threshold is caught soonest by the histories that pass it.
-    numbers = map(int, re.findall(r"\d[\d_]*", str(mutant.edits)))
-    threshold = max((n for n in numbers if n <= 10_000), default=0)
-    case = first_failing(mutant, sorted(cases, key=lambda case: case.shape.points < threshold))
+    case = first_failing(mutant, cases)
     assert case
     cases.insert(0, cases.pop(cases.index(case)))
 
