@@ -74,6 +74,10 @@ def shortcuts(steps: Steps, finding: Finding) -> Iterator[Steps]:
     for most in len(steps), 64, 8, 2:
         yield _merged(steps, most, most)
         yield _merged(steps, most, 1)
+    everyone = set(_ids(steps))
+    for gone in (step.ids or () for step in steps[:_FEW] if step.method == "remove"):
+        left = everyone.difference(gone)  # as if those had never been added
+        yield [_only(step, left) for step in steps]
     yield [step._replace(ids=None) if step.method == "search" else step for step in steps]
     yield [step._replace(rows=tuple((0.0,) * len(row) for row in step.rows)) for step in steps]
     yield from _with_equal_points(steps, finding)
