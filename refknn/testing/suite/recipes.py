@@ -166,7 +166,7 @@ RECIPES = [
     Recipe("many-of-both", "an offset that is wrong past the first block of the first batch",
            distributions.uniform, "70,2,70,3 1100,2,140,6 300,40,40,5 4100,2,259,2"),
     Recipe("many-and-wide", "a shortcut that is taken only for many points of many dimensions",
-           distributions.block_edges, "2100,131,3,5 1100,260,4,5 300,520,3,10 130,1030,3,60"),
+           distributions.block_edges, "2100,131,3,5 2000,260,8,10 300,520,3,10 130,1030,3,60"),
     Recipe("long-search", "a limit on the points or nodes that a search visits",
            distributions.uniform, "18000,14,2,120", shares_points=True),
     Recipe("selection", "a partial sort that is off by one, which seldom shows",
