@@ -1,72 +1,135 @@
 """No false alarm on real libraries, and their known faults are found for as long as they last."""
 
+import os
+import re
+import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from refknn import testing
-from refknn.testing.suite.runner import run_cases
-from tests.peers import libraries
-from tests.peers.libraries import DEFAULTS, ENTRIES, MODULES, confirmed
+from refknn import knn, testing
+from tests.peers.libraries import postgres
+from tests.peers.libraries.__main__ import PAGE
+from tests.peers.libraries.confirmation import confirmed
+from tests.peers.libraries.faults import FAULTS, Fault, add, call, history, remove, search
+from tests.peers.libraries.isolation import Isolated
+from tests.peers.libraries.results import Bench, Missing
+from tests.peers.libraries.runs import RUNS
 
-pytestmark = pytest.mark.filterwarnings("ignore")
+pytest.importorskip("threadpoolctl")
 
-LIMITS = {"max_points": 70, "max_queries": 4, "max_dimension": 20}
+LIMITS = {"max_points": 40, "max_queries": 8, "max_dimension": 20}
+QUICK = [
+    "scikit-learn brute neighbours",
+    "scikit-learn kd_tree weighted",
+    "SciPy kd-tree radius",
+    "SciPy cdist",
+    "kdtree neighbours",
+    "FAISS batches",
+    "FAISS flat neighbours jaccard",
+    "FAISS flat store",
+    "hnswlib HNSW cosine",
+    "hnswlib BFIndex neighbours dot",
+    "USearch exact neighbours cosine",
+    "USearch HNSW hamming",
+    "USearch f32 HNSW dot",
+    "sqlite-vec store L2",
+    "sqlite-vec bit store",
+    "DuckDB FLOAT cosine",
+    "Annoy",
+    "pgvector scan cosine",
+    "pgvector HNSW jaccard",
+    "pgvector vector index L2",
+]
 
 
-@pytest.fixture(autouse=True, scope="module")
-def one_thread():
-    """On thousands of tiny calls, a pool of threads on a busy machine is several times slower."""
+@pytest.fixture(scope="module")
+def shared_bench():
+    with Bench() as bench:
+        yield bench
+
+
+@pytest.fixture
+def bench(shared_bench, run):
     try:
-        import faiss  # noqa: F401  (a pool is limited only if its library is loaded)
-        import sklearn.neighbors  # noqa: F401
-        from threadpoolctl import threadpool_limits
-    except ImportError:
-        yield
-    else:
-        with threadpool_limits(1):
-            yield
+        shared_bench.versions(run.library)
+    except Missing as reason:
+        pytest.skip(str(reason))
+    return shared_bench
 
 
-@pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: f"{entry} {entry.terms()}")
-def test_every_reported_failure_is_real(entry):
-    pytest.importorskip(MODULES[entry.library])
-    limits = LIMITS | {"p": entry.stated.get("p", 2 if "task" in entry.stated else [1.5, 2])}
-    report = entry.report(**limits)
-    assert len(report.passed) > 100
-    assert all(isinstance(failure.case.p, int) for failure in report.failures), report
-    assert libraries.unconfirmed(entry, report, **limits) == []
+@pytest.mark.parametrize("run", [run for run in RUNS if any(map(run.has, QUICK))], ids=str)
+def test_right_code_passes(bench, run):
+    report = bench.result(run, **LIMITS).report
+    assert report, report
 
 
-def known_faults():
-    """For each fault, an input that shows whether the installed version still has it."""
-    for entry in ENTRIES:
-        if entry.stated.get("p") == 200:
-            yield entry, "pixels", {"point_rows": ((0.0,), (1.0,)), "query_rows": ((99.0,),)}
-        elif str(entry) == "kdtree radius":
-            rows = {"point_rows": ((0.0,), (0.25,), (0.25,)), "query_rows": ((0.0,),)}
-            yield entry, "below-1", rows | {"radius": 0.375}
-    points = [(1.79e9, 0.0, *[0.0] * 14), (1.79e9, 1.0, *[0.0] * 14)]
-    yield DEFAULTS, "timestamps", {"point_rows": points * 4, "query_rows": points}
+@pytest.mark.parametrize(("run", "fault"), [pytest.param(f.run, f, id=f.name) for f in FAULTS])
+def test_a_known_fault_is_found_and_confirmed(bench, run, fault):
+    if not bench.shown(fault):
+        pytest.skip("this version does not have the fault")
+    result = bench.result(run, max_points=6, max_queries=8, max_dimension=3)
+    assert (result.report.verdict, result.doubt()) == ("fail", None), result.report
+
+
+def test_the_words_each_choose_a_run_and_the_page_has_every_row():
+    assert [words for words in QUICK if not any(run.has(words) for run in RUNS)] == []
+    page = PAGE.read_text("utf-8")
+    assert [run for run in RUNS if f"| {run.library} | {run.row} |" not in page] == []
+    assert [fault for fault in FAULTS if f"`{fault.as_text()}`" not in page] == []
+    causes = re.findall(r"^(\d+)\. ", page, re.M)
+    assert causes == [str(number) for number, _ in enumerate(FAULTS, 1)]
+
+
+def crashes_on_three_points(points, queries, k, p):
+    if len(points) > 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return knn(points, queries, k, p)
+
+
+def test_a_crash_fails_only_its_case():
+    with Isolated(f"{__name__}:crashes_on_three_points", {}) as function:
+        report = testing.conformance(function, p=2, max_points=3, max_dimension=1, max_queries=1)
+    assert [(each.kind, len(each.case.points)) for each in report.failures] == [("crash", 3)]
+    assert report.passed
+
+
+def test_the_server_has_no_tcp_and_is_stopped_after_an_error():
+    if not (programs := postgres.installation()):
+        pytest.skip("no PostgreSQL with pgvector is installed")
+    with pytest.raises(ZeroDivisionError), postgres.running(programs) as address:
+        assert postgres.asked(programs, address, "SHOW listen_addresses") == ""
+        data = Path(postgres.asked(programs, address, "SHOW data_directory"))
+        server = int((data / "postmaster.pid").read_text().split()[0])
+        raise ZeroDivisionError
+    assert not data.parent.exists()
+    with pytest.raises(ProcessLookupError):
+        os.kill(server, 0)
+
+
+LINE = Fault("", "kdtree neighbours", call([[0], [2], [4]], [1], k=3)).case()
+CHANGED = history(add([5, 6, 7], [[0], [1], [2]]), remove([5]), search([0], 2, [5, 7]))
+STORE = Fault("", "sqlite-vec store L2", CHANGED).case()
+ANGLES = Fault("", "SciPy cosine", call([[0, 0], [3, 4], [-1, 0]], [1, 0], k=2)).case()
+BALL = Fault("", "kdtree radius", call([[0], [2], [4]], [1], radius=3)).case()
 
 
 @pytest.mark.parametrize(
-    ("entry", "recipe", "witness"), [pytest.param(*row, id=str(row[0])) for row in known_faults()]
+    ("case", "right", "wrong"),
+    [
+        (LINE, ([1, 0, 2], [1, 1, 9]), ([1, 0, 2], [1, 1, 3])),
+        (LINE, ([0, 1, 2], None), ([0, 2, 1], None)),
+        (replace(LINE, k=2), ([1, 0], None), ([0, 2], None)),
+        (replace(LINE, k=2), ([0, 1], None), ([0, 0], None)),
+        (replace(LINE, k=2), ([0, 1], None), ([0], None)),
+        (STORE, ([7], [2]), ([5, 7], [0, 2])),
+        (STORE, ([7], None), ([6], None)),
+        (ANGLES, ([1, 0], [0.4, 1]), ([1, 0], [0.4 + 1e-14, 1])),
+        (ANGLES, ([1, 2], [0.4, 2]), ([1, 0], [0.4, None])),
+        (BALL, ([1, 0], None), ([0, 2], None)),
+    ],
 )
-def test_a_known_fault_is_found(entry, recipe, witness):
-    pytest.importorskip(MODULES[entry.library])
-    suite = testing.cases(**entry.stated, **LIMITS)
-    if not confirmed(entry.function, replace(suite[0], **witness)):
-        pytest.skip("this version has mended the fault")
-    aimed = [case for case in suite if case.name.startswith(recipe)]
-    report = run_cases(entry.function, aimed, entry.stated)
-    assert report.verdict == "fail"
-    assert confirmed(entry.function, report.failures[0].case)
-
-
-def test_plain_fractions_confirm_only_what_is_wrong():
-    case = replace(testing.cases(p=2, max_points=1)[0], point_rows=((0,), (2,), (3,)))
-    case = replace(case, query_rows=((1,),), k=2)
-    answers = [0, 1], [1, 0], [0, 2], [0, 0], [0, 3], [0]
-    found = [bool(confirmed(lambda *_, row=row: (None, [row]), case)) for row in answers]
-    assert found == [False, False, True, True, True, True]
+def test_plain_fractions_confirm_only_what_is_wrong(case, right, wrong):
+    found = [confirmed(case, ([ids], scores and [scores])) for ids, scores in (right, wrong)]
+    assert [bool(each) for each in found] == [False, True]

@@ -1,0 +1,1 @@
+"""The conformance suite on real libraries. See docs/libraries.md."""

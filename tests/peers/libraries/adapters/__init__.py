@@ -1,0 +1,1 @@
+"""One file for each library. Each stands alone, so that it can be copied."""

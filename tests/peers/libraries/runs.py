@@ -1,0 +1,185 @@
+"""Every run of the suite: a library, a way of using it, a metric, and the claims that it meets."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+SMALL = {"max_points": 300, "max_queries": 40, "max_dimension": 130}
+
+
+@dataclass(frozen=True)
+class Run:
+    library: str
+    row: str  # the runs of one row of the table differ only in their metric
+    adapter: str  # a name in the library's file under adapters/
+    stated: dict = field(default_factory=dict)  # options of the suite
+    settings: dict = field(default_factory=dict)  # keywords of the adapter
+    declined: tuple = ()  # operations that are left out, so that one fault does not hide another
+    is_whole: bool = False  # or the suite is cut to SMALL
+
+    def under(self, *metrics, whole=()):
+        """A run for each metric. Those in `whole` get the whole suite."""
+        return [replace(self, stated=m | self.stated, is_whole=m in whole) for m in metrics]
+
+    @property
+    def metric(self):
+        p = self.stated.get("p", [])
+        return self.stated.get("metric") or ("Lp" if isinstance(p, list) else f"L{p}")
+
+    @property
+    def limits(self):
+        # Totals of bytes and bits overflow only in many dimensions.
+        is_counted = self.stated.get("storage") in ("int8", "uint8", "bit")
+        return {} if self.is_whole else SMALL | ({"max_dimension": None} if is_counted else {})
+
+    def has(self, words):
+        """Whether its name has each of these words."""
+        return set(words.lower().split()) <= set(str(self).lower().replace(",", "").split())
+
+    def __str__(self):
+        return f"{self.library} {self.row}, {self.metric}"
+
+
+L1, L2, LP = {"p": 1}, {"p": 2}, {"p": [1, 1.5, 2, 3, math.inf]}
+L200 = {"p": 200, "max_points": 20, "max_queries": 8, "max_dimension": 8}  # its powers are costly
+COSINE, DOT, HAMMING, JACCARD = ({"metric": m} for m in ("cosine", "dot", "hamming", "jaccard"))
+SQUARED, ONE_MINUS_DOT = L2 | {"squared": True}, DOT | {"score": "1-dot"}
+FRACTION, SIMILARITY = HAMMING | {"score": "fraction"}, {"score": "similarity"}
+FLOAT32, EXPANSION, BITS = {"dtype": "float32"}, {"formula": "expansion"}, {"storage": "bit"}
+RADIUS, LABELS = {"task": "radius"}, {"task": "labels"}
+OPEN_BALL = RADIUS | {"closed": False}
+STORE, APPROXIMATE = FLOAT32 | {"task": "store"}, {"min_recall": 0.9}
+
+
+def scikit_learn(run):
+    for name in "brute", "kd_tree", "ball_tree":
+        stated, settings = EXPANSION if name == "brute" else {}, {"algorithm": name}
+        yield run(f"{name}, neighbours", "knn", stated, settings).under(LP, whole=[LP])
+        yield run(f"{name}, large p", "knn", stated, settings).under(L200)
+        yield run(f"{name}, radius", "within", stated | RADIUS, settings).under(LP)
+        yield run(f"{name}, classifier", "predict", stated | LABELS, settings).under(L2)
+        stated, settings = (each | {"weights": "distance"} for each in (stated, settings))
+        yield run(f"{name}, weighted classifier", "predict", stated | LABELS, settings).under(L2)
+    yield run("defaults, indices", "indices").under(L2)
+    yield run("defaults, neighbours", "knn").under(COSINE, FRACTION, JACCARD)
+    yield run("defaults, radius", "within", RADIUS).under(COSINE)
+
+
+def scipy(run):
+    yield run("kd-tree, neighbours", "knn").under(LP, whole=[LP])
+    yield run("kd-tree, large p", "knn").under(L200)
+    yield run("kd-tree, radius", "within", RADIUS).under(LP)
+    yield run("cdist, neighbours", "scan").under(COSINE, FRACTION, JACCARD, whole=[COSINE])
+
+
+def kdtree(run):
+    yield run("neighbours", "knn").under(SQUARED)
+    yield run("radius", "within", OPEN_BALL).under(L2)
+
+
+def faiss(run):
+    for size, threshold, stated in ("small", 2**30, FLOAT32), ("large", 0, FLOAT32 | EXPANSION):
+        for task, search, more in ("neighbours", "knn", {}), ("radius", "within", OPEN_BALL):
+            name, settings = f"{size} batches, {task}", {"search": search, "threshold": threshold}
+            yield run(f"flat, {name}", "with_threshold", stated | more, settings).under(SQUARED)
+    products, half = [COSINE | SIMILARITY, DOT | SIMILARITY], FLOAT32 | {"storage": "float16"}
+    others = {"p": [1, 3, math.inf]}, *products, JACCARD | SIMILARITY | BITS
+    yield run("flat, neighbours", "knn", FLOAT32).under(*others, whole=products[1:])
+    yield run("float16, neighbours", "knn", half, {"factory": "SQfp16"}).under(SQUARED, *products)
+    yield run("binary, neighbours", "binary_knn", FLOAT32 | BITS).under(HAMMING)
+    yield run("HNSW, neighbours", "graph_knn", FLOAT32 | APPROXIMATE).under(SQUARED, *products)
+    yield run("flat, store", "Store", STORE).under(SQUARED, *products, whole=[SQUARED])
+
+
+def hnswlib(run):
+    metrics, capped = [SQUARED, COSINE, ONE_MINUS_DOT], {"capped": True}
+    yield run("BFIndex, neighbours", "knn", FLOAT32).under(*metrics, whole=[SQUARED])
+    for name, settings, declined in [
+        ("any k", {}, ("remove", "among")),
+        ("filters", capped, ("remove",)),
+        ("removals", capped, ("among",)),
+    ]:
+        store = run(f"BFIndex, store, {name}", "BruteForce", STORE, settings, declined)
+        yield store.under(SQUARED, ONE_MINUS_DOT)
+    yield run("HNSW, store", "Graph", STORE | APPROXIMATE).under(*metrics, whole=[SQUARED])
+    yield run("HNSW, store, reuse", "Graph", STORE | APPROXIMATE, {"reuse": True}).under(SQUARED)
+
+
+def usearch(run):
+    products = SQUARED, COSINE, ONE_MINUS_DOT
+    yield run("f64 as float64, neighbours", "knn", {}, {"kind": "f64"}).under(*products)
+    long = {"storage": "uint8", "extreme": True, "max_points": 2, "max_dimension": 34_000}
+    yield run("u8, long vectors", "knn", FLOAT32 | long, {"kind": "u8"}).under(COSINE)
+    yield run("f32, exact, store", "Store", STORE).under(*products, whole=[SQUARED])
+    for kind, storage, formula, metrics in [
+        ("f64", "float64", "direct", products),
+        ("f32", "float32", "direct", products),
+        ("f16", "float16", "direct", products),
+        ("bf16", "bfloat16", "expansion", products),
+        ("i8", "int8", "direct", products),
+        ("u8", "uint8", "direct", products),
+        ("b1", "bit", "direct", (HAMMING, JACCARD)),
+    ]:
+        stated = FLOAT32 | {"storage": storage, "formula": formula}
+        yield run(f"{kind}, exact, neighbours", "knn", stated, {"kind": kind}).under(*metrics)
+        stated, settings = STORE | APPROXIMATE | stated, {"kind": kind, "exact": False}
+        whole = [COSINE] * (kind == "f32")
+        yield run(f"{kind}, HNSW, store", "Store", stated, settings).under(*metrics, whole=whole)
+
+
+def sqlite_vec(run):
+    for kind in "float32", "int8", "bit":
+        metrics = [HAMMING] if kind == "bit" else [L2, L1, COSINE]
+        stated, settings = FLOAT32 | {"storage": kind}, {"kind": kind}
+        yield run(f"{kind}, neighbours", "knn", stated, settings).under(*metrics)
+        store = run(f"{kind}, store", "Store", STORE | stated, settings)
+        yield store.under(*metrics, whole=[L2] * (kind == "float32"))
+
+
+def duckdb(run):
+    for kind, dtype in ("FLOAT", "float32"), ("DOUBLE", "float64"):
+        store = run(f"{kind}, store", "Store", STORE | {"dtype": dtype}, {"kind": kind})
+        yield store.under(L2, COSINE, DOT)
+
+
+def annoy(run):
+    metrics = L2, L1, COSINE | {"score": "chord"}, DOT | SIMILARITY, HAMMING | BITS
+    yield run("neighbours", "knn", FLOAT32 | APPROXIMATE).under(*metrics, whole=[L2])
+
+
+def pgvector(run):
+    for kind, storage, in_ivfflat in [
+        ("vector", "float32", [L2, COSINE, DOT]),
+        ("halfvec", "float16", [L2, COSINE, DOT]),
+        ("sparsevec", "float32", []),
+        ("bit", "bit", [HAMMING]),
+    ]:
+        metrics = [HAMMING, JACCARD] if kind == "bit" else [L2, L1, COSINE, DOT]
+        stated, whole = STORE | {"storage": storage}, [L2] * (kind == "vector")
+        scan = run(f"{kind}, scan, store", "Store", stated, {"kind": kind})
+        yield scan.under(*metrics, whole=whole)
+        stated = stated | APPROXIMATE | {"min_dimension": 2}  # IVFFlat refuses one for an angle
+        for name, each in ("HNSW", metrics), ("IVFFlat", in_ivfflat):
+            settings = {"kind": kind, "index": name.lower()}
+            yield run(f"{kind}, {name} index, store", "Store", stated, settings).under(*each)
+
+
+# For each library: its rows, and the packages that its adapters need.
+LIBRARIES = {
+    "scikit-learn": (scikit_learn, ["scikit-learn"]),
+    "SciPy": (scipy, ["scipy"]),
+    "kdtree": (kdtree, ["kdtree"]),
+    "FAISS": (faiss, ["faiss-cpu"]),
+    "hnswlib": (hnswlib, ["hnswlib"]),
+    "USearch": (usearch, ["usearch"]),
+    "sqlite-vec": (sqlite_vec, ["sqlite-vec", "sqlean.py"]),
+    "DuckDB": (duckdb, ["duckdb"]),
+    "Annoy": (annoy, ["annoy"]),
+    "pgvector": (pgvector, ["psycopg"]),
+}
+RUNS = [
+    run
+    for library, (rows, _) in LIBRARIES.items()
+    for row in rows(partial(Run, library))
+    for run in row
+]
