@@ -47,6 +47,7 @@ def test_the_python_runs_and_prints_what_is_shown(page, clone, capsys):
     assert [shown for shown in samples(page, "output") if shown not in printed] == []
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (shutil.which("cc") and shutil.which("sh")), reason="needs cc and sh")
 def test_the_commands_run_and_the_adapter_gives_the_reply_that_is_shown(clone):
     page = ROOT / "docs" / "protocol.md"
@@ -60,7 +61,8 @@ def test_the_commands_run_and_the_adapter_gives_the_reply_that_is_shown(clone):
     assert f"`{reply.strip()}`" in page.read_text("utf-8")
 
 
-def test_the_readmes_example_catches_the_bug_and_confirms_the_cure():
+@pytest.mark.slow
+def test_the_example_catches_the_bug_and_confirms_the_cure():
     command = [sys.executable, "-S", "-E", "examples/catch_a_bug.py"]  # hides installed packages
     printed = subprocess.check_output(command, cwd=ROOT, text=True)
     verdicts = re.findall(r"^(pass|fail):", printed, re.M)
