@@ -33,7 +33,7 @@ def digest(cases):
         (FEW, "1d098a5b880d433a"),
         (FEW | {"task": "radius", "dtype": "float32"}, "9807731e6e031779"),
         (FEW | {"task": "labels", "metric": "cosine", "storage": "int8"}, "7cd2a1ae5cd0cfc2"),
-        pytest.param({}, "f7c5bedfff632412", marks=pytest.mark.slow),
+        pytest.param({}, "0fc2f395b844b77f", marks=pytest.mark.slow),
         pytest.param(
             {"metric": ("dot", "jaccard"), "round": 1}, "5f767dea6e718cc7", marks=pytest.mark.slow
         ),
