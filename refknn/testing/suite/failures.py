@@ -119,6 +119,8 @@ def _common_gist(function: Function, found: Found, options: Options) -> Gist | N
     gists = [_gist(report) for case, report in found if case.p == p]
     for gist, times in Counter(filter(None, gists)).most_common(1):
         changes = {name: value for name, value in gist[1] if name in Options.__annotations__}
+        if "dtype" in changes and not any(report.changes for _, report in found):
+            return None  # A type that is too coarse to pass would excuse almost anything.
         is_doubtful = changes and (times < ENOUGH or changes.keys() <= _LOOSENING)
         if 2 * times >= len(gists) and not (is_doubtful and _fails(function, options, p, changes)):
             return gist
