@@ -3,8 +3,9 @@
 import struct
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain, compress
-from math import dist, fsum, hypot, ulp
+from math import dist, frexp, fsum, hypot, ulp
 from operator import mul
 from typing import Any
 
@@ -12,8 +13,6 @@ from refknn.exact.denominators import scaled
 
 Vector = Sequence[Any]
 Pairs = list[tuple[Any, Any]]  # (x·q, x·x) for each point x
-
-FLOAT32_SCALE = 2**149  # every float32 is a whole multiple of its reciprocal
 
 
 def inner_products(query: Vector, points: Sequence[Vector]) -> tuple[Any, Pairs, int]:
@@ -27,27 +26,31 @@ def inner_products(query: Vector, points: Sequence[Vector]) -> tuple[Any, Pairs,
     return sum(map(mul, q, q)), [next(pairs) if each else (0, 0) for each in overlaps], scale
 
 
-def close_products(query: Vector, points: Sequence[Vector]) -> tuple[int, Pairs, Pairs] | None:
-    """For float32 vectors: q·q and the pairs to about 100 bits, with x·q too low and too high.
+def close_products(
+    query: Vector, points: Sequence[Vector], with_norms: bool
+) -> tuple[int, Pairs, Pairs, int] | None:
+    """For float32 vectors: q·q, the pairs with x·q too low and too high, and the scale.
 
-    The margin on x·q also outweighs the errors in x·x and q·q, whether they are added to it, as
-    in a squared distance, or divide it, as in a cosine. The scale is FLOAT32_SCALE.
+    The margin on x·q also outweighs the errors in x·x and q·q, whether they are added to it, as in
+    a squared distance, or divide it, as in a cosine. Unless `with_norms`, q·q stands in for x·x.
     """
     if not all(map(_is_float32, [query, *points])):
         return None
     square = hypot(*query) ** 2
-    (qq, qq_error), lows, highs = _close_product(query, query, square), [], []
+    scale = 1 << max(0, 50 - frexp(square)[1] // 2)
+    close = partial(_close_product, float(scale * scale))
+    (qq, qq_error), lows, highs = close(query, query, square), [], []
     for x in points:
         guess = hypot(*x) ** 2
-        xx, xx_error = _close_product(x, x, guess)
-        xq, error = _close_product(x, query, (guess + square - dist(x, query) ** 2) / 2)
+        xx, xx_error = close(x, x, guess) if with_norms else (qq, qq_error)
+        xq, error = close(x, query, (guess + square - dist(x, query) ** 2) / 2)
         for norm, norm_error in (xx, xx_error), (qq, qq_error):
             if norm < 4 * norm_error:  # The vector is zero, or nearly.
                 return None
             error += norm_error * (2 + (abs(xq) + error) // norm)
         lows.append((xq - error, xx))
         highs.append((xq + error, xx))
-    return qq, lows, highs
+    return qq, lows, highs, scale
 
 
 def _is_float32(vector: Vector) -> bool:
@@ -57,10 +60,10 @@ def _is_float32(vector: Vector) -> bool:
     return False
 
 
-def _close_product(x: Vector, y: Vector, guess: float) -> tuple[int, int]:
-    """x·y, scaled, and a bound on its error. The guess affects only the size of that bound.
+def _close_product(factor: float, x: Vector, y: Vector, guess: float) -> tuple[int, int]:
+    """x·y times a power of two, and a bound on its error. The guess affects only that bound.
 
     Each term is exactly a float64, and fsum rounds only once, so it gives the guess's own error.
     """
     rest = fsum(chain([-guess], map(mul, x, y)))
-    return int(guess * 2.0**298) + int(rest * 2.0**298), int(ulp(rest) * 2.0**298) + 3
+    return int(guess * factor) + int(rest * factor), int(ulp(rest) * factor) + 3

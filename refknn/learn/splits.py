@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option, shown
@@ -77,7 +78,7 @@ def folds(
     for _ in range(as_repeats(repeats)):
         deck = _deck(units, stratify, draws)
         if len(deck) == rows:  # The smallest fold is then always the next, so none is looked for.
-            tests += [sorted(row for (row,) in deck[fold::count]) for fold in range(count)]
+            tests += [sorted(map(itemgetter(0), deck[fold::count])) for fold in range(count)]
         else:
             tests += spec.folds(deck, count)
     return [Split(rows, test) for test in tests]
@@ -125,7 +126,8 @@ def as_repeats(repeats: Any) -> int:
 
 
 def _grouped(rows: int, groups: Any) -> Deck:
-    return spec.grouped(range(rows) if groups is None else as_labels(groups, "groups", rows))
+    alone: Any = zip(range(rows))  # tuples, which are far quicker to make than lists
+    return list(alone) if groups is None else spec.grouped(as_labels(groups, "groups", rows))
 
 
 def _deck(groups: Deck, stratify: Any, draws: Draws | None) -> Deck:

@@ -42,7 +42,7 @@ from refknn.spec import distances
 class Dot(Metric):
     """Minus the inner product, so that nearest still means least."""
 
-    name, can_be_negative = "dot", True
+    name, can_be_negative, needs_norms = "dot", True, False
 
     @property
     def spec(self) -> distances.Distance:

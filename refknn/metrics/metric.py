@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from refknn.exact.inner_products import FLOAT32_SCALE, Pairs, close_products
+from refknn.exact.inner_products import Pairs, close_products
 from refknn.exact.roots import rounded
 from refknn.inputs.points import Point, as_radius
 from refknn.inputs.tables import Table
@@ -69,6 +69,7 @@ class Metric(ABC):
     can_be_negative = False  # if so, a point need not be its own nearest either
     # The keys, from q·q and each point's (x·q, x·x), if those are all that they depend on.
     keys_of_products: Callable[[Any, Pairs], list[Any]] | None = None
+    needs_norms = True  # whether they depend on x·x
     undefined: float | None = None  # our distance where the formula gives 0/0
 
     @property
@@ -99,10 +100,10 @@ class Metric(ABC):
         keys_of = self.keys_of_products
         if not (keys_of and len(query) >= 32 and points and type(points[0][0]) is float):
             return None
-        if not (products := close_products(query, points)):
+        if not (products := close_products(query, points, self.needs_norms)):
             return None
-        qq, *bounds = products
-        lows, highs = (self.reported(keys_of(qq, pairs), FLOAT32_SCALE) for pairs in bounds)
+        qq, *bounds, scale = products
+        lows, highs = (self.reported(keys_of(qq, pairs), scale) for pairs in bounds)
         return [
             low if low == high else self.reported(*self.keys(query, [point]))[0]
             for low, high, point in zip(lows, highs, points)

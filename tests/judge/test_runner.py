@@ -217,6 +217,17 @@ def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
     assert failure.report.diagnosis is None
 
 
+def test_a_type_that_only_excuses_a_failure_is_not_offered():
+    def skips_the_last(points, queries, k, p):
+        return None, knn(points[:-1] or points, queries, k, p)[1]
+
+    rows = {"point_rows": ((2.0**30 + 30,), (2.0**30 + 10,)), "query_rows": ((2.0**30 + 9,),)}
+    case = replace(suite(**SMALL)[0], **rows)
+    report = outcome(skips_the_last, case)
+    assert "is excused as" in report.diagnosis
+    assert failures._common_gist(knn, [(case, report)], SMALL) is None
+
+
 def test_an_aim_is_named_only_if_the_failing_cases_share_it():
     assert run(squares, round=1).failures[0].pattern == ""
     (failure,) = run(mutant("takes 1e30 for infinity")).failures

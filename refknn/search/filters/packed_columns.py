@@ -26,7 +26,7 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, repeat
-from operator import mul, sub
+from operator import mul
 from typing import Any, NamedTuple, Self
 
 from refknn.inputs.tables import PackedPoints
@@ -62,20 +62,16 @@ class PackedColumns:
         is_blurred = far > 8 * typical or max(map(abs, centre)) > 32 * typical
         if typical < 2.0**-100 or (is_blurred and metric.is_lp):
             return None
-        # Two bytes blur an angle by about √d / 300, which will do if angles differ by much more.
-        rays = [list(map(sub, vector, centre)) for vector in sample]
-        cosines = [sum(map(mul, a, b)) / typical**2 for a, b in pairwise(rays)]
-        is_varied = math.hypot(*cosines) > math.sqrt(len(centre) * len(cosines)) / 210
-        width = 2 if is_varied and len(centre) >= FEW_AXES else 3
         lifting = metric.lifting(centre, typical, 2 * far)
-        return cls(approximations, lifting, centre, 2 * far, width)
+        return cls(approximations, lifting, centre, 2 * far)
 
     def __init__(
-        self, points: Approximations, lifting: Lifting, centre: Vector, limit: float, width: int
+        self, points: Approximations, lifting: Lifting, centre: Vector, limit: float
     ) -> None:
         """Vectors farther than `limit` from the centre are left out, and are always offered."""
         self._points, self._half_space, vectors = points.points, lifting.half_space, points.vectors
-        self._count, self._width = len(vectors), width
+        # Two bytes blur a cosine by about √d / 300, and random cosines differ by about 1 / √d.
+        self._count, self._width = len(vectors), 2 if FEW_AXES <= len(centre) <= 200 else 3
         self._ones = self._lanes(b"\1" * self._count)
 
         measures = [(r := math.dist(x, centre), *lifting.lifts(x, r)) for x in vectors]
@@ -88,7 +84,7 @@ class PackedColumns:
 
         # The finest step at which lanes have room for the query, and coordinates fit in 16 bits.
         radius = max(offsets)
-        finest = max(radius / 2 ** (4 * width + 1), (max(map(abs, centre)) + radius) / 32_000)
+        finest = max(radius / 2 ** (4 * self._width + 1), (max(map(abs, centre)) + radius) / 32_000)
         exponent = math.frexp(finest)[1]
         self._step = step = 2.0**exponent
         planes = _float32_planes(vectors, self._outliers, usual)
