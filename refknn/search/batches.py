@@ -10,7 +10,7 @@ from refknn.files import BinaryFile, VectorFile
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Point, as_count, as_integer, as_points, as_sequence
 from refknn.inputs.tables import Table, as_table, table_of
-from refknn.metrics import Metric, as_metric
+from refknn.metrics import METRICS, Metric, as_metric
 from refknn.metrics.metric import nearest_floats
 from refknn.search import neighbors
 from refknn.search.executors import Executor, Once, Progress, results, shares
@@ -60,12 +60,17 @@ def knn(
 def best_index(points: Table, p: Any, queries: int) -> Index:
     """The index that should answer this many queries soonest, building included."""
     metric = as_metric(p)
-    if metric.is_lp and queries >= 40 and len(points) >= 100 * 2.5 ** min(_wide_axes(points), 30):
+    growth = 1.6 if metric == METRICS["chebyshev"] else 2.5  # measured, for each wide axis
+    if (
+        metric.is_lp
+        and queries >= 40
+        and len(points) >= 100 * growth ** min(_wide_axes(points), 30)
+    ):
         return KDTree(points, metric, gather=queries > 1000 + len(points) // 20)
-    is_cosine = metric == as_metric("cosine")
+    is_cosine = metric == METRICS["cosine"]
     if is_cosine and queries >= 40 and len(points) >= 12 * 5 ** min(len(points[0]) - 1, 30):
         return SphereTree(points)
-    has_quick_estimates = isinstance(points, list) and metric == as_metric(2)
+    has_quick_estimates = isinstance(points, list) and metric == METRICS["euclidean"]
     return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
 
 

@@ -219,9 +219,12 @@ def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
 
 def test_a_type_that_only_excuses_a_failure_is_not_offered():
     def skips_the_last(points, queries, k, p):
-        return None, knn(points[:-1] or points, queries, k, p)[1]
+        return knn(points[:-1] or points, queries, k, p)
 
-    rows = {"point_rows": ((2.0**30 + 30,), (2.0**30 + 10,)), "query_rows": ((2.0**30 + 9,),)}
+    rows = {
+        "point_rows": ((2.0**30 - 30, 1.0), (2.0**30 + 10, 0.0)),
+        "query_rows": ((2.0**30 + 9, 0.0),),
+    }
     case = replace(suite(**SMALL)[0], **rows)
     report = outcome(skips_the_last, case)
     assert "is excused as" in report.diagnosis
