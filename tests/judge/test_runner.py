@@ -225,9 +225,9 @@ def test_a_type_that_only_excuses_a_failure_is_not_offered():
         "point_rows": ((2.0**30 - 30, 1.0), (2.0**30 + 10, 0.0)),
         "query_rows": ((2.0**30 + 9, 0.0),),
     }
-    case = replace(suite(**SMALL)[0], **rows)
+    case = replace(suite(**SMALL)[0], p=1, **rows)
     report = outcome(skips_the_last, case)
-    assert "is excused as" in report.diagnosis
+    assert "is excused as float32" in report.diagnosis
     assert failures._common_gist(knn, [(case, report)], SMALL) is None
 
 
