@@ -15,11 +15,7 @@ from tests.run import ROOT, environment
 PARTS = {  # patterns for the names of each part's mutants
     "The spec": ["refknn.spec.*"],
     "Exact arithmetic": ["refknn.exact.*"],
-    "The rounding bounds": [
-        "refknn.metrics.*Tolerance*",
-        "refknn.metrics.dot.x__products*",
-        *(f"refknn.metrics.{module}.*" for module in ("tolerance", "triangles", "floats", "forms")),
-    ],
+    "The rounding bounds": ["refknn.testing.rounding.*"],
 }
 
 

@@ -9,7 +9,7 @@ from refknn.files.cells import counts_from, is_missing
 from refknn.files.grid import Grid, Reading
 from refknn.files.precision import errors_in
 from refknn.files.vectors import coordinates, text_rows
-from refknn.metrics.floats import FLOAT_TYPES, FloatType
+from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 
 class Results(NamedTuple):

@@ -8,7 +8,6 @@ under 40u, whatever the dimension. We allow 256u.
 """
 
 import math
-import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -21,7 +20,6 @@ from refknn.exact.inner_products import Pairs, inner_products
 from refknn.exact.roots import nearest_root_plus
 from refknn.inputs.points import Point
 from refknn.inputs.tables import Table
-from refknn.metrics.forms import Form
 from refknn.metrics.metric import (
     Approximations,
     Estimator,
@@ -32,13 +30,6 @@ from refknn.metrics.metric import (
     Vector,
     with_floats,
 )
-from refknn.metrics.tolerance import (
-    Arithmetic,
-    Span,
-    Tolerance,
-    euclidean_norm,
-    grown,
-)
 from refknn.spec import distances
 
 _CHORD_ERROR = 2.0**-45
@@ -47,7 +38,7 @@ _CHORD_ERROR = 2.0**-45
 class Cosine(Metric):
     """One minus the cosine of the angle between two vectors."""
 
-    name, undefined = "cosine", 1.0
+    name = "cosine"
 
     @property
     def spec(self) -> distances.Distance:
@@ -94,21 +85,6 @@ class Cosine(Metric):
 
         return Lifting(lifts, half_space)
 
-    def conventions(self, x: Point, y: Point) -> tuple[float, ...]:
-        return ((), (1.0,), (0.0, 1.0))[(not any(x)) + (not any(y))]
-
-    def forms(self, dimension: int) -> dict[str, Form]:
-        return {
-            "distance": Form(),
-            "similarity": Form(1, -1),
-            "scaled-similarity": Form(1, -2),
-            "chord": Form(0, 1 / 2, 1 / 2, is_root=True),
-        }
-
-    @property
-    def tolerance(self) -> type[Tolerance]:
-        return CosineTolerance
-
 
 def unit_vector(point: Any) -> Vector:
     """The point's unit vector, or all zeros if the point is."""
@@ -141,57 +117,3 @@ def _estimator(query: Point) -> Estimator:
 
 def _cutoff(estimate: float) -> float:
     return (math.sqrt(2 * estimate) + 2 * _CHORD_ERROR) ** 2 / 2 * (1 + 2.0**-23)
-
-
-class CosineTolerance(Tolerance):
-    """One bound for code that divides by the norms, that normalises first, or that halves the
-    squared distance between unit vectors. It does not shrink with the distance.
-    """
-
-    def __init__(self, metric: Metric, dimension: int, arithmetic: Arithmetic, form: Form) -> None:
-        super().__init__(metric, dimension, arithmetic, form)
-        self._exponent = (dimension + 8) * self._step + 2 * dimension * self._floats.tiniest
-        storage = arithmetic.storage
-        if storage.unit > self._floats.unit or storage.tiniest > self._floats.tiniest:
-            self._exponent += storage.unit + math.sqrt(dimension) * storage.tiniest  # unit vectors
-
-    def greatest_risk(self, points: Iterable[Point]) -> float:
-        """The reciprocal of the least norm but 0, since short vectors underflow."""
-        least = min(map(euclidean_norm, filter(any, points)), default=1.0)
-        return 1 / least if least else math.inf
-
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        return self._span_between(distance, self._profile(x), self._profile(y))
-
-    def _lowest(self, distance: float, query: Point, risk: float) -> float:
-        relative, absolute = self.arithmetic.input_error_bound()
-        norm = 1 / risk if risk else sys.float_info.max
-        shift = relative * norm + absolute * math.sqrt(self.dimension)
-        return self._span_between(distance, self._profile(query), (norm, shift))[0]
-
-    def _least_error(self, distance: float) -> float:
-        return (1 + distance) * self._exponent
-
-    def _least_scale(self, distance: float) -> float:
-        return 1.0
-
-    def _profile(self, point: Point) -> tuple[float, float]:
-        """The point's norm, and how far rounding its coordinates moves it."""
-        return euclidean_norm(point), math.hypot(*self._input_errors(point))
-
-    def _span_between(self, distance: float, *profiles: tuple[float, float]) -> Span:
-        a, b = (norm - shift for norm, shift in profiles)  # the least norms once they are rounded
-        underflow = math.inf
-        if min(a, b) > 0:
-            least_root = math.sqrt(self._floats.tiniest)
-            parts = least_root / a, least_root / b, least_root / a / b
-            underflow = self.dimension * math.fsum([min(x, 1) ** 2 for x in parts])
-        if underflow > 1 / 4:
-            return -math.inf, math.inf
-        low = high = distance
-        if angle := math.fsum(math.asin(shift / norm) for norm, shift in profiles):
-            chord = math.sqrt(2 * distance)  # between the unit vectors
-            low, high = max(chord - angle, 0.0) ** 2 / 2, (chord + angle) ** 2 / 2
-        growth = grown(min(self._exponent + 2 * underflow, 100))
-        error = (2 + high) * growth * (1 + growth) ** 2
-        return low - error, high + error

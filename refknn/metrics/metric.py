@@ -10,7 +10,6 @@ from refknn.exact.inner_products import Pairs, close_products
 from refknn.exact.roots import rounded
 from refknn.inputs.points import Point, as_radius
 from refknn.inputs.tables import Table
-from refknn.metrics.forms import Form
 from refknn.spec.distances import Distance
 
 Vector = tuple[float, ...]
@@ -70,7 +69,6 @@ class Metric(ABC):
     # The keys, from q·q and each point's (x·q, x·x), if those are all that they depend on.
     keys_of_products: Callable[[Any, Pairs], list[Any]] | None = None
     needs_norms = True  # whether they depend on x·x
-    undefined: float | None = None  # our distance where the formula gives 0/0
 
     @property
     def argument(self) -> Any:
@@ -120,19 +118,6 @@ class Metric(ABC):
     def as_radius(self, radius: Any) -> float:
         """A legal radius, rounded as distances are."""
         return as_radius(radius, signed=self.can_be_negative)
-
-    def conventions(self, x: Point, y: Point) -> tuple[float, ...]:
-        """If the formula gives 0/0 for these points, the distances that libraries report."""
-        return ()
-
-    def forms(self, dimension: int) -> dict[str, Form]:
-        """The scores that libraries report for this metric, by name."""
-        return {"distance": Form(is_root=self.is_lp)}
-
-    @property
-    @abstractmethod
-    def tolerance(self) -> type[Any]:
-        """The subclass of `Tolerance` that bounds what other code may compute."""
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self)

@@ -21,13 +21,12 @@ does an infinite estimate, only if the query or the estimate is huge, and then n
 """
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import partial
 from itertools import chain, cycle, repeat
 from operator import mul, sub
-from typing import Any, NamedTuple
+from typing import Any
 
 from refknn.exact.denominators import Rational, scaled
 from refknn.exact.inner_products import Pairs
@@ -35,9 +34,8 @@ from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
 from refknn.exact.roots import nearest_root, nearest_square_roots
 from refknn.inputs.errors import InvalidValue
-from refknn.inputs.points import Coordinate, Point, as_fraction, is_infinity, rows_of
+from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
 from refknn.inputs.tables import Table
-from refknn.metrics.forms import Form
 from refknn.metrics.metric import (
     HUGE,
     Approximations,
@@ -50,20 +48,9 @@ from refknn.metrics.metric import (
     nearest_floats,
     with_floats,
 )
-from refknn.metrics.tolerance import (
-    CACHED_POINTS,
-    MATERIAL,
-    Arithmetic,
-    Span,
-    Tolerance,
-    euclidean_norm,
-    grown,
-)
-from refknn.metrics.triangles import moved, third_side, widened
 from refknn.spec import distances
 
 NAMED_P = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
-_OWN_ERROR = 1.01 * 2.0**-53  # a span starts from the reported distance, which is rounded once
 
 
 class Lp(Metric):
@@ -159,10 +146,6 @@ class Lp(Metric):
     def __str__(self) -> str:
         return f"p={float(self):.15g}"
 
-    @property
-    def tolerance(self) -> type[Tolerance]:
-        return LpTolerance
-
 
 def _as_exponent(p: Any) -> Rational:
     if type(p) is int and 1 <= p <= 1000:
@@ -217,120 +200,3 @@ def _moved(point: Point, origin: dict[int, Rational]) -> Vector:
         if start:
             exact[axis] = Fraction(exact[axis]) - start
     return nearest_floats(exact)
-
-
-class Profile(NamedTuple):
-    """All that the bounds need to know of a point."""
-
-    shift: float  # the distance by which rounding its coordinates moves it
-    norm: float  # Euclidean; 0 unless the formula is the expansion
-
-
-class LpTolerance(Tolerance):
-    """The coordinates are rounded (the *shift*), powers underflow or the expansion cancels (the
-    *noise*), and every operation is rounded (the *stretch*).
-    """
-
-    metric: Lp
-
-    def __init__(self, metric: Lp, dimension: int, arithmetic: Arithmetic, form: Form) -> None:
-        super().__init__(metric, dimension, arithmetic, form)
-        p, floats = float(metric), self._floats
-        self._p = p
-        self._expands = arithmetic.expands and p == 2
-        self.profile = lru_cache(CACHED_POINTS)(self._profile)
-
-        plain: dict[object, float] = {None: 1, 1: dimension + 2, 2: dimension / 2 + 4}
-        if metric.p in plain:
-            self._log_weight = 0
-            self._roundings = plain[metric.p]
-        else:
-            self._log_weight = 1 if metric.p == floats.rounded(p) else 3
-            self._roundings = 5 + (dimension + 1 + self._log_weight * math.log(dimension)) / p
-        self._least_stretch = -grown(-self._roundings * self._step)
-
-        self._underflow = 0.0
-        if metric.p not in (1, None) and floats.tiniest**p < floats.least_normal:
-            lost = dimension * max(p, 2) * floats.tiniest
-            self._underflow = self._stretched(math.nextafter(lost ** (1 / p), math.inf), up=True)
-        self._cancellation = math.sqrt(grown((dimension + 2) * self._step))
-        self._floor = 0.0 if p == math.inf else 2 * floats.tiniest  # the result may be subnormal
-
-    def span_between(self, distance: float, query: Profile, point: Profile) -> Span:
-        """The span for any two points with these profiles. A negative low is a negative square."""
-        low, high = min(distance, sys.float_info.max), distance
-        if query.shift or point.shift:
-            low, high = moved(low, high, third_side(query.shift, point.shift, self._p), self._p)
-        noise = self._underflow
-        if self._expands:
-            noise = math.hypot(noise, self._cancellation * (query.norm + point.norm))
-        elif high == 0:
-            return 0.0, 0.0
-        if noise and low <= noise * 2 ** (64 / self._p):  # else _OWN_ERROR has room for it
-            low, high = widened(low, high, noise, self._p)
-        low = self._stretched(low, up=False) - self._floor
-        high = self._stretched(high, up=True) + self._floor
-        return low if self._expands and self.form.power == 2 else max(low, 0.0), high
-
-    def radius_span(self, radius: float, exact: Coordinate) -> Span:
-        # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
-        arithmetic = Arithmetic(self._floats, self._floats, self.arithmetic.is_exact)
-        return LpTolerance(self.metric, 1, arithmetic, Form()).span(radius, (0.0,), (exact,))
-
-    def surely_spans(self, value: float, distance: float, query: Point) -> bool:
-        if self.arithmetic.is_exact or not (0 <= value < math.inf and distance < math.inf):
-            return False
-        gap = abs(value - distance)
-        if gap <= self._least_stretch * distance:
-            return True
-        shift, norm = self.profile(query)  # below p = 1 a shift moves a distance by even more
-        if gap <= self._least_stretch * (distance - shift) + shift:
-            return True
-        # The rest is for the expansion. Under the direct formula, norms are 0 and it is false.
-        nearer, farther = (value, distance) if value < distance else (distance, value)
-        least_norm = max(norm - shift - farther, 0.0)  # of the point
-        return farther <= math.hypot(nearer, self._cancellation * (norm + least_norm))
-
-    def never_rounds(self, x: Point, y: Point, radius: Fraction) -> bool:
-        if self._log_weight or not self._are_held(x, y):
-            return False
-        return self._are_small_multiples([*x, *y, radius], degree=2 if self._p == 2 else 1)
-
-    def overflow(self, distance: float, dtype: str) -> str | None:
-        p, largest = self._p, self._floats.largest
-        if p == math.inf or not largest ** (1 / max(p, 1)) < distance <= largest:
-            return None
-        return f"{distance:.6g}**{p:g} overflows {dtype}; divide the gaps by the largest first"
-
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        return self.span_between(distance, self.profile(x), self.profile(y))
-
-    def _lowest(self, distance: float, query: Point, risk: float) -> float:
-        relative, absolute = self.arithmetic.input_error_bound()
-        norm = third_side(self._length(nearest_floats(query)), distance, self._p)  # the point's
-        shift = third_side(relative * norm, absolute * self.dimension ** (1 / self._p), self._p)
-        return self.span_between(distance, self.profile(query), Profile(shift, norm + shift))[0]
-
-    def _just_beyond(self, query: Point, point: Point) -> Point:
-        return tuple(
-            Fraction(x) + MATERIAL * (Fraction(x) - Fraction(q)) for q, x in zip(query, point)
-        )
-
-    def _profile(self, point: Point) -> Profile:
-        shift = self._length(self.arithmetic.input_errors(point))
-        if not self._expands:
-            return Profile(shift, 0.0)
-        return Profile(shift, min(euclidean_norm(point) + shift, sys.float_info.max / 2))
-
-    def _length(self, vector: Vector) -> float:
-        return self.metric.estimate(vector, (0.0,) * len(vector))
-
-    def _stretched(self, x: float, up: bool) -> float:
-        """x moved up or down by the rounding of every operation."""
-        if x == 0 or math.isinf(x):
-            return x
-        roundings = self._roundings
-        if self._log_weight:
-            roundings += self._log_weight * abs(math.log(abs(x)))
-        exponent = roundings * self._step + _OWN_ERROR
-        return x + x * grown(exponent if (x > 0) == up else -exponent)

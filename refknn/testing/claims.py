@@ -7,16 +7,19 @@ from typing import Any
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_choice, as_fraction, as_integer
 from refknn.metrics import METRICS, Metric
-from refknn.metrics.floats import FLOAT_TYPES, FloatType
-from refknn.metrics.forms import Form
-from refknn.metrics.tolerance import Arithmetic, Tolerance
 from refknn.spec.knn import Weights
+from refknn.testing.rounding import rounding_of
+from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
+from refknn.testing.rounding.forms import Form
+from refknn.testing.rounding.tolerance import Arithmetic, Tolerance
 
 _WHOLE_NUMBERS = {"int8": range(-128, 128), "uint8": range(256), "bit": range(2)}
 DTYPES = ("exact", *FLOAT_TYPES)
 STORAGES = (*FLOAT_TYPES, *_WHOLE_NUMBERS)
 FORMULAS = ("direct", "expansion")
-SCORES = tuple({score: None for metric in METRICS.values() for score in metric.forms(1)})
+SCORES = tuple(
+    {score: None for metric in METRICS.values() for score in rounding_of(metric).forms(1)}
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ class Claim:
 
     def form(self, metric: Metric, dimension: int) -> Form:
         """How distances are reported. It raises if the metric has no such score."""
-        forms = metric.forms(dimension)
+        forms = rounding_of(metric).forms(dimension)
         if (form := forms.get(self.score)) is None:
             raise InvalidValue.of("score", self.score, f"for {metric} it must be one of {[*forms]}")
         if self.squared and not form.is_root:
@@ -93,7 +96,7 @@ class Claim:
         """The rounding that this claim allows."""
         expands = self.formula == "expansion"
         arithmetic = Arithmetic(self.floats, self.stored_floats, self.is_exact, expands)
-        found: Tolerance = metric.tolerance(
+        found: Tolerance = rounding_of(metric)(
             metric, dimension, arithmetic, self.form(metric, dimension)
         )
         return found

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.metrics.floats import FloatType
 from refknn.testing.case import Breakdown, Case
 from refknn.testing.reports import counted
+from refknn.testing.rounding.floats import FloatType
 
 _INTEGER = r"[-+]?\d{1,30}(?:\.0*)?"
 _FLOAT = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
@@ -36,7 +36,7 @@ def entries(
 ) -> tuple[list[list[int]], list[list[float]] | None]:
     """The integers on each query's line, and the distances after their colons if there are any.
 
-    >>> from refknn.metrics.floats import FLOAT_TYPES
+    >>> from refknn.testing.rounding.floats import FLOAT_TYPES
     >>> entries("1:0.5 0:2\\n\\n", 2, FLOAT_TYPES["float64"])
     ([[1, 0], []], [[0.5, 2.0], []])
     """

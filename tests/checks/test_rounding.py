@@ -11,13 +11,14 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn.inputs.points import as_point
-from refknn.metrics import as_metric
-from refknn.metrics.floats import FLOAT_TYPES
-from refknn.metrics.minkowski import Lp, Profile
+from refknn.metrics import Lp, as_metric
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
 from refknn.testing.checks.judge import Judge, true_nearest
 from refknn.testing.claims import Claim
+from refknn.testing.rounding import rounding_of
+from refknn.testing.rounding.floats import FLOAT_TYPES
+from refknn.testing.rounding.minkowski import Profile
 from tests.checks.arithmetic import TYPES, Machine, nearest, problems, vector_problems
 
 ORIGIN = Profile(0.0, 0.0)
@@ -117,7 +118,7 @@ SCORES = {
 @given(vector_problems(6), st.integers(1, 6), st.sampled_from([None, 0]), st.data())
 def test_an_answer_that_is_sorted_by_computed_scores_never_fails(problem, k, min_recall, data):
     machine, points, query = problem
-    score = data.draw(st.sampled_from(list(as_metric(machine.p).forms(1))))
+    score = data.draw(st.sampled_from(list(rounding_of(as_metric(machine.p)).forms(1))))
     shift = machine.p == "dot" and "similarity" in score  # x·y is 1 - (distance + 1)
     values = [Fraction(value) + shift for value in computed(machine, points, query)]
     scores = [machine.round(SCORES[score](value, len(query))) for value in values]
@@ -175,7 +176,7 @@ def test_the_quick_tests_agree_with_the_spans(problem, k):
     }
     for index, distance, low, high, _ in measures:
         assert low <= distance <= high
-        if batch.metric.conventions(batch.queries[0], batch.point(index)):
+        if rounding_of(batch.metric).conventions(batch.queries[0], batch.point(index)):
             continue
         for beyond in math.nextafter(low, -math.inf), math.nextafter(high, math.inf):
             assert math.isinf(beyond) or not judge.surely_spans(0, beyond, distance)

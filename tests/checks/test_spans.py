@@ -8,9 +8,10 @@ from decimal import Decimal, localcontext
 import pytest
 
 import refknn
-from refknn.metrics.minkowski import Lp, Profile
+from refknn.metrics import Lp
 from refknn.testing import check_neighbors, check_radius
 from refknn.testing.claims import Claim
+from refknn.testing.rounding.minkowski import Profile
 from tests.checks.arithmetic import TYPES, nearest
 
 ORIGIN = Profile(0.0, 0.0)

@@ -8,11 +8,12 @@ import pytest
 
 from refknn import distance
 from refknn.metrics import as_metric
-from refknn.metrics.floats import FLOAT_TYPES
-from refknn.metrics.forms import Form
-from refknn.metrics.minkowski import Profile
 from refknn.testing import check_neighbors
 from refknn.testing.claims import Claim
+from refknn.testing.rounding import rounding_of
+from refknn.testing.rounding.floats import FLOAT_TYPES
+from refknn.testing.rounding.forms import Form
+from refknn.testing.rounding.minkowski import Profile
 
 LARGEST, INF = sys.float_info.max, math.inf
 FLOAT32 = FLOAT_TYPES["float32"]
@@ -40,7 +41,7 @@ def close(expected):
     ],
 )
 def test_a_score_and_its_distance(metric, score, scored):
-    form = as_metric(metric).forms(4)[score]
+    form = rounding_of(as_metric(metric)).forms(4)[score]
     assert (form.of(0.125), form.distance(scored)) == (scored, 0.125)
 
 

@@ -13,7 +13,7 @@ import pytest
 
 import refknn
 from refknn import testing
-from refknn.metrics.floats import FLOAT_TYPES
+from refknn.testing.rounding.floats import FLOAT_TYPES
 from refknn.testing.suite import crossing
 from refknn.testing.suite.recipes import RECIPES
 from tests.judge.suites import IS_LONG, drafts, suite

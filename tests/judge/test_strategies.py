@@ -6,8 +6,8 @@ import pytest
 from hypothesis import Phase, find, given, settings
 
 import refknn
-from refknn.metrics.floats import FLOAT_TYPES
 from refknn.testing import strategies
+from refknn.testing.rounding.floats import FLOAT_TYPES
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.kdtree import knn
 

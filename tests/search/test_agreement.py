@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan
-from refknn.metrics.floats import FLOAT_TYPES
 from refknn.search.linear_scan import MIN_FILTERED
 from refknn.search.sphere_tree import SphereTree
 from refknn.spec import linear_scan
+from refknn.testing.rounding.floats import FLOAT_TYPES
 from tests import by_spec
 from tests.generators import OTHER_METRICS, clouds, every_p, problems, spellings, vector_problems
 

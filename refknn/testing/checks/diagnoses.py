@@ -14,6 +14,7 @@ from refknn.testing.checks.judge import spread_out
 from refknn.testing.checks.scope import Scope
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Verdict
+from refknn.testing.rounding import rounding_of
 
 Check = Callable[[Claim, Sequence[int]], Iterable[Finding]]  # judges these queries, lazily
 
@@ -135,7 +136,7 @@ def forms(claim: Claim, metric: Metric, dimension: int, is_scored: bool) -> Iter
     """Each form of score that the metric has. With no scores to judge, any one of them will do."""
     legal = [
         (score, squared)
-        for score, form in metric.forms(dimension).items()
+        for score, form in rounding_of(metric).forms(dimension).items()
         for squared in (False, True)[: 1 + form.is_root]
     ]
     if not is_scored:
@@ -170,7 +171,9 @@ def _unless_tied(batch: Batch, metric: Metric, check: Check) -> Check:
     @cache
     def tells_apart(number: int) -> bool:
         query, sample = batch.queries[number], spread_out(range(batch.count), _SAMPLE)
-        points = [x for x in map(batch.point, sample) if not metric.conventions(query, x)]
+        points = [
+            x for x in map(batch.point, sample) if not rounding_of(metric).conventions(query, x)
+        ]
         return len(set(metric.distances(query, points))) >= (2 if len(sample) <= 2 else 3)
 
     tied = [Finding("tie order", "nearly all points tie")]

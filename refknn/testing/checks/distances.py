@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from refknn.metrics.tolerance import Span
 from refknn.testing.checks.judge import NEVER_MATERIAL, Judge, conventions, leeway
 from refknn.testing.checks.rows import Row, Wrong, as_scores
 from refknn.testing.reports import quoted
+from refknn.testing.rounding.tolerance import Span
 
 _MATCH = 1e-5  # a point this much nearer than the farthest of its row counts as an exact match
 

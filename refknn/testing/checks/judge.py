@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Point, as_integer
 from refknn.learn.draws import Draws
-from refknn.metrics.tolerance import MATERIAL
 from refknn.search.batches import Batch, Question
 from refknn.search.neighbors import Neighbor
 from refknn.spec.linear_scan import tied_groups
 from refknn.testing.checks.rows import Wrong
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, quoted
+from refknn.testing.rounding import rounding_of
+from refknn.testing.rounding.tolerance import MATERIAL
 
 Truth = dict[int, list[Neighbor]]  # by query number
 
@@ -105,9 +106,9 @@ def _distinct(batch: Batch, indices: Iterable[int]) -> tuple[list[Point], dict[i
 
 def conventions(batch: Batch, number: int, index: int, distance: float) -> tuple[float, ...]:
     """The values at which a point may rank if its formula gives 0/0, and otherwise none."""
-    if distance != batch.metric.undefined:  # which spares reading the point
+    if distance != rounding_of(batch.metric).undefined:  # which spares reading the point
         return ()
-    return batch.metric.conventions(batch.queries[number], batch.point(index))
+    return rounding_of(batch.metric).conventions(batch.queries[number], batch.point(index))
 
 
 class Judge:

@@ -22,7 +22,6 @@ from refknn.inputs.errors import InvalidValue
 from refknn.inputs.labels import as_labels, checked_weights
 from refknn.inputs.points import Point, as_fraction, as_sequence
 from refknn.metrics import Metric, as_metric
-from refknn.metrics.tolerance import MATERIAL, grown
 from refknn.search.batches import Batch
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Weights, seats, tally
@@ -32,6 +31,7 @@ from refknn.testing.checks.judge import Judge, Measure, Truth, check_claim, true
 from refknn.testing.checks.rows import Wrong
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, counted, quoted
+from refknn.testing.rounding.tolerance import MATERIAL, grown
 
 _SHOWN_VOTES = 5
 _QUERIES_TO_TELL_METRICS_APART = 10  # fewer labels often pass under any metric, by chance

@@ -20,6 +20,7 @@ from refknn.testing.checks.saved_truth import with_truth
 from refknn.testing.checks.scope import Scope, as_scope
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report
+from refknn.testing.rounding import rounding_of
 
 
 def check_neighbors(
@@ -139,7 +140,7 @@ class _Answer:
         def may_skip_itself(number: int) -> bool:
             """Whether the query is a point, and no 0/0 is a likelier cause of a miss."""
             returned = scope.usable_indices(number, rows[number], claim.index_base)
-            undefined = partial(batch.metric.conventions, batch.queries[number])
+            undefined = partial(rounding_of(batch.metric).conventions, batch.queries[number])
             return bool(matches(number)) and not any(map(undefined, map(batch.point, returned)))
 
         if batch.is_self:

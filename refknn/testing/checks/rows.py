@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
 from refknn.inputs.points import as_fraction, as_sequence, is_infinity, rows_in
-from refknn.metrics.floats import FLOAT_TYPES, FloatType
 from refknn.testing.reports import Finding, counted, quoted
+from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 # The types in which libraries return distances, whatever they compute in. A file may drop digits.
 _LARGEST = 2**31 - 1, 2**32 - 1, 2**63 - 1, FLOAT_TYPES["float32"].largest, sys.float_info.max

@@ -30,6 +30,7 @@ from refknn.testing.checks.rows import (
 )
 from refknn.testing.claims import Claim
 from refknn.testing.reports import counted
+from refknn.testing.rounding import rounding_of
 
 _POINTS_TO_REPAY_A_BOUND = 1000  # for each neighbour whose exact distance the bound needs
 _MINUS_ONE = 2**32 - 1, 2**64 - 1  # in unsigned types
@@ -196,7 +197,7 @@ class Scope:
         if sum(self.is_defined(number, neighbor) for neighbor in self._nearest[number]) >= self.k:
             return False
         query = self.batch.queries[number]  # if it has 0/0 even with ones, it has with every point
-        return not self.batch.metric.conventions(query, (1.0,) * len(query))
+        return not rounding_of(self.batch.metric).conventions(query, (1.0,) * len(query))
 
     def within(self, radii: Mapping[int, float]) -> Truth:
         """The points within a radius of some of the queries."""

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from refknn.learn.draws import Draws
-from refknn.metrics.floats import FloatType
+from refknn.testing.rounding.floats import FloatType
 from refknn.testing.suite.ranges import degree
 
 Table = list[list[float]]

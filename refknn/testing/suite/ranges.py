@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from refknn.metrics.floats import FloatType
 from refknn.testing.claims import Claim
+from refknn.testing.rounding.floats import FloatType
 
 Table = Sequence[Sequence[float]]
 Rows = tuple[tuple[float, ...], ...]

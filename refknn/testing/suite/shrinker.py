@@ -16,6 +16,7 @@ from typing import Generic, TypeVar
 from refknn.learn.draws import Draws
 from refknn.metrics import as_metric
 from refknn.testing.case import Case
+from refknn.testing.rounding import rounding_of
 from refknn.testing.suite.plan import Plan
 from refknn.testing.suite.ranges import Rows, Table, floats_of, headroom, held
 from refknn.testing.suite.simplifications import digits, plainer_tables, with_shorter_value
@@ -129,7 +130,7 @@ class _Shrinker(Generic[C]):
 def is_undefined(case: Case) -> bool:
     """Whether a short case has a distance of 0/0, which would distract from any other fault."""
     rows, metric = case.rows(), as_metric(case.p)
-    return len(rows) <= _FEW and any(metric.conventions(row, row) for row in rows)
+    return len(rows) <= _FEW and any(rounding_of(metric).conventions(row, row) for row in rows)
 
 
 def _cost(case: Case) -> int:

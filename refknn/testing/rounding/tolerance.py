@@ -13,9 +13,9 @@ from operator import sub
 from typing import NamedTuple
 
 from refknn.inputs.points import Coordinate, Point
-from refknn.metrics.floats import FloatType
-from refknn.metrics.forms import Form
 from refknn.metrics.metric import Metric, nearest_floats
+from refknn.testing.rounding.floats import FloatType
+from refknn.testing.rounding.forms import Form
 
 Span = tuple[float, float]
 
@@ -59,6 +59,18 @@ class Arithmetic(NamedTuple):
 class Tolerance(ABC):
     """The rounding that one arithmetic may do for one metric, dimension and form of score."""
 
+    undefined: float | None = None  # refknn's distance where the formula gives 0/0
+
+    @staticmethod
+    def conventions(x: Point, y: Point) -> tuple[float, ...]:
+        """If the formula gives 0/0 for these points, the distances that libraries report."""
+        return ()
+
+    @staticmethod
+    @abstractmethod
+    def forms(dimension: int) -> dict[str, Form]:
+        """The scores that libraries report for this metric, by name."""
+
     def __init__(self, metric: Metric, dimension: int, arithmetic: Arithmetic, form: Form) -> None:
         self.metric, self.dimension = metric, dimension
         self.arithmetic, self.form = arithmetic, form
@@ -70,7 +82,7 @@ class Tolerance(ABC):
 
         Where the formula gives 0/0, the point may rank at any convention's value, or last.
         """
-        if conventions := self.metric.conventions(x, y):
+        if conventions := self.conventions(x, y):
             return self.around(min(conventions))[0], math.inf
         if self.arithmetic.is_exact:
             return distance, distance

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from refknn.metrics.floats import FLOAT_TYPES, FloatType
+from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 
 class Form(NamedTuple):
