@@ -1,5 +1,6 @@
 """Errors and advice that keep the arguments they name as data, so that a command can word them."""
 
+import re
 import reprlib
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
@@ -46,25 +47,28 @@ class Message(str):
 
 
 class InputError(Exception):
-    """Input that is refused. `argument` and `value` say which, if one argument is at fault."""
+    """Input that is refused. A message that starts with an Option blames that argument.
+
+    `argument` is then its name, and `value` is the part of it that is at fault.
+
+    >>> error = InvalidValue.of("among[3]", -1, "it must be at least 0")
+    >>> error, error.argument, error.value
+    (InvalidValue('among[3] is -1; it must be at least 0'), 'among', -1)
+    """
 
     argument: str | None = None
-    value: Any = None
 
-    def __init__(self, *parts: str | Option) -> None:
-        self.message = Message(*parts)
+    def __init__(self, *parts: str | Option, value: Any = None) -> None:
+        self.message, self.value = Message(*parts), value
         super().__init__(self.message)
+        if isinstance(first := next(filter(None, self.message.parts), None), Option):
+            self.argument = re.split(r"[\[(]", first.name)[0]
+            self.value = value if first.value is ... else first.value
 
     @classmethod
-    def of(cls, argument: str, value: Any, *requirement: str | Option) -> Self:
-        """The error for an argument whose value does not meet a requirement.
-
-        >>> InvalidValue.of("k", 0, "it must be at least 1")
-        InvalidValue('k is 0; it must be at least 1')
-        """
-        error = cls(Option(argument), f" is {shown(value)}; ", *requirement)
-        error.argument, error.value = argument, value
-        return error
+    def of(cls, place: str, value: Any, *requirement: str | Option) -> Self:
+        """The error for an argument, or a place in one, whose value does not meet a requirement."""
+        return cls(Option(place), f" is {shown(value)}; ", *requirement, value=value)
 
 
 class InvalidValue(InputError, ValueError):

@@ -15,6 +15,7 @@ from refknn.inputs.errors import InvalidType, InvalidValue, Option
 T = TypeVar("T")
 Coordinate = float | Fraction  # an int that a float holds exactly may stand for that float
 Point = tuple[Coordinate, ...]
+Names = tuple[Any, ...]  # of a table's columns, or () if they have none
 
 MAX_DIGITS = 5000  # of a numerator or a denominator; every 80-bit long double fits
 _TOO_LONG = 10**MAX_DIGITS
@@ -24,6 +25,7 @@ _CHUNK = 128  # rows are checked this many at a time, so that one odd value slow
 class Points(list[Point]):
     """Legal points, all of one dimension. They are never changed once made."""
 
+    names: Names = ()
     rows_with_fractions: Sequence[int] = ()
 
     @property
@@ -57,13 +59,16 @@ def as_fraction(value: Any, place: str) -> Fraction:
         try:
             numerator, denominator = map(int, value.as_integer_ratio())
         except (ValueError, OverflowError):
-            raise InvalidValue(Option(place), f" is {value}; it must be finite") from None
+            raise InvalidValue(
+                Option(place), f" is {value}; it must be finite", value=value
+            ) from None
         if max(abs(numerator), denominator) < _TOO_LONG:
             return Fraction(numerator, denominator)
-    raise ValueError(
-        f"{place} is too large, too small or too long for exact arithmetic; "
+    problem = (
+        " is too large, too small or too long for exact arithmetic; "
         f"the limit is {MAX_DIGITS} digits in its numerator and in its denominator"
     )
+    raise InvalidValue(Option(place), problem, value=value)
 
 
 def _is_runaway(value: Any) -> bool:
@@ -73,44 +78,94 @@ def _is_runaway(value: Any) -> bool:
     return max(abs(value.adjusted()), len(value.as_tuple().digits)) > 4 * MAX_DIGITS
 
 
-def as_point(row: Any, place: str, dimension: int | None = None) -> Point:
-    """One point, with the given number of coordinates."""
-    values = as_sequence(row, place, "numbers")
+def as_point(row: Any, place: str, dimension: int | None = None, names: Names = ()) -> Point:
+    """One point, with the given number of coordinates and no other names for them."""
+    if type(row) not in (tuple, list):
+        check_names(row, place, names)
+    values = as_sequence(row, place, "numbers", dimension)
     if not values:
-        raise ValueError(f"{place} has no coordinates; a point needs at least one")
+        problem = " has no coordinates; a point needs at least one"
+        raise InvalidValue(Option(place), problem, value=row)
     if dimension not in (None, len(values)):
-        raise ValueError(f"{place} has {len(values)} coordinates; {dimension} are needed")
+        problem = f" has {len(values)} coordinates; {dimension} are needed"
+        raise InvalidValue(Option(place), problem, value=row)
     if _are_plain([values]):
         return values
-    return tuple(as_coordinate(value, f"{place}[{j}]") for j, value in enumerate(values))
+    return tuple(
+        x if type(x) is float and math.isfinite(x) else as_coordinate(x, f"{place}[{j}]")
+        for j, x in enumerate(values)
+    )
 
 
 def as_points(
-    table: Any, name: str = "points", dimension: int | None = None, *, first_row: int = 0
+    table: Any,
+    name: str = "points",
+    dimension: int | None = None,
+    names: Names = (),
+    *,
+    first_row: int = 0,
 ) -> Points:
-    """A private copy of a table of points. It may be empty only if its dimension is given."""
+    """A private copy of a table of points. It may be empty only if its dimension is given.
+
+    Queries are read with the dimension and the names of the points that they will search.
+    """
+    names = check_names(table, name, names)
     if hasattr(table, "unpacked"):  # PackedPoints
         table = table.unpacked()
     if isinstance(table, Points) and table and dimension in (None, len(table[0])):
         return table
-    rows = [
-        tuple(row) if type(row) in (tuple, list) else as_sequence(row, f"{name}[{i}]", "numbers")
-        for i, row in enumerate(rows_in(table, name), first_row)
-    ]
+    points, with_fractions = Points(), []
+    for i, row in enumerate(rows_in(table, name), first_row):
+        if type(row) not in (tuple, list):
+            names = check_names(row, place := f"{name}[{i}]", names)
+            row = as_sequence(row, place, "numbers", len(points[0]) if points else dimension)
+        points.append(tuple(row))
     if dimension is None:
-        if not rows:
-            raise ValueError(f"{name} is empty; at least one point is needed")
-        dimension = len(rows[0])
-    points, with_fractions = Points(rows), []
-    for start in range(0, len(rows), _CHUNK):
-        chunk = rows[start : start + _CHUNK]
+        if not points:
+            raise InvalidValue(Option(name), " is empty; at least one point is needed", value=table)
+        dimension = len(points[0])
+    for start in range(0, len(points), _CHUNK):
+        chunk = points[start : start + _CHUNK]
         if not (dimension and set(map(len, chunk)) == {dimension} and _are_plain(chunk)):
             for i, row in enumerate(chunk, start):
                 points[i] = as_point(row, f"{name}[{first_row + i}]", dimension)
                 if Fraction in map(type, points[i]):
                     with_fractions.append(i)
-    points.rows_with_fractions = with_fractions
+    points.names, points.rows_with_fractions = names, with_fractions
     return points
+
+
+def check_names(data: Any, place: str, expected: Names) -> Names:
+    """The column names of a table or a row, or the expected ones if it has none.
+
+    Coordinates are matched by position, so names that differ are refused. Numbers and dates are
+    not names, so they are refused only if they are the same ones in another order.
+    """
+    found = _names_of(data)
+    if not found or not expected or found == expected:
+        return found or expected
+    if (_are_words(found) and _are_words(expected)) or set(found) == set(expected):
+        problem = f" has the columns {list(found)}; they must be {list(expected)}, in that order"
+        raise InvalidValue(Option(place), problem, value=list(found))
+    return expected
+
+
+def _names_of(data: Any) -> Names:
+    if isinstance(data, Points):
+        return data.names
+    if hasattr(data, "iloc") and data.ndim == 1:  # a pandas Series
+        return tuple(data.index.tolist())
+    if fields := getattr(getattr(data, "dtype", None), "names", None):  # NumPy's records
+        return tuple(fields)
+    return tuple(data.column_names if _is_arrow(data) else getattr(data, "columns", ()))
+
+
+def _are_words(names: Names) -> bool:
+    return any(isinstance(name, str | tuple) for name in names)
+
+
+def _is_arrow(table: Any) -> bool:
+    return hasattr(type(table), "column_names")
 
 
 def _are_plain(rows: Sequence[tuple[Any, ...]]) -> bool:
@@ -137,20 +192,44 @@ def rows_in(table: Any, name: str) -> Iterable[Any]:
         rows = table.itertuples(index=False, name=None)
     elif hasattr(table, "iter_rows"):  # Polars
         rows = table.iter_rows()
+    elif hasattr(table, "columns"):  # Iterating over these would give their columns.
+        if not _is_arrow(table):
+            raise InvalidType.of(name, table, "convert it to an array or a list of rows")
+        rows = zip(*map(_listed, table.columns))
     elif hasattr(table, "toarray"):
-        raise TypeError(f"{name} is a sparse matrix; pass {name}.toarray()")
-    elif hasattr(table, "tolist"):
-        rows = table.tolist()
-    return _ordered(rows, name, "points")
+        raise InvalidType(Option(name), f" is a sparse matrix; pass {name}.toarray()", value=table)
+    return _ordered(_listed(rows), name, "points")
 
 
-def as_sequence(values: Any, place: str, of: str) -> tuple[Any, ...]:
-    """The items of a one-dimensional, ordered collection, as Python's own objects."""
+def as_sequence(values: Any, place: str, of: str, most: int | None = None) -> tuple[Any, ...]:
+    """The items of a one-dimensional, ordered collection, as Python's own objects.
+
+    A lazy collection, which may be endless, is refused as soon as it passes `most` items.
+    """
     if type(values) in (tuple, list):
         return tuple(values)
+    items = items_in(values, place, of)
+    if most is None or hasattr(values, "tolist"):
+        return tuple(items)
+    if len(first := tuple(islice(items, most + 1))) > most:
+        problem = f" has more than {most} {of}; only that many are needed"
+        raise InvalidValue(Option(place), problem, value=values)
+    return first
+
+
+def items_in(values: Any, place: str, of: str) -> Iterable[Any]:
+    """The same items, one at a time."""
     if getattr(values, "ndim", 1) > 1:
-        raise ValueError(f"{place} has shape {values.shape}; it must be a flat sequence of {of}")
-    return tuple(_ordered(values.tolist() if hasattr(values, "tolist") else values, place, of))
+        problem = f" has shape {values.shape}; it must be a flat sequence of {of}"
+        raise InvalidValue(Option(place), problem, value=values)
+    return _ordered(_listed(values), place, of)
+
+
+def _listed(values: Any) -> Any:
+    """An array's items as Python's own objects. Anything else is left as it is."""
+    if hasattr(values, "to_pylist"):  # Arrow
+        return values.to_pylist()
+    return values.tolist() if hasattr(values, "tolist") else values
 
 
 def _ordered(values: Any, place: str, of: str) -> Iterable[Any]:
@@ -174,6 +253,24 @@ def as_integer(value: Any, name: str, low: int, high: float = math.inf, why: str
 def as_count(k: Any, available: int, name: str = "k") -> int:
     """A number of neighbours: from 1 to the number of points available."""
     return as_integer(k, name, 1, available, ", the number of points available")
+
+
+def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | None:
+    """The indices that a search is limited to, or None for no limit."""
+    if among is None:
+        return None
+    items = iter(among if isinstance(among, Set) else items_in(among, name, "indices"))
+    legal: list[int] = []
+    while chunk := list(islice(items, 4096)):  # so that a huge range is refused before its end
+        if set(map(type, chunk)) != {int} or min(chunk) < 0 or max(chunk) >= count:
+            chunk = [as_index(x, f"{name}[{i}]", count) for i, x in enumerate(chunk, len(legal))]
+        legal += chunk
+    return frozenset(legal)
+
+
+def as_index(value: Any, name: str, count: int) -> int:
+    """The index of one of this many points."""
+    return as_integer(value, name, 0, count - 1, ", the index of a point")
 
 
 def as_radius(radius: Any, name: str = "radius", *, signed: bool = False) -> float:

@@ -18,7 +18,7 @@ class PackedPoints(Sequence[Point]):
     `code` is the struct format of one value, with its byte order.
     """
 
-    all_floats, rows_with_fractions = True, ()
+    all_floats, rows_with_fractions, names = True, (), ()
 
     def __init__(self, data: bytes, code: str, dimension: int) -> None:
         self.data, self.code, self.dimension = data, code, dimension

@@ -3,7 +3,7 @@
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_choice, as_point
+from refknn.inputs.points import as_choice, as_point, check_names
 from refknn.metrics.cosine import Cosine
 from refknn.metrics.dot import Dot
 from refknn.metrics.hamming import Hamming
@@ -24,13 +24,12 @@ def as_metric(p: Any = 2, metric: Any = "minkowski") -> Metric:
     >>> as_metric(3), as_metric(metric="manhattan"), as_metric("cosine")
     (<p=3>, <p=1>, <cosine>)
     """
-    if isinstance(p, str) and p in METRICS:
-        p = METRICS[p]
-    by_p = p if isinstance(p, Metric) else Lp(p)
+    named = METRICS.get(p) if isinstance(p, str) else p
+    by_p = named if isinstance(named, Metric) else Lp(p)
     if not isinstance(metric, Metric) and as_choice(metric, "metric", *NAMES) == "minkowski":
         return by_p
     by_name: Metric = METRICS.get(metric, metric)
-    if by_p not in (by_name, METRICS["euclidean"]):  # 2 is only the default
+    if by_p != by_name and p != 2:  # The number 2 is only the default.
         raise InvalidValue.of("p", p, "it does not go with ", Option("metric", metric))
     return by_name
 
@@ -44,4 +43,5 @@ def distance(x: Any, y: Any, p: Any = 2, *, metric: str = "minkowski") -> float:
     0.4
     """
     first = as_point(x, "x")
-    return as_metric(p, metric).distances(first, [as_point(y, "y", len(first))])[0]
+    second = as_point(y, "y", len(first), check_names(x, "x", ()))
+    return as_metric(p, metric).distances(first, [second])[0]

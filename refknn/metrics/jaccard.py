@@ -8,7 +8,8 @@ an exact key too.
 from collections.abc import Iterable
 from typing import Any
 
-from refknn.inputs.points import Point, as_integer
+from refknn.inputs.errors import InvalidValue
+from refknn.inputs.points import Point
 from refknn.inputs.tables import Table, bit_mask, bit_masks
 from refknn.metrics.metric import Approximations, Estimator, Metric
 from refknn.spec import distances
@@ -31,7 +32,8 @@ class Jaccard(Metric):
 
 
 def _estimator(query: Point) -> Estimator:
-    as_integer(len(query), "the dimension", 1, 2**26 - 1, " for the Jaccard distance")
+    if len(query) >= 2**26:
+        raise InvalidValue.of("metric", "jaccard", "it takes fewer than 2**26 coordinates")
     mask = bit_mask(query)
 
     def estimates(points: Iterable[int]) -> list[float]:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from refknn.files import BinaryFile, VectorFile
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Point, as_count, as_integer, as_points, as_sequence
+from refknn.inputs.points import Point, as_among, as_count, as_integer, as_points, as_sequence
 from refknn.inputs.tables import Table, as_table, table_of
 from refknn.metrics import METRICS, Metric, as_metric
 from refknn.metrics.metric import nearest_floats
@@ -20,7 +20,7 @@ from refknn.search.filters.duplicates import (
     has_many_duplicates,
 )
 from refknn.search.filters.shortlist import Question
-from refknn.search.index import Index, as_among
+from refknn.search.index import Index
 from refknn.search.kdtree import KDTree
 from refknn.search.linear_scan import LinearScan
 from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
@@ -109,8 +109,9 @@ class Batch:
         if self.is_self:
             self._source = queries = as_points(self._source)
         self.count, self.dimension = len(self._source), len(self.point(0))
+        names = () if isinstance(self._source, BinaryFile) else self._source.names
         queries = queries.rows() if isinstance(queries, VectorFile) else queries
-        self.queries = as_points(queries, "queries", self.dimension)
+        self.queries = as_points(queries, "queries", self.dimension, names)
 
     def with_metric(self, metric: Any) -> Self:
         """The same points and queries under another metric."""
@@ -138,9 +139,10 @@ class Batch:
         asked = [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
         if among is None:
             return asked
-        rows = as_sequence(among, "among", "rows of indices, one for each query")
+        rows = as_sequence(among, "among", "rows of indices", len(asked))
         if len(rows) != len(asked):
-            raise InvalidValue(Option("among"), f" has {len(rows)} rows for {len(asked)} queries")
+            problem = f" has {len(rows)} rows for {len(asked)} queries"
+            raise InvalidValue(Option("among"), problem, value=among)
         legal: dict[int, frozenset[int] | None] = {}  # One row is often given for every query.
         for i, row in enumerate(rows):
             if id(row) not in legal:

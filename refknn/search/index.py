@@ -1,12 +1,11 @@
 """What both searches share: check the question, shortlist, and then rank exactly."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Set
 from math import inf
 from typing import Any
 
 from refknn import migrations
-from refknn.inputs.points import as_count, as_integer, as_point, as_sequence
+from refknn.inputs.points import as_among, as_count, as_index, as_integer, as_point
 from refknn.inputs.tables import Table
 from refknn.metrics import Metric
 from refknn.search import neighbors
@@ -17,19 +16,6 @@ from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
 # The attributes that a pickle leaves out. Any others were added by the caller, and are kept.
 _REBUILT = {"p", "dimension", "leaf_size", "split", "root"}
 _REBUILT |= {"_metric", "_options", "_points", "_approximations", "_filter", "_estimate"}
-
-
-def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | None:
-    """The indices that a search is limited to, or None for no limit."""
-    if among is None:
-        return None
-    indices = as_sequence(list(among) if isinstance(among, Set) else among, name, "indices")
-    if set(map(type, indices)) == {int} and min(indices) >= 0 and max(indices) < count:
-        return frozenset(indices)
-    why = ", the index of a point"
-    return frozenset(
-        as_integer(x, f"{name}[{i}]", 0, count - 1, why) for i, x in enumerate(indices)
-    )
 
 
 class Index(ABC):
@@ -116,7 +102,7 @@ class Index(ABC):
             available = count - (exclude is not None)
             k = as_count(k, available) if among is None else as_integer(k, "k", 1)
         if exclude is not None:
-            exclude = as_integer(exclude, "exclude", 0, count - 1, ", the index of a point")
+            exclude = as_index(exclude, "exclude", count)
         return Question(query, exclude, k, ties, inf, as_among(among, count))
 
     def _shortlist(self, question: Question) -> Shortlist:

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
-from refknn.inputs.points import as_integer, as_sequence
+from refknn.inputs.points import as_among, as_integer, as_sequence
 from refknn.metrics import Metric
 from refknn.search.batches import Batch, Question
 from refknn.search.executors import Executor, Progress
-from refknn.search.index import as_among
 from refknn.search.neighbors import Neighbor
 from refknn.testing.checks.judge import (
     Judge,
