@@ -5,8 +5,8 @@ from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from refknn.cli.judging import add_claims
 from refknn.cli.options import count, numbers
 from refknn.metrics import NAMES
-from refknn.testing.suite.cases import Options
-from refknn.testing.tasks import TASKS
+from refknn.testing.run.cases import Options
+from refknn.testing.tasks.registry import TASKS
 
 OPTIONS = tuple(Options.__annotations__)
 LIMITS = "dimension", "min_dimension", "max_dimension", "max_points", "max_queries", "max_k"

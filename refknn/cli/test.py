@@ -17,8 +17,8 @@ from refknn.cli.wording import worded
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.programs import Program
-from refknn.testing.suite.cases import CLAIMS, planned, with_ps
-from refknn.testing.suite.runner import run_cases
+from refknn.testing.run.cases import CLAIMS, planned, with_ps
+from refknn.testing.run.runner import run_cases
 
 SUMMARY = "run the conformance suite on a program, and shrink its failures"
 EXAMPLES = """examples:

@@ -1,6 +1,5 @@
 """The judge: whether someone's kNN is right, and the smallest input on which it is not."""
 
-from refknn.testing.case import Case
 from refknn.testing.checks.chains import check_chains
 from refknn.testing.checks.exnrule import check_exnrule
 from refknn.testing.checks.labels import check_labels
@@ -10,9 +9,10 @@ from refknn.testing.checks.recall import recall
 from refknn.testing.checks.splits import check_splits
 from refknn.testing.checks.stores import CheckedStore
 from refknn.testing.reports import Finding, Recall, Report
-from refknn.testing.suite.cases import cases
-from refknn.testing.suite.failures import Failure
-from refknn.testing.suite.runner import Conformance, conformance
+from refknn.testing.run.cases import cases
+from refknn.testing.run.failures import Failure
+from refknn.testing.run.runner import Conformance, conformance
+from refknn.testing.tasks.case import Case
 
 __all__ = [
     "Case",

@@ -36,6 +36,7 @@ class Claim:
     storage: str | None = None
     score: str = "distance"
     min_recall: float | None = None
+    quantized: bool = False
 
     def __post_init__(self) -> None:
         # The fields are frozen, and are replaced here by Python's own values.

@@ -12,11 +12,11 @@ from typing import IO, Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_radius, as_sequence
-from refknn.testing import protocol
-from refknn.testing.calls import Call
-from refknn.testing.case import Answer, Breakdown, Case
 from refknn.testing.claims import Claim
-from refknn.testing.tasks import task_named
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.calls import Call
+from refknn.testing.tasks.case import Answer, Breakdown, Case
+from refknn.testing.tasks.registry import task_named
 
 _SPARE_OUTPUT = 1 << 24  # bytes, on stdout and stderr together; no case's answer is near this
 _SHOWN_STDERR = 600  # bytes

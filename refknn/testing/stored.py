@@ -8,9 +8,9 @@ from refknn.files.records import AnyPath, read_bytes
 from refknn.inputs.errors import shown
 from refknn.inputs.points import as_integer
 from refknn.metrics import as_metric
-from refknn.testing.case import Case
 from refknn.testing.claims import Claim
-from refknn.testing.tasks import task_named
+from refknn.testing.tasks.case import Case
+from refknn.testing.tasks.registry import task_named
 
 FORMAT = "refknn-case"
 VERSION = 2

@@ -5,14 +5,15 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from refknn.metrics import as_metric
 from refknn.testing.claims import Claim
-from refknn.testing.pasted import literal
-from refknn.testing.suite import crossing
-from refknn.testing.suite.cases import planned
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.recipes import Recipe
+from refknn.testing.generators import crossing
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.recipes import Recipe
+from refknn.testing.run.cases import planned
 from refknn.testing.tasks.neighbors import Neighbors
+from refknn.testing.tasks.pasted import literal
 
 # These keep an example well within Hypothesis's deadline, even for a scan in pure Python.
 _MOST = Shape(points=1100, dimension=400, queries=4, k=130)
@@ -51,7 +52,7 @@ def cases(draw: st.DrawFn, /, **options: Any) -> Neighbors:
     if plan.most.points > _FEW and draw(st.booleans()):
         _, plan = planned(stated | {"seed": draw(st.integers(0, 2**16))})
         recipe, shape = draw(_seeded(plan, p))
-    given = plan.input(recipe, shape, p)
+    given = plan.input(plan.draft(recipe, shape, as_metric(p)))
     case = Neighbors(given.name, given.catches, plan.claim, p, given.points, given.queries, given.k)
     if len(case.rows()) * case.dimension > _SHOWN_VALUES:
         return case

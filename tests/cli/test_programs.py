@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refknn.testing.case import Breakdown
 from refknn.testing.claims import Claim
 from refknn.testing.programs import Program
-from refknn.testing.tasks import TASKS
+from refknn.testing.tasks.case import Breakdown
+from refknn.testing.tasks.registry import TASKS
 
 FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1 --round 1"
 METRICS = "minkowski,cosine,dot,hamming,jaccard"

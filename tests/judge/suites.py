@@ -4,8 +4,8 @@ import os
 from functools import cache, lru_cache
 
 from refknn import testing
-from refknn.testing.suite.cases import planned, size_of
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.cases import planned, size_of
+from refknn.testing.run.trials import outcome
 
 IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 
@@ -27,7 +27,7 @@ def drafts(**options):
 def cases_of(recipe, **options):
     """The cases of the recipes whose names start so, without the cost of making the rest."""
     task, plan, every = drafts(**options)
-    inputs = (plan.input(*draft) for draft in every if draft[0].name.startswith(recipe))
+    inputs = (plan.input(draft) for draft in every if draft.name.startswith(recipe))
     return sorted((task.made(given, plan) for given in inputs), key=size_of)
 
 

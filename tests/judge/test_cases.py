@@ -13,9 +13,9 @@ import pytest
 
 import refknn
 from refknn import testing
+from refknn.testing.generators import crossing
+from refknn.testing.generators.recipes import RECIPES
 from refknn.testing.rounding.floats import FLOAT_TYPES
-from refknn.testing.suite import crossing
-from refknn.testing.suite.recipes import RECIPES
 from tests.judge.suites import IS_LONG, drafts, suite
 
 FEW = {"max_points": 6, "max_queries": 2, "max_dimension": 4}
@@ -57,7 +57,7 @@ def test_names_are_unique_and_every_recipe_is_used():
         {"dtype": "exact", "p": 200, "min_recall": 0},
         {"metric": ("dot", "hamming"), "storage": "float16"},
     )
-    used = {recipe.name for stated in claims for recipe, *_ in drafts(extreme=True, **stated)[2]}
+    used = {d.recipe.name for stated in claims for d in drafts(extreme=True, **stated)[2]}
     assert used >= {recipe.name for recipe in RECIPES}
 
 
@@ -65,9 +65,9 @@ def test_names_are_unique_and_every_recipe_is_used():
 def test_every_pair_of_size_dimension_k_distribution_order_and_p_meets(options):
     _, plan, every = drafts(**options)
     crossed = [
-        (shape.points, shape.dimension, shape.k, *recipe.name.split("-")[1:], p)
-        for recipe, shape, p in every
-        if recipe.name.startswith("crossed")
+        (*d.shape[:2], d.shape.k, *d.recipe.name.split("-")[1:], d.metric.argument)
+        for d in every
+        if d.name.startswith("crossed")
     ]
     factors = crossing.SIZES, crossing.DIMENSIONS, crossing.KS, crossing.DISTRIBUTIONS
     for (i, first), (j, second) in combinations(enumerate([*factors, crossing.ORDERS, plan.ps]), 2):
@@ -84,8 +84,8 @@ def test_each_round_has_new_combinations_and_can_be_made_again():
     first, again, second = (testing.cases(round=number, **FEW) for number in (1, 1, 2))
     assert first == again
     assert {case.point_rows for case in first}.isdisjoint(c.point_rows for c in second if c.k > 3)
-    shapes = {shape[:2] for number in range(1, 9) for _, shape, _ in drafts(round=number)[2]}
-    assert len(shapes - {shape[:2] for _, shape, _ in drafts()[2]}) > 100
+    shapes = {d.shape[:2] for number in range(1, 9) for d in drafts(round=number)[2]}
+    assert len(shapes - {d.shape[:2] for d in drafts()[2]}) > 100
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_stated_limits_are_kept(task):
 
 
 def test_a_fixed_dimension_limits_the_size_of_a_case():
-    shapes = [shape for _, shape, _ in drafts(dimension=1536)[2]]
+    shapes = [draft.shape for draft in drafts(dimension=1536)[2]]
     assert {shape.dimension for shape in shapes} == {1536}
     assert all(shape.k <= shape.points < 1000 and 1 <= shape.queries < 1000 for shape in shapes)
 

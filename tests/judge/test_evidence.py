@@ -10,8 +10,8 @@ import pytest
 from examples import catch_a_cosine_bug
 from refknn import testing
 from refknn.inputs.errors import Option
-from refknn.testing.suite.runner import run_cases
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.runner import run_cases
+from refknn.testing.run.trials import outcome
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects import angles, blocked
 from tests.judge.subjects.chunks import knn
@@ -167,7 +167,7 @@ def test_recall_is_pooled_over_the_run():
 
 @pytest.mark.parametrize("limits", [{}, {"max_points": 100}], ids=str)
 def test_cases_that_any_index_gets_right_do_not_swamp_the_recall(limits):
-    shapes = [shape for _, shape, _ in drafts(p=2, min_recall=0.9, **limits)[2]]
+    shapes = [draft.shape for draft in drafts(p=2, min_recall=0.9, **limits)[2]]
     easy = [shape for shape in shapes if shape.points <= 4 * shape.k]
     assert 3 * sum(s.queries * s.k for s in easy) < sum(s.queries * s.k for s in shapes)
 
@@ -185,7 +185,7 @@ def test_seconds_go_on_with_fresh_cases(monkeypatch):
 
 
 def test_a_failure_in_a_later_round_ends_the_run_and_can_be_made_again(monkeypatch):
-    monkeypatch.setattr("refknn.testing.suite.failures._MAX_CODE", 0)
+    monkeypatch.setattr("refknn.testing.run.failures._MAX_CODE", 0)
     known = {c.point_rows for c in suite(**TINY)}
     rare = next(c for c in suite(round=2, **TINY) if c.k > 1 and c.point_rows not in known)
 

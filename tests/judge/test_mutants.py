@@ -4,8 +4,8 @@ import statistics
 
 import pytest
 
-from refknn.testing.suite.runner import run_cases
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.runner import run_cases
+from refknn.testing.run.trials import outcome
 from tests.judge.mutants import CORRECT, MUTANTS, large
 from tests.judge.suites import IS_LONG, drafts, first_failing
 
@@ -44,9 +44,9 @@ def test_mutants_shrink_to_a_few_points():
 @pytest.mark.parametrize("variant", CORRECT, ids=str)
 def test_a_correct_variant_passes(variant, most_work):
     task, plan, every = drafts(**variant.stated())
-    cheap = [draft for draft in every if draft[1].work < most_work]
+    cheap = [draft for draft in every if draft.shape.work < most_work]
     step = 1 if IS_LONG else 1 + len(cheap) // (6 + most_work // 2000)
     chosen = cheap[CORRECT.index(variant) % step :: step]  # each variant takes different cases
-    cases = [task.made(plan.input(*draft), plan) for draft in chosen]
+    cases = [task.made(plan.input(draft), plan) for draft in chosen]
     report = run_cases(variant.function(), cases, variant.stated())
     assert report.passed and not report.failures, report

@@ -11,10 +11,10 @@ import pytest
 
 from examples.catch_a_bug import buggy_knn
 from refknn import testing
-from refknn.testing.case import Breakdown
-from refknn.testing.suite import failures, runner, trials
-from refknn.testing.suite.runner import run_cases
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run import failures, runner, trials
+from refknn.testing.run.runner import run_cases
+from refknn.testing.run.trials import outcome
+from refknn.testing.tasks.case import Breakdown
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict

@@ -3,10 +3,10 @@
 from itertools import chain
 
 from refknn.testing.claims import Claim
-from refknn.testing.pasted import literal
-from refknn.testing.suite import shrinker
-from refknn.testing.suite.cases import planned
+from refknn.testing.run import shrinker
+from refknn.testing.run.cases import planned
 from refknn.testing.tasks.neighbors import Neighbors
+from refknn.testing.tasks.pasted import literal
 from tests.judge.suites import cases_of
 
 

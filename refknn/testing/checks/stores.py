@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.testing.calls import differ, read_out
-from refknn.testing.case import Breakdown
 from refknn.testing.checks.neighbors import check_neighbors
 from refknn.testing.reports import Report, counted
+from refknn.testing.tasks.calls import differ, read_out
+from refknn.testing.tasks.case import Breakdown
 
 
 class Contents:

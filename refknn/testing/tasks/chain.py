@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from refknn.learn.exnrule import chain
-from refknn.testing import protocol
-from refknn.testing.calls import Call
-from refknn.testing.case import ARITHMETIC, Answer
 from refknn.testing.checks.chains import check_chains
-from refknn.testing.suite.plan import Input, Plan
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.calls import Call
+from refknn.testing.tasks.case import ARITHMETIC, Answer
 
 _WORK = 150_000  # coordinates that a plain implementation may be made to read for one case
 _LINKS = 300  # in all the chains of a case, roughly; each costs the judge a search
@@ -46,6 +46,3 @@ class Chain(Call):
     def answer_key(self) -> dict[str, Any]:
         chains = (chain(self.point_rows, query, self.k, self.p) for query in self.query_rows)
         return {"chains": [[link + self.claim.index_base for link in links] for links in chains]}
-
-
-TASK = Chain

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 from refknn.inputs.points import as_count
 from refknn.learn.draws import as_members
 from refknn.learn.exnrule import ExNRuleClassifier
-from refknn.testing import protocol
-from refknn.testing.case import ARITHMETIC, Answer, picked
 from refknn.testing.checks.exnrule import check_exnrule
-from refknn.testing.suite.plan import Input, Plan
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.case import ARITHMETIC, Answer, picked
 from refknn.testing.tasks.chain import cut_down
 from refknn.testing.tasks.labels import Labels
 
@@ -105,6 +105,3 @@ def _renumbered(indices: Sequence[int], kept: list[int]) -> tuple[int, ...]:
     """The indices that are kept, by their places among those."""
     place = {index: number for number, index in enumerate(kept)}
     return tuple(place[index] for index in indices if index in place)
-
-
-TASK = ExNRule

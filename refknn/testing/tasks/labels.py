@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Self
 
 from refknn.inputs.points import as_integer, as_sequence
 from refknn.learn.knn import KNeighborsClassifier
-from refknn.testing import protocol
-from refknn.testing.calls import Call
-from refknn.testing.case import ARITHMETIC, Answer, Breakdown, picked
 from refknn.testing.checks.judge import Measure
 from refknn.testing.checks.labels import check_labels
-from refknn.testing.exported_answers import excused, judge_of, nearest_and_allowed
-from refknn.testing.suite.plan import Input, Plan
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.calls import Call
+from refknn.testing.tasks.case import ARITHMETIC, Answer, Breakdown, picked
+from refknn.testing.tasks.exported_answers import excused, judge_of, nearest_and_allowed
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,6 +89,3 @@ class Labels(Call):
         for label, points in places.items():
             groups[tuple(points)].append(label)
         return {labels[0]: labels for labels in groups.values()}
-
-
-TASK = Labels

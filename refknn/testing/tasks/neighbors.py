@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from refknn.testing.calls import Call
-from refknn.testing.case import ARITHMETIC
 from refknn.testing.checks.neighbors import check_neighbors
-from refknn.testing.exported_answers import judge_of, nearest_and_allowed, rows_key
+from refknn.testing.tasks.calls import Call
+from refknn.testing.tasks.case import ARITHMETIC
+from refknn.testing.tasks.exported_answers import judge_of, nearest_and_allowed, rows_key
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,6 +24,3 @@ class Neighbors(Call):
     def answer_key(self) -> dict[str, Any]:
         judge = judge_of(self)
         return rows_key(judge, *nearest_and_allowed(judge, self.k))
-
-
-TASK = Neighbors

@@ -7,15 +7,15 @@ from typing import Any, ClassVar, Self
 from refknn.metrics import as_metric
 from refknn.search.batches import Batch
 from refknn.search.neighbors import Neighbor
-from refknn.testing import protocol
-from refknn.testing.calls import Call
-from refknn.testing.case import ARITHMETIC
 from refknn.testing.checks.judge import true_nearest
 from refknn.testing.checks.radius import check_radius, in_ball, radius_span
-from refknn.testing.exported_answers import excused, judge_of, rows_key
-from refknn.testing.suite.plan import Input, Plan
-from refknn.testing.suite.ranges import Rows
-from refknn.testing.suite.simplifications import shorter
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.generators.ranges import Rows
+from refknn.testing.generators.simplifications import shorter
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.calls import Call
+from refknn.testing.tasks.case import ARITHMETIC
+from refknn.testing.tasks.exported_answers import excused, judge_of, rows_key
 
 _FEW_VALUES = 500  # in a case that is worth measuring again
 
@@ -82,6 +82,3 @@ class Radius(Call):
         allowed = [[m for m in near[n] if judge.name(m.index) in either[n]] for n in numbers]
         required = [sorted(right[n] - optional[n]) for n in numbers]
         return {**rows_key(judge, truth, allowed), "required": required}
-
-
-TASK = Radius

@@ -11,20 +11,20 @@ from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_choice, as_integer, as_points, as_sequence
 from refknn.metrics import as_metric
 from refknn.search.batches import Batch
-from refknn.testing import protocol
-from refknn.testing.calls import stored_rows
-from refknn.testing.case import ARITHMETIC, Answer, Case, Function
 from refknn.testing.checks.judge import Judge
 from refknn.testing.checks.stores import Contents, called
-from refknn.testing.exported_answers import nearest_and_allowed, rows_key
-from refknn.testing.pasted import imports, literal
+from refknn.testing.generators import scripts
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.histories import ID_LIMIT, Row, Step
+from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.ranges import Rows
 from refknn.testing.reports import Finding, Recall, Report, counted
-from refknn.testing.suite import scripts
-from refknn.testing.suite import shorter_histories as shorter
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.histories import ID_LIMIT, Row, Step
-from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import Rows
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks import shorter_histories as shorter
+from refknn.testing.tasks.calls import stored_rows
+from refknn.testing.tasks.case import ARITHMETIC, Answer, Case, Function
+from refknn.testing.tasks.exported_answers import nearest_and_allowed, rows_key
+from refknn.testing.tasks.pasted import imports, literal
 
 
 @dataclass(frozen=True, repr=False)
@@ -212,6 +212,3 @@ def _read_step(stored: Any) -> Step:
 def _read_ids(stored: Any, name: str) -> tuple[int, ...]:
     ids = as_sequence(stored, name, "integers")
     return tuple(as_integer(id_, "an id", 0, ID_LIMIT - 1) for id_ in ids)
-
-
-TASK = Store

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from refknn.testing.pasted import literal
-from refknn.testing.suite.cases import planned
+from refknn.testing.run.cases import planned
+from refknn.testing.tasks.pasted import literal
 from tests.peers.libraries.runs import RUNS
 
 

@@ -12,8 +12,8 @@ import warnings
 from functools import partial
 from multiprocessing import Pipe
 
-from refknn.testing.case import Breakdown
 from refknn.testing.programs import Program
+from refknn.testing.tasks.case import Breakdown
 
 SECONDS = 120  # for one case
 

@@ -2,7 +2,14 @@
 
 import math
 
-from refknn.testing.suite.distributions import Input, Sampler, each_row, normalised, scaled, uniform
+from refknn.testing.generators.distributions import (
+    Input,
+    Sampler,
+    each_row,
+    normalised,
+    scaled,
+    uniform,
+)
 
 
 def lengths(draw: Sampler) -> Input:

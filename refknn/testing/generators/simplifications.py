@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import chain, product
 
-from refknn.testing.suite.ranges import Rows, Table
+from refknn.testing.generators.ranges import Rows, Table
 
 
 def digits(x: float) -> int:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.testing.case import Breakdown, Case
 from refknn.testing.reports import counted
 from refknn.testing.rounding.floats import FloatType
+from refknn.testing.tasks.case import Breakdown, Case
 
 _INTEGER = r"[-+]?\d{1,30}(?:\.0*)?"
 _FLOAT = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"

@@ -1,19 +1,18 @@
 """What a run is told about an implementation, and the inputs that suit it."""
 
 import math
-from collections.abc import Iterable, Iterator
-from itertools import islice, product
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_choice, as_integer, as_sequence
 from refknn.learn.draws import Draws
-from refknn.metrics import Lp, as_metric
+from refknn.metrics import Metric, as_metric
 from refknn.testing.claims import Claim
-from refknn.testing.suite import crossing
-from refknn.testing.suite.distributions import Sampler, Shape
-from refknn.testing.suite.ranges import (
+from refknn.testing.generators import crossing
+from refknn.testing.generators.distributions import Sampler, Shape
+from refknn.testing.generators.ranges import (
     COUNTING,
     Rows,
     degree,
@@ -24,7 +23,7 @@ from refknn.testing.suite.ranges import (
     quantised,
     sample_of,
 )
-from refknn.testing.suite.recipes import RECIPES, Recipe
+from refknn.testing.generators.recipes import RECIPES, Recipe
 
 DEFAULT_P = (1, 1.5, 2, 3, math.inf)
 LARGE_P = 10  # whoever claims more must not overflow on values from 0 to 255
@@ -33,7 +32,15 @@ _LEAST_VALUES = 50_000  # that a case may hold, when it must have more dimension
 _FREE_HITS = 20  # for the queries after the first, in a case that is too easy to measure recall
 _ROUND = 20  # random combinations in a round, and as many shapes of recipes
 
-Draft = tuple[Recipe, Shape, Any]  # with a p
+
+@dataclass(frozen=True)
+class Draft:
+    """All that is known of a case before its values are drawn."""
+
+    name: str
+    recipe: Recipe
+    shape: Shape
+    metric: Metric
 
 
 class Input(NamedTuple):
@@ -48,42 +55,26 @@ class Input(NamedTuple):
     draws: Draws
 
 
+@dataclass(frozen=True)
 class Plan:
     """The claim, the metrics, the seed and the limits that cases are made for."""
 
-    def __init__(
-        self,
-        claim: Claim,
-        *,
-        p: Any = None,
-        metric: Any = "minkowski",
-        seed: int = 0,
-        round: int = 0,
-        extreme: bool = False,
-        dimension: int | None = None,
-        min_dimension: int | None = None,
-        max_dimension: int | None = None,
-        max_points: int | None = None,
-        max_queries: int | None = None,
-        max_k: int | None = None,
-    ) -> None:
-        self.claim, self.ps = claim, _as_ps(p, metric)
-        for each in self.ps:
-            claim.form(as_metric(each), 1)  # refuses a score that the metric does not have
-        self._seed, self.round = as_integer(seed, "seed", 0), as_integer(round, "round", 0)
-        self._extreme = as_choice(extreme, "extreme", False, True)
-        fixed = _limit(dimension, "dimension", unstated=0)
-        self.min_dimension = fixed or _limit(min_dimension, "min_dimension", unstated=1)
-        self.most = Shape(
-            _limit(max_points, "max_points"),
-            fixed or _limit(max_dimension, "max_dimension", self.min_dimension),
-            _limit(max_queries, "max_queries"),
-            _limit(max_k, "max_k"),
-        )
+    claim: Claim
+    metrics: tuple[Metric, ...]  # the first gets the most cases
+    seed: int
+    round: int
+    extreme: bool
+    min_dimension: int
+    most: Shape
+    data: Any = None
+
+    @property
+    def ps(self) -> list[Any]:
+        return [metric.argument for metric in self.metrics]
 
     def draws(self, name: object) -> Draws:
         """The random numbers for the case of this name."""
-        return Draws(crc32(f"{self._seed} {name}".encode()) + (self.round << 32))
+        return Draws(crc32(f"{self.seed} {name}".encode()) + (self.round << 32))
 
     def fitted(self, wanted: Shape) -> Shape:
         """The nearest shape within the limits. More dimensions are paid for with fewer rows."""
@@ -101,7 +92,7 @@ class Plan:
         stored, computed = claim.stored_floats, claim.floats
         holds = {
             "exact": claim.is_exact,
-            "extreme": self._extreme,
+            "extreme": self.extreme,
             "approximate": claim.min_recall is not None,
             "large p": not is_named and LARGE_P < p < math.inf,
             "angles": is_named and p not in COUNTING,
@@ -111,12 +102,8 @@ class Plan:
         }
         return [recipe for recipe in RECIPES if all(holds[need] for need in recipe.needs)]
 
-    def inputs(self, more_queries: int = 1) -> Iterator[Input]:
-        """The suite's inputs. Cheap ones get `more_queries` times their usual queries."""
-        return (self.input(*draft) for draft in self.drafts(more_queries))
-
     def drafts(self, more_queries: int = 1) -> list[Draft]:
-        """What those inputs are made from."""
+        """The suite's drafts. Small ones get `more_queries` times their usual queries."""
         drafts = [draft for p in self.ps for draft in self._recipe_drafts(p, more_queries)]
         if self.round:
             draws = self.draws("round")
@@ -130,9 +117,10 @@ class Plan:
         if self.claim.min_recall is not None:
             drafts = [(recipe, _with_few_free_hits(shape), p) for recipe, shape, p in drafts]
         # The limits can make two shapes the same.
-        return list({(draft[0].name, *draft[1:]): draft for draft in drafts}.values())
+        named = (self.draft(recipe, shape, as_metric(p)) for recipe, shape, p in drafts)
+        return list({draft.name: draft for draft in named}.values())
 
-    def _recipe_drafts(self, p: Any, more_queries: int) -> Iterator[Draft]:
+    def _recipe_drafts(self, p: Any, more_queries: int) -> Iterator[tuple[Recipe, Shape, Any]]:
         for recipe in self.recipes(p):
             for wanted in recipe.written_shapes():
                 wanted = wanted if recipe.needs else self._widened(wanted, p)
@@ -151,11 +139,17 @@ class Plan:
             dimension = max(2, dimension)
         return shape._replace(dimension=dimension)
 
-    def input(self, recipe: Recipe, shape: Shape, p: Any) -> Input:
-        """The recipe in this shape, with values that the claimed types hold."""
+    def draft(self, recipe: Recipe, shape: Shape, metric: Metric) -> Draft:
+        """The draft of a recipe in this shape, under its permanent name."""
+        p = metric.argument
         name = "{}-n{}-d{}-q{}-k{}-".format(recipe.name, *shape)
         name += p if isinstance(p, str) else f"p{float(p):g}"
         name += f"-r{self.round}" if self.round else ""
+        return Draft(name, recipe, shape, metric)
+
+    def input(self, draft: Draft) -> Input:
+        """The draft's points and queries, with values that the claimed types hold."""
+        name, recipe, shape, p = draft.name, draft.recipe, draft.shape, draft.metric.argument
         draws = self.draws((recipe.name, *shape[:2]) if recipe.shares_points else name)
         points, queries = recipe.make(Sampler(draws, shape, floats_of(self.claim), p))
         rows, count = self._held(points + queries, recipe, p, draws), len(points)
@@ -176,30 +170,3 @@ def _with_few_free_hits(shape: Shape) -> Shape:
     if shape.points > 4 * shape.k:
         return shape
     return shape._replace(queries=min(shape.queries, 1 + _FREE_HITS // shape.k))
-
-
-def _as_ps(p: Any, metric: Any) -> list[Any]:
-    """What stands where p does, for each metric and p: the nearest to 2 first, and names last."""
-    names, ps = _several(metric, "metric"), DEFAULT_P if p is None else _several(p, "p")
-    if "minkowski" in names:
-        given = [as_metric(each).argument if isinstance(each, str) else each for each in ps]
-        given += [as_metric(metric=name).argument for name in names if name != "minkowski"]
-    else:  # a p that is stated must go with the names
-        given = [as_metric(*pair).argument for pair in product([2] if p is None else ps, names)]
-    return sorted(dict.fromkeys(given), key=_oddness)
-
-
-def _oddness(p: Any) -> float:
-    return abs(float(metric) - 2) if isinstance(metric := as_metric(p), Lp) else math.inf
-
-
-def _several(value: Any, name: str) -> tuple[Any, ...]:
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        return (value,)
-    if not (values := as_sequence(value, name, "values")):
-        raise InvalidValue(Option(name), " is empty; at least one value is needed")
-    return values
-
-
-def _limit(value: Any, name: str, least: int = 1, unstated: int = 1 << 62) -> int:
-    return unstated if value is None else as_integer(value, name, least)

@@ -12,9 +12,9 @@ from operator import sub
 from typing import Any, NamedTuple
 
 from refknn.learn.draws import Draws
-from refknn.testing.suite import distributions
-from refknn.testing.suite.distributions import Input, Sampler, Shape, Table
-from refknn.testing.suite.recipes import Recipe
+from refknn.testing.generators import distributions
+from refknn.testing.generators.distributions import Input, Sampler, Shape, Table
+from refknn.testing.generators.recipes import Recipe
 
 _WORK = 700_000  # for a case's queries, as `Shape.work` counts it
 _LARGE = 60_000  # values in the points; each larger table is made only once

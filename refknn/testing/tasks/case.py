@@ -11,11 +11,11 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from refknn.learn.draws import Draws
 from refknn.testing.claims import Claim
-from refknn.testing.pasted import literal
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.ranges import Rows
 from refknn.testing.reports import Finding, Report, counted
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import Rows
+from refknn.testing.tasks.pasted import literal
 
 T = TypeVar("T")
 Function = Callable[..., Any]  # the implementation: a function, or a class

@@ -4,9 +4,9 @@ import traceback
 from pathlib import Path
 
 from refknn.metrics import as_metric
-from refknn.testing.case import Breakdown, Case, Function
 from refknn.testing.programs import Program
 from refknn.testing.reports import Finding, Report
+from refknn.testing.tasks.case import Breakdown, Case, Function
 
 _OURS = Path(__file__).parents[1]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from refknn.search.batches import Batch
-from refknn.testing.calls import Call
 from refknn.testing.checks.judge import Judge, Measure, Truth, true_nearest
+from refknn.testing.tasks.calls import Call
 
 
 def judge_of(case: Call) -> Judge:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.histories import History, Step
-from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import COUNTING, headroom, held
-from refknn.testing.suite.recipes import Recipe
+from refknn.metrics import as_metric
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.histories import History, Step
+from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.ranges import COUNTING, headroom, held
+from refknn.testing.generators.recipes import Recipe
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
 _SHORT, _SHORT_VALUES = 70, 5000  # the most points and coordinates in a short history
@@ -159,7 +160,7 @@ def suite(plan: Plan) -> Iterator[tuple[str, str, Any, tuple[Step, ...]]]:
     names = set()  # the limits can make two shapes the same
     for p in plan.ps:
         for title, (run, catches, _), recipe, shape, operations in _drafts(plan, p):
-            given = plan.input(recipe, plan.fitted(shape), p)
+            given = plan.input(plan.draft(recipe, plan.fitted(shape), as_metric(p)))
             if (name := "-".join(filter(None, [title, operations, given.name]))) not in names:
                 names.add(name)
                 run(history := History(given, plan, operations))

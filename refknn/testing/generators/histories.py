@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from refknn.search.linear_scan import LinearScan
 from refknn.testing.checks.stores import Contents
-from refknn.testing.suite.plan import Input, Plan
-from refknn.testing.suite.ranges import Rows, held
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.generators.ranges import Rows, held
 
 T = TypeVar("T")
 Row = tuple[float, ...]

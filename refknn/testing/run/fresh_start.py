@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from refknn.testing.case import Case, Function
 from refknn.testing.programs import Program
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.trials import outcome
+from refknn.testing.tasks.case import Case, Function
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

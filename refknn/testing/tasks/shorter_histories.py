@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, groupby, product
 
-from refknn.testing.case import picked
 from refknn.testing.checks.rows import whole_number
+from refknn.testing.generators.histories import Row, Step
 from refknn.testing.reports import Finding
-from refknn.testing.suite.histories import Row, Step
+from refknn.testing.tasks.case import picked
 
 Steps = Sequence[Step]
 

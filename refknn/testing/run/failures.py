@@ -8,12 +8,12 @@ from typing import Any
 
 from refknn.inputs.errors import Option
 from refknn.metrics import as_metric
-from refknn.testing.case import Case, Function
-from refknn.testing.pasted import imports, literal, name_of
 from refknn.testing.reports import Report
-from refknn.testing.suite.cases import CLAIMS, Options, cases, planned, size_of, with_ps
-from refknn.testing.suite.shrinker import is_undefined, shrunk
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.cases import CLAIMS, Options, cases, planned, size_of, with_ps
+from refknn.testing.run.shrinker import is_undefined, shrunk
+from refknn.testing.run.trials import outcome
+from refknn.testing.tasks.case import Case, Function
+from refknn.testing.tasks.pasted import imports, literal, name_of
 
 Found = list[tuple[Case, Report]]  # cases that failed in one way, the smallest first
 

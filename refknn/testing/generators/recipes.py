@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from refknn.testing.suite import distributions, vectors
-from refknn.testing.suite.distributions import Input, Sampler, Shape
+from refknn.testing.generators import distributions, vectors
+from refknn.testing.generators.distributions import Input, Sampler, Shape
 
 
 class Recipe(NamedTuple):

@@ -9,13 +9,13 @@ from refknn.inputs.errors import shown
 from refknn.inputs.points import as_sequence
 from refknn.learn.draws import Draws
 from refknn.search.batches import Batch
-from refknn.testing import protocol
-from refknn.testing.case import Answer, Breakdown, Case, Function, picked
-from refknn.testing.pasted import imports, literal
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.generators.ranges import Rows, frozen, held
 from refknn.testing.reports import Report
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.plan import Input, Plan
-from refknn.testing.suite.ranges import Rows, frozen, held
+from refknn.testing.tasks import protocol
+from refknn.testing.tasks.case import Answer, Breakdown, Case, Function, picked
+from refknn.testing.tasks.pasted import imports, literal
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,7 +45,8 @@ class Call(Case):
 
     @classmethod
     def suite(cls, plan: Plan) -> Iterator[Self]:
-        return filter(None, (cls.made(each, plan) for each in plan.inputs(cls.more_queries)))
+        inputs = map(plan.input, plan.drafts(cls.more_queries))
+        return filter(None, (cls.made(each, plan) for each in inputs))
 
     @classmethod
     def made(cls, given: Input, plan: Plan) -> Self | None:

@@ -14,13 +14,13 @@ from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
 from refknn.inputs.points import as_radius
 from refknn.metrics import METRICS
 from refknn.search.executors import Executor, Progress, results
-from refknn.testing.case import Case, Function
 from refknn.testing.reports import Report, Verdict, counted
-from refknn.testing.suite.cases import Options, cases, planned, size_of, with_ps
-from refknn.testing.suite.evidence import declined, doubt, listed
-from refknn.testing.suite.failures import ENOUGH, Failure, Found, failure_of
-from refknn.testing.suite.fresh_start import fresh_start
-from refknn.testing.suite.trials import outcome
+from refknn.testing.run.cases import Options, cases, planned, size_of, with_ps
+from refknn.testing.run.evidence import declined, doubt, listed
+from refknn.testing.run.failures import ENOUGH, Failure, Found, failure_of
+from refknn.testing.run.fresh_start import fresh_start
+from refknn.testing.run.trials import outcome
+from refknn.testing.tasks.case import Case, Function
 
 _PATIENCE = 12  # seconds in failing cases, after which the rest are not run
 _NAMES = 8  # of cases that are too fine

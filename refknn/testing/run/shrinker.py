@@ -15,11 +15,11 @@ from typing import Generic, TypeVar
 
 from refknn.learn.draws import Draws
 from refknn.metrics import as_metric
-from refknn.testing.case import Case
+from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.ranges import Rows, Table, floats_of, headroom, held
+from refknn.testing.generators.simplifications import digits, plainer_tables, with_shorter_value
 from refknn.testing.rounding import rounding_of
-from refknn.testing.suite.plan import Plan
-from refknn.testing.suite.ranges import Rows, Table, floats_of, headroom, held
-from refknn.testing.suite.simplifications import digits, plainer_tables, with_shorter_value
+from refknn.testing.tasks.case import Case
 
 C = TypeVar("C", bound=Case)
 

@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from refknn.learn.draws import Draws
+from refknn.testing.generators.ranges import degree
 from refknn.testing.rounding.floats import FloatType
-from refknn.testing.suite.ranges import degree
 
 Table = list[list[float]]
 Input = tuple[Table, Table]  # points and queries

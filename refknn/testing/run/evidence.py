@@ -6,10 +6,10 @@ from typing import Any
 
 from refknn.inputs.errors import Message, Option
 from refknn.metrics import as_metric
-from refknn.testing.case import Case
 from refknn.testing.claims import STORAGES
-from refknn.testing.suite.distributions import Shape
-from refknn.testing.suite.ranges import held, sample_of
+from refknn.testing.generators.distributions import Shape
+from refknn.testing.generators.ranges import held, sample_of
+from refknn.testing.tasks.case import Case
 
 
 def declined(skipped: Sequence[Case], answered: Sequence[Case]) -> list[str]:

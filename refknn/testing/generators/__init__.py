@@ -1,0 +1,1 @@
+"""Seeded points and histories. Nothing here knows how an answer is checked."""

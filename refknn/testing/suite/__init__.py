@@ -1,1 +1,0 @@
-"""The conformance suite: making cases, running them and shrinking the failures."""
