@@ -1,6 +1,7 @@
 """The command: a thin layer over the library."""
 
 import argparse
+import csv
 import gc
 import os
 import signal
@@ -31,6 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     gc.set_threshold(100_000)  # rows are many and hold no cycles, so collecting often is wasted
+    csv.field_size_limit(2**31 - 1)  # one cell may hold a whole vector
     words = sys.argv[1:] if arguments is None else list(arguments)
     try:
         try:

@@ -9,12 +9,14 @@ from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
 from refknn.cli.judging import STATUS, add_claims, report_data, with_flags
 from refknn.cli.numbering import Numbering, add_numbering
 from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated
-from refknn.cli.results import Results, read_results
 from refknn.cli.terminal import Outcome
+from refknn.files.cells import counts_up
+from refknn.files.results import Results, read_results
 from refknn.inputs.errors import Option
 from refknn.metrics import as_metric
 from refknn.testing import check_neighbors
 from refknn.testing.claims import Claim
+from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 SUMMARY = "judge the neighbours in a file"
 EXAMPLES = """examples:
@@ -54,22 +56,23 @@ def run(options: Namespace) -> Outcome:
     metric = as_metric(options.p, options.metric)
     names = "points", "queries", "indices", "distances", "ids", "among", "truth"
     inputs = Inputs(options, *(getattr(options, name) for name in names))
-    points, queries = inputs.points_and_queries(options.points, options.queries)
+    points, queries = inputs.points_and_queries(options)
     claims, notes = _claims(options, points, queries or points)
     asked = len(queries or points)
-    indices = inputs.read(read_results, options.indices, queries=asked, k=options.k)
+    shape = {"queries": asked, "k": options.k}
+    indices = inputs.read(read_results, options.indices, **shape)
     k = options.k or max(1, *map(len, indices.rows))
+    if not options.k:
+        notes.insert(0, f"assumed -k {k}, the length of the longest row of {options.indices}")
     given = stated(options, ["sample", "seed"]) | claims
     doubts = _row_number_note(inputs, options.indices, indices)
     if options.distances:
-        floats = Claim(**claims).floats
-        found = inputs.read(
-            read_results, options.distances, queries=asked, k=options.k, floats=floats
-        )
+        found = inputs.read(read_results, options.distances, **shape, distances=True)
         _align(found, indices)
-        given |= {"distances": found.rows, "distance_errors": found.errors}
+        errors, note = _allowance(found, Claim(**claims).floats)
+        given |= {"distances": found.rows, "distance_errors": errors}
         doubts += _row_number_note(inputs, options.distances, found)
-        notes += _allowance_note(found)
+        notes += note
     numbering = Numbering(options, inputs, len(points), asked)
     given |= {"among": numbering.among(), "ids": numbering.numbers if options.ids else None}
     if options.truth:
@@ -94,7 +97,7 @@ def _claims(options: Namespace, *files: Any) -> tuple[dict[str, Any], list[str]]
     parts = [f"--{name} {value}" for name, value in assumed.items() if name not in claims]
     if types & _NARROW_FLOATS and "dtype" not in claims:
         parts[0] += f" (the input holds {' and '.join(sorted(types))})"
-    return assumed | claims, [f"assumed {' and '.join(parts)}"] * bool(parts)
+    return assumed | claims, [f"assumed {' and '.join(parts)}"] if parts else []
 
 
 def _align(distances: Results, indices: Results) -> None:
@@ -107,16 +110,25 @@ def _align(distances: Results, indices: Results) -> None:
         errors += [0.0] * (len(row) - len(errors))
 
 
-def _allowance_note(found: Results) -> list[str]:
-    pairs = (pair for rows in zip(found.rows, found.errors or []) for pair in zip(*rows))
+def _allowance(found: Results, floats: FloatType) -> tuple[list[list[float]] | None, list[str]]:
+    """How far the file may have moved each distance that was computed in this type, and a note."""
+    errors, cause, stored = found.errors, "printing", FLOAT_TYPES.get(found.dtype)
+    if stored and (stored.bits < floats.bits or stored.tiniest > floats.tiniest):
+        cause = f"storing as {found.dtype}"
+        errors = [
+            [abs(x) * stored.unit + stored.tiniest if math.isfinite(x) else 0.0 for x in row]
+            for row in found.rows
+        ]
+    pairs = (pair for rows in zip(found.rows, errors or []) for pair in zip(*rows))
     most = max((error for value, error in pairs if abs(value) < _SENTINEL), default=0)
-    return [f"allowed for what {found.cause} dropped from a distance: up to {most:.1g}"] * (
-        most > 0
-    )
+    note = f"allowed for what {cause} dropped from a distance: up to {most:.1g}"
+    return errors, [note] if most else []
 
 
 def _row_number_note(inputs: Inputs, path: str, results: Results) -> list[str]:
     """Only a hint, since neighbours too can count the rows, as when the queries are the points."""
+    first = [str(row[0]) if row else "" for row in results.rows]
+    if len(first) < 3 or not counts_up(first):
+        return []
     advice = inputs.flag(path, Option("ignore", 0))
-    note = f"the first column of {path} counts up; if it numbers the rows, add {advice}"
-    return [note] * results.counts_rows()
+    return [f"the first column of {path} counts up; if it numbers the rows, add {advice}"]

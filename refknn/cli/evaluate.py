@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from refknn.cli import columns, summaries
+from refknn.cli import summaries
 from refknn.cli.inputs import Inputs, add_reading, column
 from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated, target
 from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome, one_line
-from refknn.files import Table, read_table, whole_file, write_spreadsheet
+from refknn.files import Table, read_table, roles, whole_file, write_spreadsheet
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import as_choice, as_count
 from refknn.learn.comparison import compare, ingredients
@@ -103,12 +103,12 @@ def run(options: Namespace) -> Outcome:
     read = partial(inputs.read, _read_without, options.table)
     label = -1 if options.label is None else options.label
     table = read(label=label, unused=options.groups)
-    if options.regression is None:
-        is_named = options.label is not None
-        columns.check_label(table, is_named, lambda name: read(label=name, unused=options.groups))
-    axis, fraction = columns.swamping(table)
-    keep = inputs.settings(options.table).get("keep", [])
-    columns.check_features(table, axis, keep, is_scaled=bool(options.scale))
+    with inputs.about(options.table):
+        if options.regression is None:
+            is_named = options.label is not None
+            roles.check_label(table, is_named, lambda name: read(label=name, unused=options.groups))
+        roles.check_features(table, bool(options.scale), _is_regression(options, table))
+    axis, fraction = roles.swamping(table)
     new = options.predict and inputs.read(read_table, options.predict, like=table)
     groups: Any = None if options.no_groups else "auto"
     if options.groups is not None:

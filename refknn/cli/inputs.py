@@ -2,16 +2,17 @@
 
 import re
 import shlex
-from argparse import Action, ArgumentParser, Namespace
-from collections.abc import Callable
+from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from os.path import realpath
 from typing import Any, TypeVar
 
 from refknn.cli.options import count, source
 from refknn.cli.wording import flag, worded
-from refknn.files import Table, open_vectors
-from refknn.files.binary import is_binary
+from refknn.files import BinaryFile, open_vectors
+from refknn.files.binary import PackedBits, is_binary, unpacked_bits
 from refknn.files.records import STANDARD_STREAM
 from refknn.files.tables import read_points
 from refknn.inputs.errors import InputError, InvalidValue, Option
@@ -19,6 +20,7 @@ from refknn.inputs.errors import InputError, InvalidValue, Option
 T = TypeVar("T")
 
 SELF = "self"
+_PLAIN_BYTES = {"uint8": b"\0\1", "int8": b"\0\1\xff"}  # 0, 1 and -1 are not packed bits
 
 
 def _key(name: str) -> str:
@@ -30,10 +32,8 @@ class ForFile(Action):
     """Stores an option for the file that the last --for named."""
 
     def __call__(self, _: Any, options: Namespace, value: Any, name: str | None = None) -> None:
-        settings = options.reading.setdefault(options.for_file and _key(options.for_file), {})
-        if isinstance(value, list) and self.nargs != 0:
-            value = settings.get(self.dest, []) + value
-        settings[self.dest] = self.const if self.nargs == 0 else value
+        settings = options.reading.setdefault(options.for_file and _key(options.for_file), [])
+        settings.append((self.dest, self.const if self.nargs == 0 else value))
 
 
 def column(text: str) -> int | str:
@@ -65,7 +65,9 @@ def add_reading(parser: ArgumentParser, first: str) -> Callable[..., object]:
 
     add = partial(group.add_argument, action=ForFile)
     add("--ignore", type=columns, metavar="COLUMNS", help="leave out: names, or positions from 0")
-    add("--keep", type=columns, metavar="COLUMNS", help="use, although they look like IDs")
+    add(
+        "--keep", type=columns, metavar="COLUMNS", help="use, although they look like IDs or labels"
+    )
     add("--header", nargs=0, const=True, help="the first row names the columns")
     add("--no-header", nargs=0, const=False, dest="header", help="the first row is data")
     add("--delimiter", type=delimiter, metavar="CHARACTER", help="or tab")
@@ -82,51 +84,69 @@ class Inputs:
         self.paths = [path for path in paths if path]
         if STANDARD_STREAM in paths[2:] and paths.count(STANDARD_STREAM) > 1:
             raise InvalidValue("stdin holds one file, but - is given for two")
-        self._settings: dict[str | None, dict[str, Any]] = dict(options.reading)
-        self._main, unnamed = _key(self.paths[0]), self._settings.pop(None, {})
-        self._has_for = bool(self._settings)
-        named = self._settings.setdefault(self._main, {})
-        for name, value in unnamed.items():
-            named[name] = (
-                value + named.get(name, []) if type(value) is list else named.get(name, value)
-            )
-        for path in self._settings.keys() - map(_key, self.paths):
+        self._main, self._settings = _key(self.paths[0]), options.reading
+        for path in self._settings.keys() - {None, *map(_key, self.paths)}:
             raise InvalidValue(f"--for names {path}, which is not a file that is read")
-
-    def settings(self, name: str) -> dict[str, Any]:
-        """The reading options that were given for a file."""
-        return self._settings.get(_key(name), {})
 
     def read(self, reader: Callable[..., T], name: str, **options: Any) -> T:
         """The file, read with its own options."""
+        given = self._settings.get(None, []) if _key(name) == self._main else []
+        settings: dict[str, Any] = {}
+        for option, value in [*given, *self._settings.get(_key(name), [])]:
+            settings[option] = settings.get(option, []) + value if type(value) is list else value
+        with self.about(name):
+            return reader(name, **settings, **options)
+
+    @contextmanager
+    def about(self, name: str) -> Iterator[None]:
+        """A block whose errors give their advice as flags for this file."""
         try:
-            return reader(name, **self.settings(name), **options)
+            yield
         except InputError as error:
             raise InvalidValue(worded(error, partial(self.flag, name))) from None
 
     def flag(self, name: str, option: Option) -> str:
         """What to add to the command to give this file an option."""
-        if option.value is ... or (_key(name) == self._main and not self._has_for):
+        if option.value is ... or (_key(name) == self._main and not any(self._settings)):
             return flag(option)
         return f"--for {shlex.quote(name)} {flag(option)}"
 
-    def points_and_queries(self, points: str, queries: str) -> tuple[Any, Any]:
-        """Each as a VectorFile or as rows. Text queries take the columns of text points."""
-        first = self._vectors(points, None)
-        if queries == SELF:
-            return _rows(first), None
-        like = first if isinstance(first, Table) else None
-        second = first if _key(queries) == _key(points) else self._vectors(queries, like)
-        return _rows(first), _rows(second)
+    def points_and_queries(self, options: Namespace) -> tuple[Any, Any]:
+        """Each as a BinaryFile or as rows. Text queries take the columns of text points."""
+        found: list[Any] = []
+        like = None
+        for name in options.points, options.queries:
+            if found and (name == SELF or _key(name) == self._main):
+                return found[0], None if name == SELF else found[0]
+            if is_binary(name):
+                vectors: Any = self.read(open_vectors, name)
+            else:
+                like = self.read(read_points, name, like=like)
+                vectors = like.points
+            if options.packed_bits is None and options.metric in ("hamming", "jaccard"):
+                _refuse_doubtful_bytes(name, vectors)
+            found.append(_unpacked(name, vectors) if options.packed_bits else vectors)
+        return found[0], found[1]
 
-    def _vectors(self, name: str, like: Table | None) -> Any:
-        if is_binary(name):
-            return self.read(open_vectors, name)
-        return self.read(read_points, name, like=like)
+
+def _refuse_doubtful_bytes(name: str, file: object) -> None:
+    if isinstance(file, BinaryFile) and file.dtype in _PLAIN_BYTES:
+        blocks = (file.block(start, start + 4096)[0] for start in range(0, len(file), 4096))
+        if any(block.translate(None, _PLAIN_BYTES[file.dtype]) for block in blocks):
+            raise InvalidValue(
+                f"{name} holds bytes other than 0 and 1, which may be packed bits; add "
+                "--packed-bits if each byte is eight bits, or --no-packed-bits if it is one value"
+            )
 
 
-def _rows(file: Any) -> Any:
-    return file.points if isinstance(file, Table) else file
+def _unpacked(name: str, vectors: BinaryFile | list[Any]) -> BinaryFile | list[list[int]]:
+    if not isinstance(vectors, BinaryFile):
+        with suppress(TypeError, ValueError):
+            return [list(unpacked_bits(bytes(row))) for row in vectors]
+    elif vectors.dtype in _PLAIN_BYTES:
+        return PackedBits(vectors)
+    needed = "uint8, int8, or text with integers from 0 to 255"
+    raise InvalidValue(f"--packed-bits is for bytes, but {name} does not hold {needed}")
 
 
 def add_points_and_queries(parser: ArgumentParser) -> None:
@@ -135,3 +155,5 @@ def add_points_and_queries(parser: ArgumentParser) -> None:
     parser.add_argument("points", type=source, metavar="POINTS", help=kinds)
     about = f"the same, or the word {SELF}: every point, left out of its own answer"
     parser.add_argument("queries", type=source, metavar="QUERIES", help=about)
+    about = "whether each byte of those files is eight coordinates of one bit"
+    parser.add_argument("--packed-bits", action=BooleanOptionalAction, help=about)

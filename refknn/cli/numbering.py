@@ -2,11 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from typing import Any
 
 from refknn.cli.inputs import Inputs
 from refknn.cli.options import source
-from refknn.cli.results import read_results
+from refknn.files.results import read_results
 from refknn.inputs.errors import InvalidValue
 
 PADDING = -1
@@ -46,7 +45,7 @@ class Numbering:
         """The file's row for each query, without padding: ids, or else indices from 0."""
         rows = self._integers(name, self._queries)
         if len(rows) != self._queries and not (may_be_one and len(rows) == 1):
-            needed = "one for each" + ", or one for all" * may_be_one
+            needed = "one for each, or one for all" if may_be_one else "one for each"
             raise InvalidValue(
                 f"{name} has {len(rows)} rows for {self._queries} queries; give {needed}"
             )
@@ -71,7 +70,7 @@ class Numbering:
         return ids
 
     def _integers(self, name: str, count: int) -> list[list[int]]:
-        rows: list[list[Any]] = self._inputs.read(read_results, name, queries=count).rows
+        rows = self._inputs.read(read_results, name, queries=count).rows
         rows = [[n for n in row if n == n and n != PADDING] for row in rows]
         if odd := [n for row in rows for n in row if type(n) is float and not n.is_integer()]:
             raise InvalidValue(f"{name} has {odd[0]}, which is not an integer")

@@ -2,9 +2,8 @@
 
 from refknn.files.binary import BinaryFile, VectorFile
 from refknn.files.output import whole_file, write_spreadsheet, write_together
-from refknn.files.precision import printing_errors
 from refknn.files.tables import Table, read_table
-from refknn.files.vectors import open_vectors, read_vectors
+from refknn.files.vectors import open_vectors, printing_errors, read_vectors
 from refknn.files.writers import write_vectors
 
 __all__ = [

@@ -150,6 +150,23 @@ class BinaryFile(VectorFile):
         )
 
 
+class PackedBits(BinaryFile):
+    """A file of bytes, read as eight coordinates to a byte."""
+
+    def __init__(self, file: BinaryFile) -> None:
+        super().__init__(file.path, file._layout)
+        self.dimension, self.dtype, self._file = 8 * file.dimension, "bool", file
+
+    def block(self, start: int = 0, stop: int | None = None) -> tuple[bytes, str]:
+        return unpacked_bits(self._file.block(start, stop)[0]), "<B"
+
+
+def unpacked_bits(data: bytes) -> bytes:
+    """A byte of 0 or 1 for each bit, the most significant first, as in `numpy.unpackbits`."""
+    digits = bin(int.from_bytes(b"\1" + data))[3:]  # the leading 1 keeps the zeros after it
+    return digits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
+
+
 def header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
     """The next bytes of a header, all of them."""
     data = file.read(size)
@@ -198,8 +215,3 @@ def bin_layout(path: Path, file: BinaryIO, size: int) -> Layout:
         if all(-1 <= n < 2**29 for n in ids) and sum(map(bool, ids)) > 2:
             raise InvalidValue(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
     return checked(path, layout._replace(has_distances=True), size - distances_size)
-
-
-def distances_layout(ids: Layout) -> Layout:
-    """The layout of the distances that follow the ids in a ground-truth file."""
-    return ids._replace(dtype="float32", offset=ids.end)

@@ -1,4 +1,4 @@
-"""What one cell of text says: a number, a missing value, or neither.
+"""What one cell of text says: a number, a vector, a missing value, or text.
 
 The spellings are listed here because `float` takes too many, such as `1_000`.
 """
@@ -26,7 +26,12 @@ _GROUPED = {
     for mark, separators in _SEPARATORS.items()
 }
 _NON_FINITE = r"(?ai:[+-]?(?:inf|infinity|nan(?:\(\w*\))?))"  # MSVC prints -nan(ind)
+_FIRST_ITEM = r"\s*[-+]?(?:\.?[0-9]|np\.|(?i:nan|inf)\b)"
+# A list, a PostgreSQL array or a tuple. Without a comma, (5) may be an accountant's -5.
+_LIST, _ARRAY = rf"\[(?:{_FIRST_ITEM}[^][]*+)?\]", rf"\{{{_FIRST_ITEM}[^{{}}:]*+\}}"
+VECTOR = rf"(?:{_LIST}|{_ARRAY}|\({_FIRST_ITEM}[^(),]*+,[^()]*+\))"
 
+is_vector = re.compile(VECTOR).fullmatch
 is_integer = re.compile(r"[+-]?[0-9]+").fullmatch
 is_non_finite = re.compile(_NON_FINITE).fullmatch
 is_numeral = re.compile("|".join([*_PLAIN.values(), *_GROUPED.values(), _NON_FINITE])).fullmatch
@@ -38,8 +43,8 @@ def is_missing(cell: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    """Whether the cell is a number in any notation, or true or false."""
-    return bool(is_numeral(cell)) or cell.lower() in BOOLEANS
+    """Whether the cell is a number in any notation, a vector, or true or false."""
+    return bool(is_numeral(cell) or is_vector(cell)) or cell.lower() in BOOLEANS
 
 
 def is_text(cell: str) -> bool:
@@ -47,9 +52,21 @@ def is_text(cell: str) -> bool:
     return not is_value(cell) and not is_missing(cell)
 
 
-def counts_from(start: int, cells: Sequence[str]) -> bool:
-    """Whether the cells are this integer and those that follow it."""
-    return all(cell == str(n) for n, cell in enumerate(cells, start))
+def vector_items(cell: str) -> list[str]:
+    """The numerals between a vector's brackets.
+
+    >>> vector_items("[1, 2.5]"), vector_items("[1.  2.5]"), vector_items("[np.float32(2.5)]")
+    (['1', '2.5'], ['1.', '2.5'], ['2.5'])
+    """
+    items = re.sub(r"np\.\w+\((.*?)\)", r"\1", cell[1:-1])
+    if "," not in items:
+        return items.split()
+    return list(map(str.strip, items.split(","))) if " " in items else items.split(",")
+
+
+def counts_up(cells: Sequence[str], starts: Sequence[int] = (0, 1)) -> bool:
+    """Whether the cells are consecutive integers, from one of these starts."""
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in starts)
 
 
 def decimal_marks(cell: str) -> list[str]:

@@ -1,82 +1,66 @@
-"""Formats that are not read: how each starts, its name, and a shell command that converts it."""
+"""From a file's bytes to its lines. A format that is not read is named instead."""
 
 import codecs
+import io
 import re
-import shlex
-from pathlib import Path
 
-from refknn.inputs.errors import InvalidValue
+from refknn.inputs.errors import InvalidValue, Message, Option
 
-
-def _python(imports: str, code: str, suffix: str) -> str:
-    # File names go in as arguments, so that no name can become code.
-    program = f"import sys, {imports}; _, old, new = sys.argv; {code}"
-    return f"python -c '{program}' OLD NEW{suffix}"
-
-
-def _pandas(call: str) -> str:
-    """The command for a data frame, in which one column may hold whole vectors."""
-    spread = 'pd.DataFrame(t[c].tolist()).rename(columns=lambda j: f"{c}{j or str()}")'
-    code = f"t = pd.{call}; pd.concat([{spread} for c in t], axis=1).to_csv(new, index=False)"
-    return _python("pandas as pd", code, ".csv")
-
-
-def _libsvm(save: str, suffix: str) -> str:
-    code = f"X, y = d.load_svmlight_file(old); numpy.{save}"
-    return _python("numpy, sklearn.datasets as d", code, suffix)
-
-
-_ARRAYS = '[numpy.save(f"{new}-{k}.npy", v) for k, v in h5py.File(old).items()]'
-_BRACKETS = r'print(*re.findall(r"\[([^][]*)\]", " ".join(open(old).read().split())), sep="\n"'
-_MATRIX = "numpy.save(new, scipy.sparse.coo_array(scipy.io.mmread(old)).toarray())"
-_TO_TEXT = _python("refknn", "refknn.write_vectors(new, refknn.read_vectors(old))", ".csv")
+SAVE_AS_CSV = "save it as CSV, with one row for each point"
 _LIBSVM = (
     rb"(?:#.*\n|[-+\d.]+ *\r?\n)*+[-+\d.,e]+(?: +(?:qid|\d+):[-+\d.eE]+)+ *(?:#.*)?\r?(?:\n|$)"
 )
-
-_FORMATS = [
-    (rb"\x89HDF", "HDF5", _python("h5py, numpy", _ARRAYS, "")),
-    (rb"PAR1[\0-\x1f]", "Parquet", _pandas("read_parquet(old)")),
-    (rb"ARROW1\0", "Arrow", _pandas("read_feather(old)")),
-    (rb"(?s)PK\x03\x04.*xl/workbook", "an Excel workbook", _pandas("read_excel(old)")),
-    (rb"PK\x03\x04", "a zip archive, as .npz is", "python -m zipfile -e OLD NEW"),
-    (rb"\x1f\x8b", "compressed with gzip", "gzip -dc < OLD > NEW.*"),
-    (rb"BZh\d1AY", "compressed with bzip2", "bzip2 -dc < OLD > NEW.*"),
-    (rb"\xfd7zXZ", "compressed with xz", "xz -dc < OLD > NEW.*"),
-    (rb"\x28\xb5\x2f\xfd", "compressed with zstd", "zstd -dc < OLD > NEW.*"),
-    (rb"%%MatrixMarket", "Matrix Market", _python("numpy, scipy.io", _MATRIX, ".npy")),
-    (
-        rb'\s*\{\s*".*\}\r?\n\s*\{',
-        "JSON Lines",
-        _pandas("read_json(old, lines=True, precise_float=True)"),
-    ),
-    (rb'\s*(?:\[\s*)?\{\s*"', "JSON", _pandas("read_json(old, precise_float=True)")),
-    (
-        rb'(?s)\s*\[[\s\[]*[-+.\d"].*\][,\s]*$',
-        "JSON, or other rows in brackets",
-        _python("re", _BRACKETS + ', file=open(new, "w"))', ".csv"),
-    ),
-]
-_AS_VECTORS = [(_LIBSVM, "libsvm text", _libsvm("save(new, X.toarray())", ".npy"))]
-_AS_TABLE = [(_LIBSVM, "libsvm text", _libsvm("savetxt(new, numpy.c_[X.toarray(), y])", ".txt"))]
+# Each format is known by how it starts.
+_COMPRESSED = {"gzip": rb"\x1f\x8b", "bzip2": rb"BZh\d1AY", "xz": rb"\xfd7zXZ", "zstd": rb"\(\xb5/"}
+_NOT_READ = {
+    "HDF5": rb"\x89HDF",
+    "Parquet": rb"PAR1[\0-\x1f]",
+    "Arrow": rb"ARROW1\0",
+    "an Excel workbook": rb"(?s)PK\x03\x04.*xl/workbook|\xd0\xcf\x11\xe0",
+    "a zip archive, such as .npz": rb"PK\x03\x04",
+    "a Python pickle": rb"\x80[\x02-\x05](?!\0)",
+    "Matrix Market": rb"%%MatrixMarket",
+    "JSON": rb'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"[^\n]*",',
+    "JSON or another nested list": rb"\s*\[\s*\[\s*[-+.\d\"\[]",
+    "libsvm text": _LIBSVM,
+    "word2vec's binary format": rb"(?s)\d+ \d+\n\S+ .{0,999}[\0-\x08]",
+}
 
 
-def refuse_other_formats(path: str, data: bytes, *, as_table: bool = False) -> None:
+def refuse_other_formats(path: str, data: bytes) -> None:
     """Refuse a file that starts with these bytes, if they show a format that is not read."""
-    for signature, name, command in _FORMATS + (_AS_TABLE if as_table else _AS_VECTORS):
-        if re.match(signature, data.removeprefix(codecs.BOM_UTF8)):
-            raise _refusal(path, f"{name}, which refknn does not read", command)
+    data = data.removeprefix(codecs.BOM_UTF8)
+    for name, signature in _COMPRESSED.items():
+        if re.match(signature, data):
+            raise InvalidValue(f"{path} is compressed with {name}; decompress it first")
+    for name, signature in _NOT_READ.items():
+        if re.match(signature, data):
+            raise InvalidValue(
+                f"{path} is {name}, which refknn does not read; {SAVE_AS_CSV} "
+                "(vectors without labels can also be saved as .npy)"
+            )
 
 
-def binary_table_refusal(path: str) -> InvalidValue:
-    """The error for binary vectors where a table is needed."""
-    return _refusal(path, "binary, and a table must be text", _TO_TEXT)
-
-
-def _refusal(path: str, what: str, command: str) -> InvalidValue:
-    # NEW is the name to write, without a suffix; NEW.* keeps the one that compression hid.
-    old = Path(path).absolute() if path.startswith("-") else Path(path)
-    new = old.with_name("converted-" + re.sub(r"\.(gz|bz2|xz|zst)$", "", old.name))
-    names = {"OLD": old, "NEW.*": new, "NEW": new.with_suffix("")}
-    line = re.sub(r"OLD|NEW(\.\*)?", lambda word: shlex.quote(str(names[word[0]])), command)
-    return InvalidValue(f"{path} is {what}; convert it with\n  {line}")
+def text_lines(path: str, data: bytes, encoding: str | None) -> list[str]:
+    """The lines of a text file, which is UTF-8 unless its encoding is named."""
+    refuse_other_formats(path, data)
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding or "utf-8").read()
+        if "\0" not in text:
+            return text.removeprefix("\ufeff").removesuffix("\n").split("\n")
+        offset, fault = data.index(0), "there is a zero byte"
+    except LookupError:
+        raise InvalidValue.of("encoding", encoding, "Python has no such text encoding") from None
+    except UnicodeDecodeError as error:
+        offset, fault = error.start, f"byte {data[error.start]:#04x} is not {encoding or 'utf-8'}"
+    if encoding:
+        advice = Message("name another ", Option("encoding"))
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        advice = Message("the file starts as UTF-16 does, so pass ", Option("encoding", "utf-16"))
+    elif re.search(rb"[\0-\x08]", data):
+        binary = "binary vectors are known by a suffix such as .npy, .fvecs or .ibin, so rename "
+        advice = Message(binary, "the file or, if it is text, name its ", Option("encoding"))
+    else:
+        advice = Message("name the file's encoding, such as ", Option("encoding", "cp1252"))
+    line = data.count(b"\n", 0, offset) + 1
+    raise InvalidValue(f"{path}, line {line}: {fault}; ", advice)

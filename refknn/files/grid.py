@@ -1,90 +1,111 @@
 """A text file as a rectangle of cells, with the means to name a column and to blame a cell."""
 
 import operator
-import re
-from collections.abc import Iterable
-from itertools import chain
-from typing import Any, TypedDict
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, dropwhile, pairwise
 
-from refknn.files.cells import is_numeral, is_text, shown
-from refknn.files.headers import HeaderFinder, fits, table_width
-from refknn.files.records import AnyPath, Purpose, Text
+from refknn.files.cells import is_missing, is_numeral, is_text, is_value, is_vector, shown
+from refknn.files.headers import HeaderFinder, fits, refuse_count_line, refuse_numbered_header
+from refknn.files.records import AnyPath, Column, Reading, Text, several, starts_comment
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-from refknn.inputs.points import as_integer
-
-Column = int | str
-Columns = Column | Iterable[Column]
-
-
-class Reading(TypedDict, total=False):
-    """The options that settle how a text file is read. None means "tell from the file"."""
-
-    ignore: Columns
-    keep: Columns
-    header: bool | None
-    delimiter: str | None
-    decimal: str | None
-    encoding: str | None
-    skip_lines: int | Iterable[int]
 
 
 class Grid:
-    """The cells of a file, by column. `names` may come from a comment, and `header` is sure."""
+    """The cells of a file, by column. `names` may come from a comment, and `header` is sure.
 
-    needs_every_column = False  # if so, no advice may leave out a feature
+    `needed` names the columns that must be there. With `short_rows`, a row may stop early.
+    """
 
-    def __init__(self, path: AnyPath, purpose: Purpose, options: Reading) -> None:
-        _check_options(options)
-        self.decimal = options.get("decimal")
-        encoding, delimiter = options.get("encoding") or "utf-8", options.get("delimiter")
-        skipped = [as_integer(n, "skip_lines", 1) for n in _several(options.get("skip_lines", ()))]
-        self.text = text = Text(path, purpose, encoding, delimiter, self.decimal, skipped)
-        self.path, width = text.path, table_width(text)
-        if not text.records:
-            raise InvalidValue(f"{self.path} has no rows of numbers")
-        if not width:
-            raise text.error(text.records[-1][0], "is the last line, and none is a row of numbers")
-        data, self.names, may_be_prose = HeaderFinder(text, width).parts(options.get("header"))
-        self.header = None if may_be_prose else self.names
+    def __init__(
+        self, path: AnyPath, options: Reading, needed: Sequence[str] = (), short_rows: bool = False
+    ) -> None:
+        self.text = text = Text(path, options)
+        self.path, self.needed, self.short_rows = text.path, needed, short_rows
+        self.width = width = len(text.attributes) or self._usual_width()
+        header = options.get("header")
+        if header is None and needed and text.records[1:] and {*needed} <= {*text.records[0][1]}:
+            header = True  # although its names may look like data
+        data, self.names, may_be_prose = HeaderFinder(text, width).parts(header)
         if not data:
             raise InvalidValue(f"{self.path} has a header but no rows of numbers")
-        self.lines = [line for line, _ in data]
-        header = self.header
-        rows = [c if len(c) == width and c != header else self._row(n, c, width) for n, c in data]
-        cells = list(chain.from_iterable(rows))
-        self.columns = [cells[j::width] for j in range(width)]
+        self.header = header_row = None if may_be_prose else self.names
+        self.may_have_header = header is None and not self.names
         self.ignored = self.positions(options.get("ignore", ()), "ignore")
         self.kept = self.positions(options.get("keep", ()), "keep")
+        first = 1 if text.is_word2vec else 0  # the words are not coordinates
+        self.offered = sorted(set(range(first, width)) - set(self.ignored))
+        self.lines = [line for line, _ in data]
+        rows = [c if len(c) == width and c != header_row else self._row(n, c) for n, c in data]
+        cells = list(chain.from_iterable(rows))
+        self.columns = [cells[j::width] for j in range(width)]
 
-    def _row(self, line: int, cells: list[str], width: int) -> list[str]:
+    def _usual_width(self) -> int:
+        """The usual number of cells, or the most if rows may be short, less trailing delimiters."""
+        every = [cells for _, cells in self.text.records]
+        if not every:
+            raise InvalidValue(f"{self.path} has no rows of numbers")
+        rows = list(dropwhile(lambda cells: starts_comment(cells[0]), every)) or every
+        lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
+        by_frequency = [length for length, _ in lengths.most_common()]
+        for length in sorted(lengths, reverse=True) if self.short_rows else by_frequency:
+            usual = [row for row in rows if len(row) == length]
+            if any(any(map(is_value, row)) for row in usual):
+                return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
+        last = self.text.records[-1][0]
+        raise self.text.error(last, "is the last line, and none is a row of numbers")
+
+    def _row(self, line: int, cells: list[str]) -> list[str]:
         """The cells of a record that has another length or repeats the header, if it is a row."""
-        if len(cells) != width:
-            if self.text.purpose == "results" and not any(map(is_text, cells)):
-                cells = cells + [""] * width  # a short row
-            if not fits(cells, width):
-                raise self._ragged(line, cells, width)
-            cells = cells[:width]
-        if cells == self.header:
-            skip = self.text.skipping(line)
+        text, width = self.text, self.width
+        if self.short_rows and not any(map(is_text, cells)):
+            cells = cells + [""] * width
+        if cells[:width] == self.header:
             fault = f"{self.path}, line {line}: the header is repeated; leave it out with "
-            raise InvalidValue(fault, skip)
-        return cells
-
-    def _ragged(self, line: int, cells: list[str], width: int) -> InvalidValue:
-        text, advice = self.text, self.text.remedy(line)
+            raise InvalidValue(fault, text.skipping(line))
+        if fits(cells, width):
+            return cells[:width]
+        advice = self.row_advice(line)
         if line == self.lines[0] and len(cells) == width - 1 and all(map(is_text, cells)):
-            if text.delimiter == "," and all(is_numeral(text.lines[n - 1]) for n in self.lines[1:]):
+            if text.delimiter == "," and all(is_numeral(text.lines[n]) for n in self.lines[1:]):
                 advice = Message("if commas are decimal marks, pass ", Option("decimal", ","))
             else:
-                advice = Message(
-                    advice, "; if it is R's header, above row names, pass ", Option("header", True)
-                )
-        return text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)
+                from_r = "; if it is R's header, above row names, pass ", Option("header", True)
+                advice = Message(advice, *from_r)
+        raise text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)
 
-    def take_header(self) -> None:
-        """Make the first row the header."""
-        self.header = self.names = [cells[0] for cells in self.columns]
-        self.columns, self.lines = [cells[1:] for cells in self.columns], self.lines[1:]
+    def refuse_doubtful_first_row(self, may_count_up: bool = False) -> None:
+        """Refuse a first row of numbers that may not be data."""
+        if self.may_have_header and not self.text.is_word2vec:
+            refuse_count_line(self.text, self.lines[0], self.columns)
+            if not may_count_up:
+                refuse_numbered_header(self.text, self.lines[0], self.columns)
+
+    def empty_lines(self) -> list[int]:
+        """The lines without cells that lie below the header, or anywhere if there is none."""
+        filled = {line for line, _ in self.text.records}
+        top = max((line for line in filled if line < self.lines[0]), default=0)
+        return [line for line in self.text.lines if line > top and line not in filled]
+
+    def refuse_empty_rows(self) -> None:
+        """Refuse a row of empty cells that has rows after it, which it would renumber."""
+        mark, steps = self.text.delimiter, {b - a for a, b in pairwise(self.lines)}
+        is_double_spaced = steps == {2} and len(self.lines) > 2
+        for line in self.empty_lines():
+            written = self.text.lines[line]
+            if self.width == 1 and not written:  # in a single column, an empty cell is a blank line
+                is_row = not is_double_spaced and (line > self.lines[0] or bool(self.header))
+            else:
+                is_row = written == mark * (self.width - 1) or (mark != " " and mark in written)
+            if is_row and line < self.lines[-1]:
+                raise InvalidValue(
+                    f"{self.path}, line {line}: every value is missing, and leaving the row out "
+                    "would renumber the rows after it; fill it in, or delete it if it is no point"
+                )
+
+    def holds_vectors(self, j: int) -> bool:
+        """Whether the column has a whole vector in each cell."""
+        return bool(is_vector(next((c for c in self.columns[j] if not is_missing(c)), "")))
 
     def name(self, j: int) -> str:
         """The name of a column, made up if the file gives none."""
@@ -95,42 +116,61 @@ class Grid:
         name = f" ({shown(self.names[j])})" if self.names and self.names[j] else ""
         return InvalidValue(f"{self.path}, line {self.lines[i]}, column {j}{name}: ", *parts)
 
+    def row_advice(self, line: int) -> Message:
+        """What to do about a faulty row. Leaving out a point would renumber those after it."""
+        cells = dict(self.text.records)[line]
+        has_words = any(is_text(cell) for j, cell in enumerate(cells) if j not in self.ignored)
+        is_like_data = not has_words or sum(map(is_value, cells)) >= min(2, len(cells) / 2)
+        may_be_title = line == self.text.records[0][0] and len(cells) != self.width
+        if is_like_data and not may_be_title and line != self.lines[-1]:
+            return Message("correct it")
+        skip = self.text.skipping(line)
+        return Message("correct it or, if it is not data, leave it out with ", skip)
+
+    def missing_advice(self, line: int) -> Message:
+        """What to do about a missing value."""
+        return self.row_advice(line)
+
+    def text_advice(self, j: int) -> Message:
+        """What to do about a column of text."""
+        return Message("leave the column out with ", self.ignoring(j))
+
     def ignoring(self, *columns: int) -> Option:
         """The option that leaves out these columns as well."""
         return self.option("ignore", [*columns, *self.ignored])
 
-    def keeping(self, j: int) -> Option:
-        """The option that keeps this column as well."""
-        return self.option("keep", [j, *self.kept])
+    def keeping(self, *columns: int) -> Option:
+        """The option that keeps these columns as well."""
+        return self.option("keep", [*columns, *self.kept])
 
     def option(self, name: str, columns: list[int]) -> Option:
         """An option for some columns, each by its name if that is one word and is its alone."""
-        names = [self.name(j) for j in range(len(self.columns))]
-        is_word = re.compile(r"[^\W\d]\w*").fullmatch
+        names = list(map(self.name, range(self.width)))
         found = [
-            names[j] if is_word(names[j]) and names.count(names[j]) == 1 else j for j in columns
+            names[j] if names[j].isidentifier() and names.count(names[j]) == 1 else j
+            for j in dict.fromkeys(columns)
         ]
         return Option(name, found if len(found) > 1 else found[0])
 
-    def positions(self, columns: Columns, argument: str) -> list[int]:
+    def positions(self, columns: Column | Iterable[Column], argument: str) -> list[int]:
         """The positions from 0 of one column or several, given by name or by position."""
         by_name: dict[str, list[int]] = {}
-        for j in range(len(self.columns)):
+        for j in range(self.width):
             by_name.setdefault(name_key(self.name(j)), []).append(j)
         return [
             self._named(column, by_name.get(name_key(column), []), argument)
             if isinstance(column, str)
             else self._numbered(column, argument)
-            for column in _several(columns)
+            for column in several(columns)
         ]
 
     def _numbered(self, column: int, argument: str) -> int:
-        width = len(self.columns)
         if isinstance(column, bool) or not hasattr(column, "__index__"):
             raise InvalidType.of(argument, column, "a column is a name or a position")
-        if not -width <= operator.index(column) < width:
-            raise InvalidValue.of(argument, column, f"{self.path} has columns 0 to {width - 1}")
-        return operator.index(column) % width
+        if not -self.width <= operator.index(column) < self.width:
+            legal = f"{self.path} has columns 0 to {self.width - 1}"
+            raise InvalidValue.of(argument, column, legal)
+        return operator.index(column) % self.width
 
     def _named(self, name: str, alike: list[int], argument: str) -> int:
         found = [j for j in alike if self.name(j) == name] or alike  # an exact name comes first
@@ -138,8 +178,8 @@ class Grid:
             return found[0]
         if found:
             problem = f"has that name in columns {found[0]} and {found[1]}; give a position"
-        elif names := self.names:
-            problem = "has only " + ", ".join(map(shown, names[:30])) + ", ..." * (len(names) > 30)
+        elif self.names:
+            problem = f"has only {listed(self.names, 30)}"
         else:
             problem = "has no header; give a position"
         asker = "the first table has" if argument == "like" else Message(Option(argument), " names")
@@ -151,23 +191,6 @@ def name_key(name: str) -> str:
     return name.lstrip("# ").strip().casefold() or name
 
 
-def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> None:
-    """Refuse an option that is not one of its choices, in type as well as in value."""
-    if not any(type(value) is type(choice) and value == choice for choice in choices):
-        raise InvalidValue.of(argument, value, f"it must be one of {choices}")
-
-
-def _check_options(options: Reading) -> None:
-    for name in options.keys() - Reading.__annotations__:
-        raise InvalidType(f"there is no option {name!r}")
-    check_choice("header", options.get("header"), (None, True, False))
-    check_choice("decimal", options.get("decimal"), (None, ".", ","))
-    mark = options.get("delimiter")
-    if mark is not None and (not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n'):
-        raise InvalidValue.of("delimiter", mark, "it must be one character, such as ';' or ' '")
-
-
-def _several(items: object) -> Iterable[Any]:
-    if isinstance(items, Iterable) and not isinstance(items, str | bytes):
-        return items
-    return [items]
+def listed(names: list[str], most: int) -> str:
+    """The first names, for a message."""
+    return ", ".join(map(shown, names[:most])) + (", ..." if len(names) > most else "")

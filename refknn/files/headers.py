@@ -6,10 +6,11 @@ over, and a first row that could be either is refused.
 
 import re
 from collections import Counter
-from itertools import dropwhile, islice, pairwise, takewhile
+from collections.abc import Sequence
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
-from refknn.files.cells import counts_from, is_integer, is_text, is_value, shown
+from refknn.files.cells import counts_up, is_integer, is_text, is_value, shown
 from refknn.files.records import Record, Text, starts_comment
 from refknn.inputs.errors import InvalidValue, Message, Option
 
@@ -24,19 +25,6 @@ class Parts(NamedTuple):
     data: list[Record]
     names: list[str] | None = None
     may_be_prose: bool = False  # the names are the words of a comment, and happen to be as many
-
-
-def table_width(text: Text) -> int:
-    """The usual number of cells, or the most in results. Trailing delimiters do not count."""
-    rows = list(dropwhile(lambda cells: starts_comment(cells[0]), (c for _, c in text.records)))
-    rows = rows or [cells for _, cells in text.records]
-    lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
-    by_frequency = [length for length, _ in lengths.most_common()]
-    for length in sorted(lengths, reverse=True) if text.purpose == "results" else by_frequency:
-        usual = [row for row in rows if len(row) == length]
-        if any(any(map(is_value, row)) for row in usual):
-            return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
-    return 0
 
 
 def fits(cells: list[str], width: int) -> bool:
@@ -62,8 +50,8 @@ class HeaderFinder:
     def parts(self, header: bool | None) -> Parts:
         """The data and its names. `header` is the caller's word on whether there is one."""
         records = self._text.records
-        if self._text.is_arff:
-            return Parts(records[1:], records[0][1])
+        if self._text.attributes or self._text.is_word2vec:
+            return Parts(records, self._text.attributes or None)
         comments = list(takewhile(self._is_comment, records))
         rows = records[len(comments) :]
         if header is False or not rows:
@@ -76,7 +64,8 @@ class HeaderFinder:
             return Parts(rows, names, self._text.delimiter == " " or self._width == 1)
         # Below a comment, a promised header may be either that comment or a row of numbers.
         if header and not (self._is_full(first) and (self._words(first) or not comments)):
-            raise self._no_header([n for n, _ in comments] + [line] * (not self._is_full(first)))
+            lines = [number for number, _ in comments]
+            raise self._no_header(lines if self._is_full(first) else [*lines, line])
         if header or (fits(first, self._width) and self._is_header(line, first, below)):
             return Parts(below, [_without_hash(first[0]), *first[1 : self._width]])
         return Parts(rows)
@@ -123,17 +112,16 @@ class HeaderFinder:
         (line, cells), text = record, self._text
         if len(cells) != self._width - 1 or not below:
             return False
-        if text.lines[line - 1].startswith('"') and text.lines[below[0][0] - 1].startswith('"'):
+        if text.lines[line].startswith('"') and text.lines[below[0][0]].startswith('"'):
             return True
         names = [row[0] for _, row in below]
         if not all(map(is_text, cells)) or len(set(names)) < len(names):
             return False
         if 0 not in self._numeric:
             return True
-        may_be_decimals = text.delimiter == "," and self._width == 2
-        return not may_be_decimals and (
-            counts_from(1, names) or (header is True and all(map(is_integer, names)))
-        )
+        if text.delimiter == "," and self._width == 2:  # the commas may be decimal marks
+            return False
+        return counts_up(names, [1]) or (header is True and all(map(is_integer, names)))
 
     def _no_header(self, lines: list[int]) -> InvalidValue:
         skip = self._text.skipping(*lines)
@@ -155,53 +143,57 @@ class HeaderFinder:
             doubt = f"column {words[0]} has {shown(first[words[0]])}, a name or a mistyped number"
         elif recurs or not rows or not numbers:
             return False
-        elif first[0] == "" and counts_from(0, numbers) and all(row[0] for row in rows):
-            return True  # pandas, with its index
-        elif self._text.purpose == "results":
-            return False  # neighbours can be 0,1,2, and so can their distances
-        elif self._may_be_counts(first, rows):
-            fault = "may give the numbers of rows and columns; if so, pass {}, and if not, {}"
-            raise self._text.error(line, Message.of(fault, self._text.skipping(line), _NO_HEADER))
         elif odd := [j for j in others if _is_like_a_name(first[j], [r[j] for r in rows], numbers)]:
             doubt = f"column {odd[0]} has {shown(first[odd[0]])}, which no other row has"
-        elif self._may_be_numbered_names(numbers, rows):
-            doubt = "these may be the numbers of the columns"
-        else:
-            return False
-        if not self._is_full(first):
-            raise self._text.error(line, f"is no header, but {doubt}; ", self._text.remedy(line))
-        fault = "may be a header or data, since {}; pass {} if it is a header, or {} if not"
-        raise self._text.error(line, Message.of(fault, doubt, _HEADER, _NO_HEADER))
+        else:  # pandas numbers the columns from 0, after the unnamed column of its index
+            return first[0] == "" and counts_up(numbers, [0]) and all(row[0] for row in rows)
+        if self._is_full(first):
+            raise _header_or_data(self._text, line, doubt)
+        advice = "; correct it or, if it is a title, leave it out with ", self._text.skipping(line)
+        raise self._text.error(line, f"is not a header, but {doubt}", *advice)
 
-    def _may_be_counts(self, first: list[str], rows: list[list[str]]) -> bool:
-        """Whether the first row is the line "n d" with which many programs start a matrix."""
-        n, d = str(len(rows)), str(len(self._numeric))
-        if first not in ([n], [n, d], [d, n]):
-            return False
-        if first[0] != n or len(rows) < 2:  # such small integers are common among other integers
-            return not self._has_integers(rows)
-        has_decimals = not all(is_integer(row[j]) for row in rows for j in self._numeric)
-        may_be_indices = self._text.purpose == "vectors" and self._text.delimiter == ","
-        return has_decimals or (len(rows) >= 3 and len(first) > 1 and not may_be_indices)
 
-    def _may_be_numbered_names(self, numbers: list[str], rows: list[list[str]]) -> bool:
-        """Whether a first row of numbers is like pandas' 0,1,2, or years above measurements."""
-        counts = counts_from(0, numbers)
-        if counts and len(numbers) > 1:
-            are_indices = all(_may_be_neighbours(self._numbers(row)) for row in rows)
-            return self._text.purpose != "vectors" or not are_indices
-        rises = _rises(numbers) and all(map(is_integer, numbers))
-        return (counts or rises) and len(rows) >= 3 and not self._has_integers(rows)
+def refuse_count_line(text: Text, line: int, columns: list[list[str]]) -> None:
+    """Refuse a first row that may be the line "n d" with which many programs start a matrix."""
+    first = [cells[0] for cells in columns]
+    rows, width = len(columns[0]) - 1, len(columns)
+    n, d = str(rows), str(width)
+    if first not in ([n], [n, d], [d, n]) or not rows:
+        return
+    are_integers = [bool(is_integer(cell)) for cells in columns for cell in cells[1:]]
+    if first[0] == n and rows > 1:
+        is_doubtful = not all(are_integers) or (rows >= 3 and width > 1)
+    else:  # such small integers are common among other integers
+        is_doubtful = not any(are_integers)
+    if is_doubtful:
+        fault = "may give the numbers of rows and columns; if so, pass {}, and if not, {}"
+        raise text.error(line, Message.of(fault, text.skipping(line), _NO_HEADER))
 
-    def _has_integers(self, rows: list[list[str]]) -> bool:
-        return any(is_integer(row[j]) for row in rows for j in self._numeric)
+
+def refuse_numbered_header(text: Text, line: int, columns: list[list[str]]) -> None:
+    """Refuse a first row of numbers that is like pandas' 0,1,2, or years above measurements."""
+    numeric = [cells for cells in columns if is_value(cells[0])]
+    first, rows = [cells[0] for cells in numeric], len(columns[0]) - 1
+    has_class = any(is_text(cells[0]) and cells.count(cells[0]) > 1 for cells in columns)
+    if has_class or not first or not rows:
+        return
+    counts = counts_up(first, [0])
+    may_be_names = counts or (_rises(first) and all(map(is_integer, first)))
+    integers_below = (cell for cells in numeric for cell in cells[1:] if is_integer(cell))
+    if (counts and len(first) > 1) or (may_be_names and rows >= 3 and not any(integers_below)):
+        raise _header_or_data(text, line, "these may be the numbers of the columns")
+
+
+def _header_or_data(text: Text, line: int, doubt: str) -> InvalidValue:
+    fault = "may be a header or data, since {}; pass {} if it is a header, or {} if not"
+    return text.error(line, Message.of(fault, doubt, _HEADER, _NO_HEADER))
 
 
 def _without_hash(name: str) -> str:
     return name.lstrip("# ") or name
 
 
-def _rises(numerals: list[str]) -> bool:
+def _rises(numerals: Sequence[str]) -> bool:
     """Whether there are several unsigned numbers, rising as years and wavelengths do."""
     if len(numerals) < 2 or not all(re.fullmatch(r"\d+(\.\d+)?", cell) for cell in numerals):
         return False
@@ -212,8 +204,3 @@ def _is_like_a_name(word: str, column: list[str], numbers: list[str]) -> bool:
     """Whether a word seen only in the first row is more like a column's name than a class."""
     others_recur = len(column) >= 10 and min(Counter(column).values()) > 1
     return word.lower() in _COMMON_NAMES or (others_recur and _rises(numbers))
-
-
-def _may_be_neighbours(row: list[str]) -> bool:
-    found = [cell for cell in row if cell != "-1"]  # the usual padding
-    return not any("." in cell for cell in found) and len(set(found)) == len(found)

@@ -8,39 +8,21 @@ two errors, whichever the format was.
 import math
 import re
 import struct
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Unpack
 
-from refknn.files.binary import is_binary
 from refknn.files.cells import plain
-from refknn.files.features import decimal_mark
-from refknn.files.grid import Grid
-from refknn.files.records import AnyPath
-from refknn.files.vectors import TextOptions, coordinates, text_rows, vector_grid
-from refknn.inputs.errors import InvalidValue
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
 _FLOAT32_DIGITS = 9  # the most that the shortest form of a float32 has
 _is_whole_or_half = re.compile(r"[+-]?\d+(\.[05]?)?|[+-]?\.5").fullmatch
 
 
-def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[float]]:
-    """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
-    if is_binary(path):
-        raise InvalidValue(f"{path} is binary; only text drops digits")
-    grid = vector_grid(path, options)
-    columns = coordinates(grid)
-    text_rows(grid, columns)  # refuses whatever is not a number
-    return errors_in(grid, columns)
-
-
-def errors_in(grid: Grid, columns: list[int]) -> list[list[float]]:
-    """Those bounds, for columns that `text_rows` has accepted. That of nan, inf or True is 0."""
-    mark, cells = decimal_mark(grid, columns), [grid.columns[j] for j in columns]
-    if mark != "." or grid.decimal:
-        cells = [[plain(cell, mark) for cell in column] for column in cells]
-    bounds = error_bounds({cell for cell in set().union(*cells) if cell[-1] in "0123456789."})
-    return [[bounds.get(cell, 0.0) for cell in row] for row in zip(*cells)]
+def errors_by_row(columns: Sequence[Sequence[str]], mark: str) -> list[list[float]]:
+    """The bound for each cell of some columns of numbers. That of nan, inf or True is 0."""
+    numerals = {c: plain(c, mark) for c in set().union(*columns) if re.search(r"\d\.?$", c)}
+    bounds = error_bounds(set(numerals.values()))
+    return [[bounds[numerals[c]] if c in numerals else 0.0 for c in row] for row in zip(*columns)]
 
 
 def error_bounds(cells: set[str]) -> dict[str, float]:

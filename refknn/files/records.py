@@ -1,31 +1,56 @@
 """A text file as records: the cells of each row that is not blank, with its line number."""
 
 import csv
-import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from heapq import nlargest
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, TypedDict
 
-from refknn.files.cells import is_numeral, is_value, shown
-from refknn.files.formats import refuse_other_formats
-from refknn.inputs.errors import InvalidValue, Message, Option
+from refknn.files.cells import VECTOR, is_numeral, is_text, is_value, shown
+from refknn.files.formats import text_lines
+from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
+from refknn.inputs.points import as_integer
 
 AnyPath = str | os.PathLike[str]
 Record = tuple[int, list[str]]
-# What a file is read as. Only a table may lose a row, since the others are numbered by row.
-# Results come from a search, and "vectors" may be either points or results.
-Purpose = Literal["table", "points", "results", "vectors"]
+Column = int | str
 
 STANDARD_STREAM = "-"
 starts_comment = re.compile(r"\s*#+(\s|$)").match
 _has_value = re.compile(r"(?i)[0-9]|true|false").search
+_has_word = re.compile(r"(?i)(?!e)[^\W\d]|#").search
+_BARE_VECTOR = re.compile(rf'("[^"]*")|(?<![^\s,;|])({VECTOR})(?![^\s,;|])')
+_ARFF_PART = re.compile(r"""(?<![^\s,])(['"])((?:(?!\1)[^\\]|\\.)*)\1|%.*""")
 _SAMPLE = 50  # lines from which the delimiter is told
+
+
+class Reading(TypedDict, total=False):
+    """The options that settle how a text file is read. None means "tell from the file"."""
+
+    ignore: Column | Iterable[Column]
+    keep: Column | Iterable[Column]
+    header: bool | None
+    delimiter: str | None
+    decimal: str | None
+    encoding: str | None
+    skip_lines: int | Iterable[int]
+
+
+def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> None:
+    """Refuse an option that is not one of its choices, in type as well as in value."""
+    if not any(type(value) is type(choice) and value == choice for choice in choices):
+        raise InvalidValue.of(argument, value, f"it must be one of {choices}")
+
+
+def several(items: object) -> Iterable[Any]:
+    """The values of an option that takes one value or several."""
+    if isinstance(items, Iterable) and not isinstance(items, str | bytes):
+        return items
+    return [items]
 
 
 def read_bytes(path: AnyPath) -> bytes:
@@ -42,31 +67,31 @@ def _drained(stream: BinaryIO) -> bytes:
 
 
 class Text:
-    """A file's lines and records. The delimiter " " stands for any run of spaces and tabs."""
+    """A file's lines by number, and its records. The delimiter " " is any run of spaces and tabs.
 
-    def __init__(
-        self,
-        path: AnyPath,
-        purpose: Purpose,
-        encoding: str,
-        delimiter: str | None,
-        decimal: str | None,
-        skipped: list[int],
-    ) -> None:
-        self.path, self.purpose, self.skipped = os.fspath(path), purpose, skipped
-        self.lines = self._decoded(read_bytes(path), encoding).removesuffix("\n").split("\n")
-        for line in skipped:
-            self.lines[line - 1 : line] = [""] * (line <= len(self.lines))
-        self.is_arff = _rewrite_arff(self.lines)
-        if stated := re.fullmatch(r'"?sep=([^"\w])"?[,;\s]*', self.lines[0]):  # a hint for Excel
-            self.lines[0] = ""
-            delimiter = delimiter or stated[1]
-        self.delimiter = delimiter or ("," if self.is_arff else self._likeliest_delimiter(decimal))
+    `lines` lacks those that cannot start a row: skipped lines, and the rest of a cell that wraps.
+    """
+
+    def __init__(self, path: AnyPath, options: Reading) -> None:
+        _check_options(options)
+        self.path, self.decimal = os.fspath(path), options.get("decimal")
+        skipped = several(options.get("skip_lines", ()))
+        self.skipped = [as_integer(number, "skip_lines", 1) for number in skipped]
+        self.lines = _numbered(text_lines(self.path, read_bytes(path), options.get("encoding")))
+        for number in self.skipped:
+            self.lines.pop(number, None)
+        delimiter = options.get("delimiter")
+        if hint := re.fullmatch(r'"?sep=([^"\w])"?[,;\s]*', self.lines.get(1, "")):  # for Excel
+            del self.lines[1]
+            delimiter = delimiter or hint[1]
+        self.attributes = self._take_arff_header()
+        self.is_word2vec = self._take_word2vec_header()
+        self.delimiter = " " if self.is_word2vec else delimiter or self._likeliest_delimiter()
         self.records = list(self._records())
 
     def error(self, line: int, *parts: str | Option) -> InvalidValue:
         """The error for a line, which it quotes before these parts."""
-        quoted = shown(self.lines[line - 1].strip())
+        quoted = shown(self.lines[line].strip())
         return InvalidValue(f"{self.path}, line {line}: {quoted} ", *parts)
 
     def skipping(self, *lines: int) -> Option:
@@ -74,138 +99,163 @@ class Text:
         every = [*lines, *self.skipped]
         return Option("skip_lines", every if len(every) > 1 else every[0])
 
-    def remedy(self, line: int) -> Message:
-        """What to do about a faulty line. Leaving out a point would renumber those after it."""
-        if self.purpose == "table":
-            return Message("correct it, or leave the row out with ", self.skipping(line))
-        inner = dict(self.records[1:-1]).get(line, [])
-        if inner and sum(map(is_value, inner)) >= min(2, len(inner) / 2):
-            return Message("correct it")
-        return Message("correct it or, if it is not data, leave it out with ", self.skipping(line))
+    def _take_arff_header(self) -> list[str]:
+        """The attributes, if this is Weka's format. Only its data is then left in the lines."""
+        filled = (line for line in map(str.strip, self.lines.values()) if line and line[0] != "%")
+        if not next(filled, "").lower().startswith("@relation"):
+            return []
+        names, is_data = [], False
+        for number in list(self.lines):
+            line = _ARFF_PART.sub(_as_csv, self.lines.pop(number)).strip()
+            if not is_data:
+                names += re.findall(r'(?i)^@attribute\s+("(?:[^"]|"")*"|[^\s{]+)', line)
+                is_data = line.lower().startswith("@data")
+            elif line.startswith("{"):
+                raise InvalidValue(f"{self.path} is sparse ARFF; save it as dense ARFF or as CSV")
+            elif line:
+                self.lines[number] = line
+        return [name.strip('"') for name in names]
 
-    def _decoded(self, data: bytes, encoding: str) -> str:
-        refuse_other_formats(self.path, data, as_table=self.purpose == "table")
-        try:
-            text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
-            if "\0" not in text:
-                return text.removeprefix("\ufeff")
-            offset, fault = data.index(0), "there is a zero byte"
-        except LookupError:
-            raise InvalidValue.of(
-                "encoding", encoding, "Python has no such text encoding"
-            ) from None
-        except UnicodeDecodeError as error:
-            offset, fault = error.start, f"byte {data[error.start]:#04x} is not {encoding}"
-        line = data.count(b"\n", 0, offset) + 1
-        if not re.search(rb"[\0-\x08]", data):
-            advice = Message("name its encoding, such as ", Option("encoding", "cp1252"))
-        elif data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            advice = Message("it starts as UTF-16 does, so pass ", Option("encoding", "utf-16"))
-        else:
-            binary = "binary vectors are known by a suffix such as .npy, .fvecs or .ibin, so rename"
-            advice = Message(binary, " it or, if it is text, name its ", Option("encoding"))
-        raise InvalidValue(f"{self.path}, line {line}: {fault}; ", advice)
+    def _take_word2vec_header(self) -> bool:
+        """Whether the first line is "n d", above n rows of a word and d numbers. It is removed."""
+        filled = (number for number, line in self.lines.items() if line.strip(" \t,;"))
+        first, second = next(filled, 0), next(filled, 0)
+        counts = second and re.fullmatch(r"\s*(\d{1,18})\s+(\d{1,9})\s*", self.lines[first])
+        if not counts:
+            return False
+        word, *values = _words(self.lines[second])
+        if len(values) != int(counts[2]) or not all(map(is_numeral, values[-1:])):
+            return False
+        if len(values) < 2 and not is_text(word):  # these may be points in the plane
+            return False
+        rows = 1 + sum(1 for _ in filled)
+        if rows != int(counts[1]):
+            fault = f"promises {counts[1]} words in word2vec's format, but {rows} follow; if "
+            advice = "the file was shortened on purpose, pass {} and {}"
+            raise self.error(
+                first, fault, Message.of(advice, self.skipping(first), Option("ignore", 0))
+            )
+        del self.lines[first]
+        return True
 
-    def _likeliest_delimiter(self, decimal: str | None) -> str:
+    def _likeliest_delimiter(self) -> str:
         """The delimiter that cuts the most numbers out of a sample of the lines."""
-        lines = (line for line in self.lines[::-1] if _has_value(line) and not starts_comment(line))
-        if self.purpose == "results":  # a short row may have no delimiter
-            chosen = nlargest(_SAMPLE, lines, key=len)
-        else:  # the last lines are not titles
-            chosen = list(islice(lines, 2 * _SAMPLE))
-            chosen = chosen[: (len(chosen) + 1) // 2]
-        sample = [_unquoted(line).strip() for line in chosen]
+        decimal = "." if self.attributes else self.decimal
+        last = (line for line in reversed(self.lines.values()) if _has_value(line))
+        chosen = list(islice((line for line in last if not starts_comment(line)), 2 * _SAMPLE))
+        chosen = chosen[: (len(chosen) + 1) // 2]  # the last lines are not titles
+        # Nor is the longest line without words. It may be the only one with a delimiter.
+        by_length = sorted(self.lines.values(), key=len, reverse=True)[:_SAMPLE]
+        chosen += islice((x for x in by_length if _has_value(x) and not _has_word(x)), 1)
+        chosen = [line for line in chosen if re.search(f'"{VECTOR}"', line)] or chosen  # not prose
+        sample = [_masked(line).strip() for line in chosen]
         # The first wins a tie: "1,5;2,5" holds two numbers either way.
         found = [mark for mark in "\t;|," if mark != decimal and any(mark in s for s in sample)]
         if not found:  # above a single column, a name may have spaces
             return " " if any(len(line.split()) > 1 for line in sample) else "\t"
         best = max(found, key=lambda mark: _value_count(sample, mark))
-        count = _value_count(sample, best)
-        is_in_words = not count or 2 * sum(best in line for line in sample) <= len(sample)
-        if is_in_words and _value_count(sample, None) > count:
+        values = _value_count(sample, best)
+        is_in_words = not values or 2 * sum(best in line for line in sample) <= len(sample)
+        if is_in_words and _value_count(sample, None) > values:
             return " "
         if best != "," or decimal or not _may_be_spaced_with_decimal_commas(sample):
             return best
         if any(line.count(",") > 1 for line in sample):
             return " "
-        number = self.lines.index(next(line for line in chosen if "," in line)) + 1
+        number = next(n for n, line in self.lines.items() if "," in line and line in chosen)
         fault = "has a comma that may separate two cells or be a decimal mark; pass {} or {}"
-        raise self.error(
-            number, Message.of(fault, Option("delimiter", ","), Option("decimal", ","))
-        )
+        options = Option("delimiter", ","), Option("decimal", ",")
+        raise self.error(number, Message.of(fault, *options))
 
     def _records(self) -> Iterator[Record]:
-        end = 0  # the last line of a record whose quoted cell spans lines
-        for number, line in enumerate(self.lines, 1):
-            if number <= end:
-                continue
-            if '"' in line:
-                cells, end = self._quoted_cells(number)
+        for number in list(self.lines):
+            line = self.lines.get(number, "")
+            has_quotes = '"' in line or "[" in line or "{" in line or "(" in line
+            if has_quotes and not self.is_word2vec:
+                cells = self._quoted_cells(number)
             else:
                 cells = self._cells(line)
-            if any(cells) or (len(cells) == 1 and '"' in line):  # a lone "" is a missing cell
+            if any(cells) or line.strip() == '""':  # a lone "" is a missing cell
                 yield number, cells
 
     def _cells(self, line: str) -> list[str]:
         """The cells of a line, with any quotes taken as they stand."""
         if self.delimiter == " ":
-            return line.split() if line.isascii() else re.findall(r"[^ \t]+", line.strip())
+            return _words(line)
         cells = line.split(self.delimiter)
-        is_bare = (
-            line.isascii() and " " not in line and (self.delimiter == "\t" or "\t" not in line)
-        )
-        return cells if is_bare else list(map(str.strip, cells))
+        has_padding = " " in line or not line.replace(self.delimiter, "").isprintable()
+        return list(map(str.strip, cells)) if has_padding else cells
 
-    def _quoted_cells(self, first: int) -> tuple[list[str], int]:
-        """The cells of the record that starts on this line, and its last line."""
-        lines = (self._unpadded(self.lines[i]) + "\n" for i in range(first - 1, len(self.lines)))
+    def _quoted_cells(self, first: int) -> list[str]:
+        """The cells of the record that starts on this line. Its further lines are removed."""
+        numbers = range(first, next(reversed(self.lines)) + 1)
+        lines = (self._strict(self.lines.get(number, "")) + "\n" for number in numbers)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
-        plain = self._cells(self.lines[first - 1])
         try:
             cells = list(map(str.strip, next(reader)))
         except csv.Error as error:
             fault = str(error)
         else:
-            last = first + reader.line_num - 1
-            enclosed = map(self._cells, self.lines[first:last])
-            if not any(len(row) == len(plain) and any(map(is_value, row)) for row in enclosed):
-                return cells, last
-            fault = f"a quote would join it to the rows down to line {last}"
+            further = [number for number in numbers[1 : reader.line_num] if number in self.lines]
+            if not any(self._is_like_row(self.lines[n], self.lines[first]) for n in further):
+                for number in further:
+                    del self.lines[number]
+                return cells
+            fault = f"a quote would join it to the rows down to line {further[-1]}"
         if self.delimiter in " \t":  # such files often quote nothing, and a quote is then a word
-            return plain, first
+            return self._cells(self.lines[first])
         raise self.error(first, f"cannot be split into cells ({fault}); check its quotes")
 
-    def _unpadded(self, line: str) -> str:
-        """Only strict parsing notices a quote left open, but it allows no padding after one."""
+    def _is_like_row(self, line: str, row: str) -> bool:
+        cells, others = self._cells(line), self._cells(row)
+        pairs = zip(map(is_numeral, cells), map(is_numeral, others))
+        return len(cells) == len(others) and any(map(all, pairs))
+
+    def _strict(self, line: str) -> str:
+        """The line as strict CSV, which alone notices an open quote: no padding, no bare vector."""
+        line = _BARE_VECTOR.sub(lambda match: match[1] or f'"{match[2]}"', line)
         if self.delimiter == " ":
             return line.replace("\t", " ").strip()
         return re.sub(f'" +(?={re.escape(self.delimiter)}|$)', '"', line)
 
 
-def _rewrite_arff(lines: list[str]) -> bool:
-    """Whether this is Weka's format. If so, the lines become CSV and keep their numbers."""
-    first = next((line for line in map(str.strip, lines) if line and line[0] != "%"), "")
-    if not first.lower().startswith("@relation"):
-        return False
-    names: list[str] | None = []
-    for i, line in enumerate(map(str.strip, lines)):
-        lines[i] = ""
-        line = re.sub(r"""(?<![^\s,])'((?:[^'\\]|\\.)*)'""", _double_quoted, line)
-        if names is None:
-            lines[i] = "" if line.startswith("%") else line
-        elif line.lower().startswith("@data"):
-            lines[i], names = ",".join(names), None
+def _check_options(options: Reading) -> None:
+    for name in options.keys() - Reading.__annotations__:
+        raise InvalidType(f"there is no option {name!r}")
+    check_choice("header", options.get("header"), (None, True, False))
+    check_choice("decimal", options.get("decimal"), (None, ".", ","))
+    mark = options.get("delimiter")
+    if mark is not None and (not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n'):
+        raise InvalidValue.of("delimiter", mark, "it must be one character, such as ';' or ' '")
+
+
+def _numbered(lines: list[str]) -> dict[int, str]:
+    """The lines by number. NumPy wraps a long vector onto indented lines, which are joined."""
+    numbered: dict[int, str] = {}
+    last = 0
+    for number, line in enumerate(lines, 1):
+        if last and line[:1] == " " and numbered[last].rfind('"[') > numbered[last].rfind("]"):
+            numbered[last] += line
         else:
-            names += re.findall(r'(?i)^@attribute\s+("(?:[^"]|"")*"|[^\s{]+)', line)
-    return True
+            numbered[number], last = line, number
+    return numbered
 
 
-def _double_quoted(match: re.Match[str]) -> str:
-    return '"' + match[1].replace("\\'", "'").replace('"', '""') + '"'
+def _words(line: str) -> list[str]:
+    """Only spaces and tabs separate, since a vocabulary may hold other white space."""
+    return line.split() if line.isascii() else list(filter(None, re.split("[ \t]", line)))
 
 
-def _unquoted(line: str) -> str:
-    """The line with a stand-in for each quoted cell, whose commas delimit nothing."""
+def _as_csv(part: re.Match[str]) -> str:
+    """A quoted value of ARFF with CSV's quotes, or nothing for a comment."""
+    if not part[1]:
+        return ""
+    return '"' + re.sub(r"""\\(['"%\\])""", r"\1", part[2]).replace('"', '""') + '"'
+
+
+def _masked(line: str) -> str:
+    """The line with a stand-in for each vector and quoted cell, whose commas delimit nothing."""
+    line = re.sub(f'"?{VECTOR}"?', "0", line)
     return re.sub(r'"([^"]*)"', lambda match: "0" if is_value(match[1].strip()) else "x", line)
 
 

@@ -1,22 +1,22 @@
 """A table of points and their labels, read as people save it or refused with the cause."""
 
-import os
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, Unpack
 
+from refknn.files import numbers, roles
 from refknn.files.binary import is_binary
-from refknn.files.cells import MISSING_LABELS, Number, counts_from, is_missing, number_parser, shown
-from refknn.files.features import (
-    decimal_mark,
-    identifier_sign,
-    is_text_column,
-    name_sign,
-    numbers,
-    refuse_identifier,
+from refknn.files.cells import (
+    MISSING_LABELS,
+    Number,
+    counts_up,
+    is_missing,
+    number_parser,
+    shown,
+    vector_items,
 )
-from refknn.files.formats import binary_table_refusal
-from refknn.files.grid import Column, Grid, Reading, check_choice, name_key
-from refknn.files.labels import labels as read_labels
-from refknn.files.records import AnyPath
+from refknn.files.formats import SAVE_AS_CSV
+from refknn.files.grid import Grid, listed, name_key
+from refknn.files.records import AnyPath, Column, Reading, check_choice
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
 
 
@@ -31,15 +31,15 @@ class Table(NamedTuple):
     dropped_columns: list[str]  # for missing cells or text, or since `like` lacks them
     lines: list[int]  # of each point
     header: list[str] | None
-    feature_columns: list[int]
+    feature_columns: list[int]  # a column of vectors is listed once for each coordinate
     label_column: int | None
     width: int
+    kept_columns: Sequence[int] = ()
 
     def __repr__(self) -> str:
         label = "no label" if self.label_name is None else f"label {shown(self.label_name)}"
-        count = len(self.feature_names)
-        names = ", ".join(map(shown, self.feature_names[:8])) + ", ..." * (count > 8)
-        return f"<Table: {len(self.points)} × {count} ({names}), {label}>"
+        size = f"{len(self.points)} × {len(self.feature_names)}"
+        return f"<Table: {size} ({listed(self.feature_names, 8)}), {label}>"
 
 
 class _Unset:
@@ -48,6 +48,27 @@ class _Unset:
 
 
 _UNSET = _Unset()
+
+
+class _TableGrid(Grid):
+    """A table's rows are not known by their numbers, so its advice may leave one out."""
+
+    def row_advice(self, line: int) -> Message:
+        return Message("correct it, or leave the row out with ", self.text.skipping(line))
+
+    def missing_advice(self, line: int) -> Message:
+        advice = Message("pass ", Option("missing", "drop_rows"))
+        return advice if self.needed else Message(advice, " or ", Option("missing", "drop_columns"))
+
+    def text_advice(self, j: int) -> Message:
+        drop = Message(super().text_advice(j), " or ", Option("drop_text", True))
+        if 2 * len(set(self.columns[j])) > len(self.lines):  # classes would recur
+            return drop
+        label = Message("if it is the label, pass ", self.option("label", [j]))
+        # The default label is the last column, which is no class if it holds fractions.
+        if numbers.has_mark("".join(self.columns[-1])):
+            return Message(label, "; if not, ", drop)
+        return Message(drop, "; or, ", label)
 
 
 def read_table(
@@ -74,78 +95,77 @@ def read_table(
     if like and (drop_text or missing == "drop_columns"):
         raise InvalidValue("no column can be dropped from a table that must be like another")
     if is_binary(path):
-        raise binary_table_refusal(os.fspath(path))
-    grid = Grid(path, "table", options)
+        raise InvalidValue(f"{path} is binary, and a table must be text; {SAVE_AS_CSV}")
+    grid = _TableGrid(path, options, _column_names(like))
+    grid.refuse_doubtful_first_row()
     if isinstance(label, _Unset):
         label = None if like else -1
     target = None if label is None else grid.positions([label], "label")[0]
     if target in grid.ignored:
         raise InvalidValue(f"column {target} is both the label and ignored; name another label")
-    offered = sorted(set(range(len(grid.columns))) - {target, *grid.ignored})
+    offered = [j for j in grid.offered if j != target]
     if like:
-        features, dropped = _features_like(like, grid, offered, options.get("header"))
+        features, dropped = _features_like(like, grid, offered)
     else:
         dropped = [j for j in offered if _is_dropped(grid.columns[j], missing, drop_text)]
-        features = _features(grid, sorted(set(offered) - set(dropped)))
+        features = sorted(set(offered) - set(dropped))
+    if not features:
+        fault = f"{grid.path} has {grid.width} column(s), and none is left as a feature"
+        raise InvalidValue(fault, "; if it has no labels, use ", Option("label", None))
     gaps = _unlabelled_rows(grid, target, missing)
     if missing == "drop_rows":
         gaps |= {i for j in features for i, cell in enumerate(grid.columns[j]) if is_missing(cell)}
-    return _table(grid, features, target, labels, gaps, dropped)
+    table = _table(grid, features, dropped, gaps, target, labels)
+    roles.refuse_ids(grid, [] if like else features)
+    return table
 
 
 def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[Reading]) -> Table:
     """A table with no label, whose rows are known by their numbers, so that none may be dropped."""
-    grid = Grid(path, "points", options)
-    offered = sorted(set(range(len(grid.columns))) - set(grid.ignored))
+    grid = Grid(path, options, _column_names(like))
+    grid.refuse_doubtful_first_row()
+    grid.refuse_empty_rows()
     if like:
-        features, dropped = _features_like(like, grid, offered, options.get("header"))
-    else:
-        features, dropped = _features(grid, offered), []
-    return _table(grid, features, None, None, set(), dropped)
-
-
-def _features(grid: Grid, offered: list[int]) -> list[int]:
-    """The columns, provided that there are some and that none is an ID."""
-    if not offered:
-        fault = f"{grid.path} has {len(grid.columns)} column(s), and none is left as a feature"
-        advice = Message("; if it has no labels, use ", Option("label", None))
-        raise InvalidValue(fault, advice if grid.text.purpose == "table" else "")
-    for j in offered if len(grid.columns) > 1 else []:  # a lone 0, 1, 2, ... is points on a line
-        refuse_identifier(grid, j, identifier_sign(grid, j))
-    return offered
+        return _table(grid, *_features_like(like, grid, grid.offered), set())
+    table = _table(grid, grid.offered, [], set())
+    roles.refuse_ids(grid, grid.offered)
+    roles.check_coordinates(grid, table)
+    return table
 
 
 def _table(
     grid: Grid,
     features: list[int],
-    target: int | None,
-    kind: str | None,
-    gaps: set[int],
     dropped: list[int],
+    gaps: set[int],
+    target: int | None = None,
+    kind: str | None = None,
 ) -> Table:
     rows = [i for i in range(len(grid.lines)) if i not in gaps]
     if not rows:
         raise InvalidValue(f"every row of {grid.path} has a missing cell; ignore the empty columns")
-    mark = decimal_mark(grid, features if target is None or kind == "text" else [*features, target])
+    numeric = features if target is None or kind == "text" else [*features, target]
+    mark, axes = numbers.decimal_mark(grid, numeric), numbers.axes(grid, features, rows)
     return Table(
-        points=list(map(list, zip(*(numbers(grid, j, rows, mark) for j in features)))),
-        labels=[] if target is None else read_labels(grid, target, rows, mark, kind),
-        feature_names=[grid.name(j) for j in features],
+        points=list(map(list, zip(*(numbers.numbers(grid, axis, mark) for axis in axes)))),
+        labels=[] if target is None else numbers.labels(grid, target, rows, mark, kind),
+        feature_names=[axis.name for axis in axes],
         label_name=None if target is None else grid.name(target),
         dropped_lines=[grid.lines[i] for i in sorted(gaps)],
         dropped_columns=[grid.name(j) for j in dropped],
         lines=[grid.lines[i] for i in rows],
         header=grid.header,
-        feature_columns=features,
+        feature_columns=[axis.column for axis in axes],
         label_column=target,
-        width=len(grid.columns),
+        width=grid.width,
+        kept_columns=grid.kept,
     )
 
 
 def _is_dropped(cells: list[str], missing: str, drop_text: bool) -> bool:
     if missing == "drop_columns" and any(map(is_missing, cells)):
         return True
-    return drop_text and is_text_column(cells)
+    return drop_text and numbers.is_text_column(cells)
 
 
 def _unlabelled_rows(grid: Grid, target: int | None, missing: str) -> set[int]:
@@ -162,37 +182,47 @@ def _unlabelled_rows(grid: Grid, target: int | None, missing: str) -> set[int]:
     return set(rows)
 
 
-def _features_like(
-    like: Table, grid: Grid, offered: list[int], header: bool | None
-) -> tuple[list[int], list[int]]:
+def _column_names(table: Table | None) -> list[str]:
+    """The name of each column that the features of a table came from."""
+    last = dict(zip(table.feature_columns, table.feature_names)) if table else {}
+    if not table or len(last) == len(table.feature_names):
+        return list(last.values())
+    return [table.header[j] if table.header else f"column {j}" for j in last]
+
+
+def _features_like(like: Table, grid: Grid, offered: list[int]) -> tuple[list[int], list[int]]:
     """The columns that hold another table's features, in its order, and those that it lacks."""
-    grid.needs_every_column = True
-    names, first = set(like.feature_names), {cells[0] for cells in grid.columns}
-    if header is None and not grid.names and len(grid.lines) > 1 and names <= first:
-        grid.take_header()  # its names looked like data
+    columns, dimension = list(dict.fromkeys(like.feature_columns)), len(like.feature_columns)
+    vectors = list(filter(grid.holds_vectors, offered))
+    has_every_name = len(set(grid.needed).intersection(grid.names or ())) == len(grid.needed)
     if like.header and grid.header == like.header:
-        return like.feature_columns, []
-    has_every_name = len(names.intersection(grid.names or ())) == len(like.feature_names)
-    if not (has_every_name or (like.header and grid.header)):
-        return _by_position(like, grid, offered), []
-    found = grid.positions(like.feature_names, "like")
+        return columns, []
+    if not has_every_name:  # Whole vectors need no name, and may be in one column or in many.
+        if len(vectors) == 1 and len(vector_items(grid.columns[vectors[0]][0])) == dimension:
+            return vectors, [j for j in offered if j not in vectors]
+        if len(columns) == 1 and len(offered) >= dimension > 1 and not vectors:
+            roles.refuse_ids(grid, offered)
+            return offered, []
+        if not (like.header and grid.header):
+            return _by_position(like, columns, grid, offered), []
+    found = grid.positions(grid.needed, "like")
     if len(set(found)) < len(found):
-        raise InvalidValue(
-            f"the first table has two features of one name; {grid.path} needs its header"
-        )
-    if not like.header and len(grid.columns) == like.width:
+        fault = f"the first table has two features of one name; {grid.path} needs its header"
+        raise InvalidValue(fault)
+    if not like.header and grid.width == like.width:
         return found, []  # the first table's names came from a comment
     known = set(map(name_key, like.header or [like.label_name or ""]))
     new = [j for j in sorted(set(offered) - set(found)) if name_key(grid.name(j)) not in known]
-    if lost := [j for j in new if not (is_text_column(grid.columns[j]) or name_sign(grid, j))]:
+    numeric = [j for j in new if not numbers.is_text_column(grid.columns[j])]
+    if lost := [j for j in numeric if not roles.id_name_sign(grid, j)]:
         fault = "the first table has no such column; add it there or, if it is no feature, pass "
         raise grid.error(0, lost[0], fault, grid.ignoring(*lost))
     return found, new
 
 
-def _by_position(like: Table, grid: Grid, offered: list[int]) -> list[int]:
+def _by_position(like: Table, columns: list[int], grid: Grid, offered: list[int]) -> list[int]:
     """Without names, only the width tells whether the label and the unused columns are there."""
-    features, everything = set(like.feature_columns), set(range(like.width))
+    features, everything = set(columns), set(range(like.width))
     label = everything & {like.label_column}
     choices = {
         tuple(offered[i] for i, j in enumerate(sorted(layout)) if j in features): layout
@@ -203,20 +233,19 @@ def _by_position(like: Table, grid: Grid, offered: list[int]) -> list[int]:
         ((found, layout),) = choices.items()
         # A first column of IDs makes a table just as wide as its label would.
         if len(found) < len(offered) and found[0] == offered[0] and len(grid.lines) > 1:
-            first = grid.columns[found[0]]
-            counts = counts_from(0, first) or counts_from(1, first)
-            sign = "counts the rows" if counts else identifier_sign(grid, found[0])
-            refuse_identifier(grid, found[0], sign)
+            counts = counts_up(grid.columns[found[0]])
+            sign = "counts the rows" if counts else roles.id_sign(grid, found[0])
+            roles.refuse_column(grid, found[0], sign)
         at = dict(zip(sorted(layout), offered))
         if like.label_column not in at or _may_be_labels(grid.columns[at[like.label_column]], like):
-            return [at[j] for j in like.feature_columns]
+            return [at[j] for j in columns]
     if len(offered) > len(features):
-        refuse_identifier(grid, offered[0], identifier_sign(grid, offered[0]))
-    raise InvalidValue(
-        f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} "
-        "features; give both tables a header, or leave out the others with ",
-        Option("ignore"),
-    )
+        roles.refuse_column(grid, offered[0], roles.id_sign(grid, offered[0]))
+    fault = f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} "
+    if len(offered) < len(features):
+        raise InvalidValue(fault, "features of the first table; it has too few")
+    advice = "features; give both tables a header, or leave out the others with ", Option("ignore")
+    raise InvalidValue(fault, *advice)
 
 
 def _may_be_labels(cells: list[str], like: Table) -> bool:

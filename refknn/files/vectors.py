@@ -3,33 +3,22 @@
 from pathlib import Path
 from typing import Unpack
 
-from refknn.files.binary import (
-    BIN_TYPES,
-    VECS_TYPES,
-    BinaryFile,
-    Layout,
-    Row,
-    VectorFile,
-    bin_layout,
-    distances_layout,
-    format_suffix,
-    is_binary,
-    vecs_layout,
-)
-from refknn.files.cells import Number, is_integer, is_non_finite
-from refknn.files.features import decimal_mark, identifier_sign, numbers, refuse_identifier
+from refknn.files import binary, roles
+from refknn.files.binary import BinaryFile, Layout, Row, VectorFile, is_binary
+from refknn.files.cells import Number, is_non_finite
 from refknn.files.formats import refuse_other_formats
-from refknn.files.grid import Grid, Reading, check_choice
+from refknn.files.grid import Grid
 from refknn.files.npy import npy_layout
-from refknn.files.records import AnyPath, Purpose
+from refknn.files.numbers import Axis, axes, decimal_mark, numbers
+from refknn.files.precision import errors_by_row
+from refknn.files.records import AnyPath, Reading, check_choice
 from refknn.inputs.errors import InvalidValue, Option
 
 _LAYOUT_READERS = {
     ".npy": npy_layout,
-    **dict.fromkeys(VECS_TYPES, vecs_layout),
-    **dict.fromkeys(BIN_TYPES, bin_layout),
+    **dict.fromkeys(binary.VECS_TYPES, binary.vecs_layout),
+    **dict.fromkeys(binary.BIN_TYPES, binary.bin_layout),
 }
-_PURPOSES: dict[bool | None, Purpose] = {None: "vectors", True: "results", False: "points"}
 
 
 class TextOptions(Reading, total=False):
@@ -66,11 +55,18 @@ def open_vectors(
         if not distances:
             return BinaryFile(Path(path), layout)
         if layout.has_distances:
-            return BinaryFile(Path(path), distances_layout(layout))
+            return BinaryFile(Path(path), layout._replace(dtype="float32", offset=layout.end))
     elif not distances:
-        grid = vector_grid(path, options)
-        return TextFile(Path(path), text_rows(grid, coordinates(grid)))
+        return TextFile(Path(path), _read_text(path, options)[0])
     raise InvalidValue(f"{path} is not an .ibin file with distances after its ids")
+
+
+def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[float]]:
+    """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
+    if is_binary(path):
+        raise InvalidValue(f"{path} is binary; only text drops digits")
+    _, found, mark = _read_text(path, options)
+    return errors_by_row([axis.cells for axis in found], mark)
 
 
 def _binary_layout(path: Path, options: TextOptions) -> Layout:
@@ -81,41 +77,33 @@ def _binary_layout(path: Path, options: TextOptions) -> Layout:
         raise InvalidValue(f"{path} is a pipe; a binary file is read in place, so save it first")
     with path.open("rb") as file:
         try:
-            return _LAYOUT_READERS[format_suffix(path)](path, file, path.stat().st_size)
+            return _LAYOUT_READERS[binary.format_suffix(path)](path, file, path.stat().st_size)
         except ValueError:
             file.seek(0)
             refuse_other_formats(str(path), file.read(64))
             raise
 
 
-def vector_grid(path: AnyPath, options: TextOptions) -> Grid:
-    """The cells of a text file of vectors."""
-    reading = options.copy()
-    results = reading.pop("results", None)
+def _read_text(path: AnyPath, options: TextOptions) -> tuple[list[Row], list[Axis], str]:
+    """The rows of a text file, the cells that they came from, and its decimal mark."""
+    results = options.pop("results", None)
     check_choice("results", results, (None, True, False))
-    return Grid(path, _PURPOSES[results], reading)
+    grid = Grid(path, options)
+    grid.refuse_empty_rows()
+    columns = grid.offered
+    found, mark = axes(grid, columns, range(len(grid.lines))), decimal_mark(grid, columns)
+    rows = list(zip(*(numbers(grid, axis, mark, is_non_finite) for axis in found)))
+    # Among indices, a first row or column of 0, 1, 2, ... is nothing odd.
+    may_be_indices = results is None and all(type(x) is int or x - x != 0 for r in rows for x in r)
+    if not results:
+        grid.refuse_doubtful_first_row(may_be_indices and all(map(_are_distinct, rows)))
+    if len(columns) > 1:  # a lone column is the data, whatever its name
+        may_count = results or (may_be_indices and not grid.header)
+        suspects = columns if grid.header or len(found) > len(columns) else columns[:1]
+        roles.refuse_ids(grid, suspects, may_count)
+    return rows, found, mark
 
 
-def coordinates(grid: Grid) -> list[int]:
-    """The columns that are not ignored, provided that there are some and that none is an ID."""
-    columns = sorted(set(range(len(grid.columns))) - set(grid.ignored))
-    if not columns:
-        raise InvalidValue(Option("ignore"), f" leaves no column of {grid.path}")
-    suspects = columns if grid.header else {0}.intersection(columns)
-    for j in suspects if len(columns) > 1 else ():  # a lone column is the data, whatever its name
-        sign = identifier_sign(grid, j)
-        if sign and (grid.header or not _may_be_indices(grid, columns)):
-            refuse_identifier(grid, j, sign)
-    return columns
-
-
-def _may_be_indices(grid: Grid, columns: list[int]) -> bool:
-    """Among bare indices, a first column of 0, 1, 2, ... is each point itself."""
-    cells = (cell for j in columns for cell in grid.columns[j])
-    return grid.text.purpose == "vectors" and all(is_integer(c) or is_non_finite(c) for c in cells)
-
-
-def text_rows(grid: Grid, columns: list[int]) -> list[Row]:
-    """The numbers in those columns, row by row, with nan and inf as they stand."""
-    rows, mark = range(len(grid.lines)), decimal_mark(grid, columns)
-    return list(zip(*(numbers(grid, j, rows, mark, finite=False) for j in columns)))
+def _are_distinct(indices: Row) -> bool:
+    found = [index for index in indices if index != -1]  # the usual padding
+    return len(set(found)) == len(found)

@@ -9,10 +9,9 @@ from typing import Any, cast
 
 from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES, format_suffix
 from refknn.files.cells import Number
-from refknn.files.grid import check_choice
 from refknn.files.npy import npy_header
 from refknn.files.output import whole_file
-from refknn.files.records import AnyPath
+from refknn.files.records import AnyPath, check_choice
 from refknn.inputs.errors import InvalidType, InvalidValue
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # stdout has no suffix

@@ -22,7 +22,38 @@ def test_a_pass_says_what_was_assumed(refknn):
     status, out, _ = refknn(f"{CHECK} right.csv")
     assert status == 0
     assert out.startswith("pass") and "assumed --dtype float64 and --formula direct" in out
-    assert "assumed" not in refknn(f"{CHECK} right.csv --dtype exact --formula direct").out
+    assert "assumed -k 3" in out
+    assert "assumed" not in refknn(f"{CHECK} right.csv -k 3 --dtype exact --formula direct").out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "query,neighbor,distance\n0,1,2\n1,0,2\n2,0,1\n3,2,11\n",
+        "0,1,2.0\n1,0,2.5\n2,0,1.5\n3,2,10.6\n",
+        "0,2\n0,1\n1,0\n1,2\n2,0\n2,1\n3,2\n3,0\n",
+        "queryId,pointId\n0,2\n1,0\n2,0\n3,2\n",
+        "1.5\n2.5\n1\n10.6\n",
+    ],
+)
+def test_pairs_or_distances_are_not_judged_as_indices(refknn, text):
+    write(found=text)
+    run = refknn("check points.csv self found.csv")
+    assert run.status == 2 and "not a table of indices" in run.err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id_1,label\n2,1\n0,2\n0,1\n2,0\n",
+        "id,neighbor_id\n2,1\n0,2\n0,1\n2,0\n",
+        "[2, 1]\n[0, 2]\n[0, 1]\n[2, 0]\n",
+        ',ids\n0,"[2, 1]"\n1,[0 2]\n2,"[0, 1]"\n3,"[2, 0]"\n',
+    ],
+)
+def test_results_are_read_whatever_their_columns_are_called(refknn, text):
+    write(found=text)
+    assert refknn("check points.csv self found.csv").status == 0
 
 
 def test_a_failure_shows_the_fault(refknn):

@@ -1,19 +1,15 @@
 """Files as real tools write them give the right result, at once or by following the advice."""
 
 import gzip
-import os
 import re
 import shlex
 import shutil
 import struct
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from refknn import knn, read_table, write_vectors
-from tests.cli.conftest import ROOT
 
 SAMPLES = Path(__file__).with_name("samples")
 POINTS = [[0.5, 0.25], [3.5, 4.5], [1.5, 1.25], [9.5, 9.25]]
@@ -46,6 +42,14 @@ def following_advice(refknn, command):
         ("r-write-table.txt self --header --ignore 0,3", "4 2 3 2 0 4"),
         ("quote-tokens.txt self --ignore 0", "4 5 5 4 0 1"),
         ("glove.txt self --ignore 0", "1 0 1 2 1 0"),
+        ("labelled.csv self --ignore label", "1 0 3 2"),
+        ("labelled.csv self --keep label", "2 3 0 1"),
+        ("ids-no-header.csv self --ignore 0", " ".join(str(i ^ 1) for i in range(24))),
+        ("bits.u8bin bitsq.u8bin --metric hamming --packed-bits", "1"),
+        ("bits.u8bin bitsq.u8bin --metric hamming --no-packed-bits", "0"),
+        ("pgvector.csv self --ignore id", "1 2 1"),
+        ("rows.jsonl self", "2 0 0"),
+        ("words.vec self", "1 0 3 2"),
         ("octave3.txt self", "1 0 3 2"),
         ("small.arff self --ignore class", "1 0 0 1"),
     ],
@@ -59,7 +63,13 @@ def test_a_sample_is_read_at_once(refknn, arguments, nearest):
     [
         ("search count-line.txt self -k 1", "line 1: '4 2' may give the numbers of rows"),
         ("search points-xy.csv queries-xyz.csv -k 1", "('z'): the first table has no such column"),
-        ("search rows.jsonl self -k 1", "rows.jsonl is JSON"),
+        ("search nan-row.csv q.csv -k 1", "line 3: every value is missing"),
+        ("search labelled.csv self -k 1", "named like a label; leave it out with --ignore label"),
+        ("search ids-no-header.csv self -k 1", "looks like IDs"),
+        ("search bits.u8bin bitsq.u8bin -k 2 --metric hamming", "add --packed-bits"),
+        ("search words.json self -k 1", "words.json is JSON"),
+        ("check two-pairs.csv self long-results.csv", "not a table of indices"),
+        ("evaluate label-twice.txt --label kind_name", "kind_label is the label under another"),
         ("evaluate train.csv -k 1 --cv 2 --predict test-with-counter.csv", "counts the rows"),
         ("evaluate mixed-column.csv -k 1 --cv 2 --drop-text", "out with --ignore ticket"),
         ("evaluate savetxt-header.csv -k 1 --cv 2", "('id'): this column is named like an ID"),
@@ -73,6 +83,8 @@ def test_a_sample_is_refused_with_the_cause(refknn, command, cause):
 def test_the_sample_tables_and_results(refknn):
     assert read_table("savetxt-header.csv", ignore="id").feature_names == ["x", "y"]
     assert read_table("dummies.csv").points[:2] == [[1.5, 1, 0], [2.0, 0, 1]]
+    assert read_table("comment.arff").labels == list("ababab")
+    assert read_table("tabs.arff")[:2] == ([[1, 2], [2, 2], [3, 1], [1, 5]], list("abab"))
     assert read_table("small.arff", header=True).labels == ["u", "v", "u", "v"]
     predict = "evaluate train.csv -k 1 --cv 2 --json --predict test-with-counter.csv"
     assert following_advice(refknn, predict).json["predictions"] == [0, 1, 1, 0, 1, 0]
@@ -91,6 +103,20 @@ LAYOUTS = {
     "count line, columns first": laid_out("2 4\n", "{} {}"),
     "count alone": laid_out("4\n", "{} {}"),
     "word2vec": laid_out("4 2\n", "{word} {} {}", ["</s>", ",", '"', "'s"]),
+    "word2vec, with numbers for words": laid_out("4 2\n", "{word} {} {} ", "7391"),
+    "word2vec, shortened": laid_out("900 2\n", "{word} {} {}"),
+    "word2vec, with odd words": laid_out("4 2\n", "{word} {} {}", ["#", "\xa0", "[1]", "(1,2)"]),
+    "pgvector": laid_out("id,embedding\n", '{n},"[{},{}]"'),
+    "pgvector, as COPY's text": laid_out("", "{word}\t[{},{}]"),
+    "pgvector, as psql prints it": laid_out(" v \n---\n", " [{},{}]", bottom="(4 rows)\n\n"),
+    "a PostgreSQL array": laid_out("v\n", '"{{{},{}}}"'),
+    "pandas, with lists": laid_out(",text,v\n", '{n},"a, b\n\n{word}","[{}, {}]"'),
+    "pandas, with arrays": laid_out("v,year\n", '"[ {}\n  {} ]",199{n}'),
+    "lists of NumPy's floats": laid_out("v\n", '"[np.float32({}), np.float32({})]"'),
+    "tuples": laid_out("", "({}, {})"),
+    "bare vectors after a comma": laid_out("", "{n},[{},{}]"),
+    "a label": laid_out("x,y,Class\n", "{},{},{word}", "0110"),
+    "IDs without a name": laid_out("", "{word},{},{}", ["7.1e5", "13", "440021", "90210"]),
     "a vocabulary that starts with #": laid_out("", "{word} {} {}", ["#", "1,000", ";", "|"]),
     "quotes among tabs": laid_out("", "{word}\t{}\t{}", ['"', "a", '12"', '"b']),
     "words that end rows": laid_out("", "{} {} {word}", ['"', "a", 'b"', "c"]),
@@ -155,7 +181,7 @@ def test_a_single_column_with_decimal_commas(refknn):
     ]
 
 
-@pytest.mark.parametrize("row", ["3,?", "3,oops", "3", "3,4,5", '"3,4'])
+@pytest.mark.parametrize("row", [",", '"",""', "NA,NA", "3,?", "3,oops", "3", "3,4,5", '"3,4'])
 def test_no_advice_renumbers_the_points(refknn, row):
     Path("gap.csv").write_text(f"1,2\n{row}\n5,6\n7,8\n")
     run = refknn("search gap.csv self -k 1")
@@ -165,8 +191,6 @@ def test_no_advice_renumbers_the_points(refknn, row):
 @pytest.mark.parametrize(
     "row",
     [
-        "({}, {}, 1)",
-        "{n},[{},{}]",
         "{}%,{},1",
         "np.float64({}),{}",
         "{word}\t{},{}",
@@ -192,37 +216,15 @@ def test_a_files_name_is_never_reworded(refknn):
         assert f"error: {name}, line 2" in refknn("search -k 1", name, "self").err
 
 
-def converted(refknn, command, name):
-    """The format that a refusal names, once its converting line has been run."""
-    message, line = refknn(command, "--", name, *["self"] * ("search" in command)).err.splitlines()
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    imports = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
-    subprocess.run(
-        line, shell=True, check=True, env=os.environ | {"PATH": path, "PYTHONPATH": imports}
-    )
-    return message
-
-
-@pytest.mark.skipif(not shutil.which("gzip"), reason="needs a POSIX shell and gzip")
-@pytest.mark.parametrize(
-    ("name", "content", "kind", "new"),
-    [
-        ("a $b.csv.gz", gzip.compress(laid_out("", "{},{}").encode()), "gzip", "a $b.csv"),
-        ("it's.jsonl", laid_out("", "[{}, {}]").encode(), "JSON", "it's.csv"),
-        ("-c.json", str(POINTS).replace(" ", "\n ").encode(), "JSON", "-c.csv"),
-    ],
-    ids=["gzip", "JSON Lines", "JSON"],
-)
-def test_another_format_is_named_with_a_line_that_converts_it(refknn, name, content, kind, new):
-    Path(name).write_bytes(content)
-    assert kind in converted(refknn, "search -k 1", name)
-    assert refknn("search -k 1", f"converted-{new}", "self").out == "2\n2\n0\n1\n"
-
-
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("a.hdf5", b"\x89HDF\r\n\x1a\n\0", "is HDF5"),
+        ("a.csv.gz", gzip.compress(b"1,2", mtime=0), "gzip; decompress it"),
+        ("a.json", str(POINTS).encode(), "JSON or another nested list, which"),
+        ("a.jsonl", b'{"v": [1, 2]}\n{"v": [3, 4]}', "save it as CSV"),
+        ("a.bin", b"1 2\nking " + struct.pack("<2f", 0.5, 1), "word2vec's binary"),
+        ("a.arff", b"@relation r\n@attribute x real\n@data\n{0 1.5}", "sparse ARFF"),
         ("a.parquet", b"PAR1\x15\x04", "is Parquet"),
         ("a.npz", b"PK\x03\x04-\0", ".npz"),
         ("a.npy", b"PK\x03\x04-\0\0\0\0", ".npz"),

@@ -1,59 +1,62 @@
-"""Each line that converts another format is run, and gives a file with the same points."""
+"""What pandas and NumPy write is read, and a format that is not read is named."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 from refknn import read_table, read_vectors
-from tests.cli.conftest import refknn  # noqa: F401
-from tests.cli.test_layouts import POINTS, converted
 
 np = pytest.importorskip("numpy")
 pd = pytest.importorskip("pandas")
 needs = pytest.importorskip
 
-FRAME = pd.DataFrame(POINTS, columns=["x", "y"])
-LISTS = pd.DataFrame({"embedding": POINTS})
+# NumPy prints these with all their digits, and wraps each row over several lines.
+POINTS = (np.random.default_rng(0).integers(-999, 999, (6, 40)) / 8).tolist()
+FRAME = pd.DataFrame(POINTS).add_prefix("x")
 
 
-def hdf5(name):
-    with needs("h5py").File(name, "w") as file:
+def hdf5(path):
+    with needs("h5py").File(path, "w") as file:
         file["train"] = POINTS
 
 
-def libsvm(name):
-    needs("sklearn.datasets").dump_svmlight_file(POINTS, [1, 0, 1, 0], name)
-
-
 FORMATS = {
-    "a.hdf5": (hdf5, "a-train.npy"),
-    "a.npz": (lambda name: np.savez_compressed(name, base=POINTS), "a/base.npy"),
-    "a.parquet": (lambda name: needs("pyarrow") and FRAME.to_parquet(name), "a.csv"),
-    "b.parquet": (lambda name: needs("pyarrow") and LISTS.to_parquet(name), "b.csv"),
-    "a.feather": (lambda name: needs("pyarrow") and FRAME.to_feather(name), "a.csv"),
-    "a.xlsx": (lambda name: needs("openpyxl") and FRAME.to_excel(name, index=False), "a.csv"),
-    "a.jsonl": (lambda name: LISTS.to_json(name, orient="records", lines=True), "a.csv"),
-    "a.json": (FRAME.to_json, "a.csv"),
-    "b.json": (lambda name: Path(name).write_text(json.dumps(FRAME.to_dict("records"))), "b.csv"),
-    "a.txt": (lambda name: Path(name).write_text(str(np.array(POINTS))), "a.csv"),
-    "a.mtx": (lambda name: needs("scipy.io").mmwrite(name, POINTS), "a.npy"),
-    "a.svm": (libsvm, "a.npy"),
-    "a.csv.bz2": (lambda name: FRAME.to_csv(name, index=False), "a.csv"),
+    "a.hdf5": (hdf5, "HDF5"),
+    "a.npz": (lambda path: np.savez_compressed(path, base=POINTS), "a zip archive"),
+    "a.parquet": (lambda path: needs("pyarrow") and FRAME.to_parquet(path), "Parquet"),
+    "a.feather": (lambda path: needs("pyarrow") and FRAME.to_feather(path), "Arrow"),
+    "a.xlsx": (lambda path: needs("openpyxl") and FRAME.to_excel(path), "an Excel workbook"),
+    "a.pkl": (FRAME.to_pickle, "a Python pickle"),
+    "a.jsonl": (lambda path: FRAME.to_json(path, orient="records", lines=True), "JSON"),
+    "a.json": (FRAME.to_json, "JSON"),
+    "a.txt": (lambda path: Path(path).write_text(str(np.array(POINTS))), "JSON or another"),
+    "a.mtx": (lambda path: needs("scipy.io").mmwrite(path, POINTS), "Matrix Market"),
+    "a.svm": (lambda p: needs("sklearn.datasets").dump_svmlight_file(POINTS, [1] * 6, p), "libsvm"),
+    "a.csv.bz2": (FRAME.to_csv, "compressed with bzip2"),
+    "a.csv.xz": (FRAME.to_csv, "compressed with xz"),
 }
 
 
 @pytest.mark.parametrize("name", FORMATS)
-def test_vectors(refknn, name):  # noqa: F811
-    save, new = FORMATS[name]
-    save(name)
-    converted(refknn, "search -k 1", name)
-    assert read_vectors(f"converted-{new}") == POINTS
+def test_another_format_is_named(tmp_path, name):
+    save, kind = FORMATS[name]
+    save(path := str(tmp_path / name))
+    with pytest.raises(ValueError, match=f"{name} is {kind}"):
+        read_vectors(path)
 
 
-def test_tables_keep_their_labels(refknn):  # noqa: F811
-    libsvm("a.svm")
-    np.save("b.npy", np.c_[POINTS, [1, 0, 1, 0]])
-    for name, new in ("a.svm", "a.txt"), ("b.npy", "b.csv"):
-        converted(refknn, "evaluate", name)
-        assert read_table(f"converted-{new}")[:2] == (POINTS, [1, 0, 1, 0])
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize("kind", [list, tuple, np.array, lambda row: list(np.float32(row))])
+def test_a_frame_with_a_vector_in_each_cell(tmp_path, kind, delimiter):
+    texts = [f'Part {i}, "new";\n\nsee [{i}]' for i in range(6)]
+    frame = pd.DataFrame({"text": texts, "vector": list(map(kind, POINTS)), "kind": [0, 1] * 3})
+    frame.to_csv(path := tmp_path / "frame.csv", sep=delimiter)
+    assert read_table(path, ignore=[0, "text"])[:2] == (POINTS, [0, 1] * 3)
+    frame["vector"].to_csv(path, sep=delimiter, index=False)
+    assert read_vectors(path) == POINTS
+
+
+def test_an_array_that_numpy_abbreviated_is_refused(tmp_path):
+    pd.DataFrame({"vector": list(np.ones((3, 1536)))}).to_csv(tmp_path / "v.csv", index=False)
+    with pytest.raises(ValueError, match=r"line 2, .*NumPy has printed \.\.\."):
+        read_vectors(tmp_path / "v.csv")
