@@ -145,6 +145,7 @@ LAYOUTS = {
     ),
 }
 WITHOUT_A_HEADER_LINE = [name for name, text in LAYOUTS.items() if text.count("\n") == 4]
+WITHOUT_A_HEADER_LINE.append("word2vec, shortened")
 
 
 @pytest.mark.parametrize(
