@@ -45,8 +45,9 @@ def as_coordinate(value: Any, place: str) -> Coordinate:
     if isinstance(value, float | int) and abs(value) < limit:
         return float(value)
     exact = as_fraction(value, place)
-    rounded = nearest_float(exact.numerator, exact.denominator)
-    return rounded if rounded == exact else exact
+    ratio = exact.as_integer_ratio()
+    rounded = nearest_float(*ratio)
+    return rounded if math.isfinite(rounded) and rounded.as_integer_ratio() == ratio else exact
 
 
 def as_fraction(value: Any, place: str) -> Fraction:

@@ -30,6 +30,7 @@ class Estimator(NamedTuple):
     estimates: Callable[[Iterable[Any]], Iterable[float]]  # of some points' approximations
     cutoff: Cutoff
     is_exact: bool = False  # whether estimates order and tie points just as true distances do
+    in_units: Cutoff = float  # a distance as an estimate, for the estimates that are chords
 
 
 class Approximations(NamedTuple):

@@ -1,30 +1,22 @@
-"""Many queries at once: pick an index, divide up the work, and take large files in blocks."""
+"""Many queries at once: divide up the work, and take large files in blocks."""
 
 import copy
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 from refknn.files import BinaryFile, VectorFile
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Point, as_among, as_count, as_integer, as_points, as_sequence
+from refknn.inputs.points import Point, as_among, as_count, as_points, as_sequence
 from refknn.inputs.tables import Table, as_table, table_of
-from refknn.metrics import METRICS, Metric, as_metric
-from refknn.metrics.metric import nearest_floats
+from refknn.metrics import Metric, as_metric
 from refknn.search import neighbors
+from refknn.search.choice import Renumbered, Search, best_index, best_search
 from refknn.search.executors import Executor, Once, Progress, results, shares
-from refknn.search.filters.duplicates import (
-    duplicates_needed,
-    first_duplicates,
-    has_many_duplicates,
-)
 from refknn.search.filters.shortlist import Question
-from refknn.search.index import Index
-from refknn.search.kdtree import KDTree
-from refknn.search.linear_scan import LinearScan
+from refknn.search.index import as_k
 from refknn.search.neighbors import Neighbor, Pairs, as_neighbors
-from refknn.search.sphere_tree import SphereTree
 
 __all__ = ["Batch", "Question", "best_index", "knn"]
 
@@ -55,34 +47,6 @@ def knn(
     rows = batch.pairs(batch.questions(k, among=among))
     distances = [[distance for _, distance in row] for row in rows]
     return distances, [[index for index, _ in row] for row in rows]
-
-
-def best_index(points: Table, p: Any, queries: int) -> Index:
-    """The index that should answer this many queries soonest, building included."""
-    metric = as_metric(p)
-    growth = 1.6 if metric == METRICS["chebyshev"] else 2.5  # measured, for each wide axis
-    if (
-        metric.is_lp
-        and queries >= 40
-        and len(points) >= 100 * growth ** min(_wide_axes(points), 30)
-    ):
-        return KDTree(points, metric, gather=queries > 1000 + len(points) // 20)
-    is_cosine = metric == METRICS["cosine"]
-    if is_cosine and queries >= 40 and len(points) >= 12 * 5 ** min(len(points[0]) - 1, 30):
-        return SphereTree(points)
-    has_quick_estimates = isinstance(points, list) and metric == METRICS["euclidean"]
-    return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
-
-
-def _wide_axes(points: Table) -> int:
-    """About how many axes a kd-tree would have to cut: those of a width near the widest's."""
-    rows = 128 if len(points[0]) < 64 else 16
-    columns = list(map(sorted, zip(*map(nearest_floats, points[:: len(points) // rows + 1]))))
-    # Leave out each axis's outliers, unless it is sparse and they are all that it has.
-    widths = [column[-1 - len(column) // 8] - column[len(column) // 8] for column in columns]
-    widest = max(widths)
-    widths = [width or column[-1] - column[0] for width, column in zip(widths, columns)]
-    return sum(8 * width >= widest for width in widths if width)
 
 
 class Batch:
@@ -135,7 +99,7 @@ class Batch:
 
     def questions(self, k: int, ties: bool = False, among: Any = None) -> list[Question]:
         """The question of each query's k nearest points."""
-        k = self.legal_k(k) if among is None else as_integer(k, "k", 1)
+        k = as_k(k, self.count - self.is_self, among)
         asked = [Question(query, self.excluded(i), k, ties) for i, query in enumerate(self.queries)]
         if among is None:
             return asked
@@ -164,17 +128,29 @@ class Batch:
 
     def pairs(self, questions: Sequence[Question]) -> list[Pairs]:
         """The answer to each question, as (index, distance) pairs."""
-        if not questions:
-            return []
         if isinstance(self._source, BinaryFile):
             return self._pairs_by_block(self._source, questions)
-        needed = _duplicates_needed(questions)
-        search = Once(partial(_Search, self._source, self.metric, len(questions), needed))
-        parts = shares(questions) if self._executor else [[question] for question in questions]
-        found = results(partial(_answers, search), parts, self._executor, self._progress)
-        return [pairs for part in found for pairs in part]
+        return self._in_memory(self._source, "answer", questions)
+
+    def ranked(self, questions: Sequence[Question]) -> list[list[int]]:
+        """Only the indices of each answer, which is quicker. Some may lie beyond its radius."""
+        if isinstance(self._source, BinaryFile):
+            return [[index for index, _ in row] for row in self.pairs(questions)]
+        return [list(chain(*row)) for row in self._in_memory(self._source, "groups", questions)]
+
+    def _in_memory(self, points: Table, method: str, questions: Sequence[Question]) -> list[Any]:
+        if not questions:
+            return []
+        needed = max(question.duplicates_needed(self.count) for question in questions)
+        build = partial(best_search, points, self.metric, len(questions), needed)
+        if not self._executor:
+            return list(results(getattr(build(), method), questions, None, self._progress))
+        task = partial(_ask, Once(build), method)
+        return list(chain(*results(task, shares(questions), self._executor, self._progress)))
 
     def _pairs_by_block(self, file: BinaryFile, questions: Sequence[Question]) -> list[Pairs]:
+        if not questions:
+            return []
         starts = range(0, len(file), _block_size(file))
         search = partial(_search_blocks, file, self.metric, questions)
         if self._executor:
@@ -184,46 +160,17 @@ class Batch:
                 found = list(map(_merged, found, answers, questions))
         else:
             found = search(starts, self._progress)
-        return list(map(self._ranked, found, questions))
+        return list(map(self._in_order, found, questions))
 
-    def _ranked(self, found: Pairs, question: Question) -> Pairs:
-        points = {index: self.point(index) for index, _ in found}
-        query, k, ties = question.query, question.k or len(found), question.ties
-        return neighbors.nearest(self.metric, points, query, list(points), k, ties)
-
-
-class _Search:
-    """The best index for some questions, without the duplicates that can be in no answer."""
-
-    def __init__(
-        self, points: Table, metric: Metric, questions: int, needed: int | None, first_row: int = 0
-    ) -> None:
-        self._rows: Sequence[int] = range(first_row, first_row + len(points))
-        if needed and questions > 5 and has_many_duplicates(points, needed):
-            kept = first_duplicates(points, range(len(points)), needed)
-            self._rows = [first_row + position for position in kept]
-            points = as_points([points[position] for position in kept])
-        self._index = best_index(points, metric, questions)
-
-    def answer(self, question: Question) -> Pairs:
-        rows, exclude, among = self._rows, question.exclude, question.among
-        if exclude is not None:  # The index counts its own points from 0.
-            position = bisect_left(rows, exclude)
-            exclude = position if exclude in rows[position : position + 1] else None
-        if among is not None:  # No duplicate has been dropped, so the rows are consecutive.
-            fewer, more = sorted([rows, among], key=len)
-            among = {row - rows[0] for row in fewer if row in more}
-        question = Question(question.query, exclude, *question[2:5], among)
-        return [(rows[position], distance) for position, distance in self._index.answer(question)]
+    def _in_order(self, found: Pairs, question: Question) -> Pairs:
+        distances, points = dict(found), {index: self.point(index) for index, _ in found}
+        groups = neighbors.tied_groups(self.metric, points, question.query, list(points))
+        first = chain(*neighbors.through(question.k, groups, question.ties))
+        return [(index, distances[index]) for index in first]
 
 
-def _duplicates_needed(questions: Sequence[Question]) -> int | None:
-    counts = [duplicates_needed(question) or 0 for question in questions]
-    return max(counts) if all(counts) else None
-
-
-def _answers(search: Once[_Search], questions: Sequence[Question]) -> list[Pairs]:
-    return list(map(search().answer, questions))
+def _ask(search: Once[Search], method: str, questions: Sequence[Question]) -> list[Any]:
+    return list(map(getattr(search(), method), questions))
 
 
 def _search_blocks(
@@ -239,10 +186,12 @@ def _search_blocks(
     order, so the k-th reported distance so far is a radius for the blocks to come.
     """
     found: list[Pairs] = [[] for _ in questions]
-    asked, needed = list(questions), _duplicates_needed(questions)
+    asked = list(questions)
+    needed = max(question.duplicates_needed(len(file)) for question in questions)
     for done, start in enumerate(starts, 1):
         block = _block(file, start, start + starts.step)
-        search = _Search(block, metric, len(asked), needed, start)
+        rows = range(start, start + len(block))
+        search = Renumbered(best_search(block, metric, len(asked), needed), rows)
         for i, question in enumerate(asked):
             if more := search.answer(question):
                 found[i] = _merged(found[i], more, question)

@@ -18,7 +18,6 @@ from refknn.inputs.points import (
 )
 from refknn.metrics import Lp, as_metric
 from refknn.metrics.metric import Vector
-from refknn.search.filters.duplicates import duplicates_needed
 from refknn.search.filters.shortlist import Shortlist
 from refknn.search.index import Index
 
@@ -49,8 +48,11 @@ class Node:
 
     def __repr__(self) -> str:
         shown = [f"({', '.join(map(_plain, point))})" for point in self.points[:3]]
-        more = f" and {len(self.points) - 3} more" * (len(self.points) > 3)
-        return " ".join(shown) + more + f" cuts axis {self.axis}" * (self.axis is not None)
+        if len(self.points) > 3:
+            shown.append(f"and {len(self.points) - 3} more")
+        if self.axis is not None:
+            shown.append(f"cuts axis {self.axis}")
+        return " ".join(shown)
 
 
 class KDTree(Index):
@@ -87,7 +89,9 @@ class KDTree(Index):
         if not isinstance(lp, Lp):
             why = "a kd-tree needs an Lp distance, so use LinearScan or knn"
             raise InvalidValue.of("metric", lp.name, why)
-        super().__init__(as_points(points), lp, leaf_size=leaf_size, split=split, gather=gather)
+        table = as_points(points)
+        options = {"leaf_size": leaf_size, "split": split, "gather": gather}
+        super().__init__(table, lp, lp.approximate(table), **options)
         self._estimate = lp.estimate
         columns: list[list[Any]] = [
             [x[axis] for x in self._points] for axis in range(self.dimension)
@@ -132,12 +136,16 @@ class KDTree(Index):
         return Node(indices, points, list(map(self._approximations.points.__getitem__, indices)))
 
     def _offer(self, shortlist: Shortlist) -> None:
+        # A leaf with more than leaf_size points holds only duplicates of one.
+        needed = shortlist.question.duplicates_needed(len(self._points))
+        self._offer_leaves(shortlist, max(self.leaf_size, needed))
+
+    def _offer_leaves(self, shortlist: Shortlist, most: int) -> None:
+        """Offer the branches, and the first `most` points of the leaves, that are within reach."""
         # A cell's corner is its nearest place to the query. On every axis it is at least as near
         # as each point in the cell, so a corner past the cutoff rules out the whole cell. A
         # branch's own point lies on its cut, so it is ruled out, or offered, with the far side.
         query, estimate = shortlist.query, self._estimate
-        # A leaf with more than leaf_size points holds only duplicates of one.
-        most = max(self.leaf_size, duplicates_needed(shortlist.question) or len(self._points))
         passed: list[tuple[Node, int, Node | None, Vector]] = []  # far sides still to consider
         crossed: list[Node] = []
         node: Node | None = self.root
@@ -154,8 +162,10 @@ class KDTree(Index):
                         passed.append((node, axis, node.less, corner))
                     node = node.greater
             if node is not None:
-                vectors = node.vectors
-                offer(node.indices, vectors if len(vectors) <= most else vectors[:most])
+                if len(node.indices) <= most:
+                    offer(node.indices, node.vectors)
+                else:
+                    offer(node.indices[:most], node.vectors[:most])
                 cutoff = shortlist.cutoff
             while passed:
                 branch, axis, node, corner = passed.pop()

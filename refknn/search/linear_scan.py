@@ -1,11 +1,15 @@
 """The fast linear scan: a filter discards most points, and the rest are estimated."""
 
+from bisect import bisect_right
+from math import inf
 from typing import Any
 
 from refknn.inputs.tables import as_table
-from refknn.metrics import as_metric
+from refknn.metrics import METRICS, as_metric, chords
+from refknn.search import neighbors
 from refknn.search.filters.packed_columns import FEW_AXES, PackedColumns
-from refknn.search.filters.shortlist import Shortlist
+from refknn.search.filters.shortlist import Question, Shortlist
+from refknn.search.filters.sparse_columns import SparseColumns
 from refknn.search.filters.va_file import VAFile
 from refknn.search.index import Index
 
@@ -25,18 +29,37 @@ class LinearScan(Index):
     def __init__(
         self, points: Any, p: Any = 2, *, metric: str = "minkowski", sieve: bool = True
     ) -> None:
-        super().__init__(as_table(points), as_metric(p, metric), sieve=sieve)
+        table, distance = as_table(points), as_metric(p, metric)
+        self._sparse = SparseColumns.of(distance, table)
+        is_narrow = distance == METRICS["cosine"] and not self._sparse and chords.is_narrow(table)
+        approximate = chords.by_chords if is_narrow else distance.approximate
+        super().__init__(table, distance, approximate(table), sieve=sieve)
         self._filter: PackedColumns | VAFile | None = None
         if sieve and len(self) >= MIN_FILTERED:
-            if self.dimension >= FEW_AXES or not self._metric.is_lp:
-                self._filter = PackedColumns.of(self._metric, self._approximations)
-            self._filter = self._filter or VAFile.of(self._metric, self._approximations)
+            filtered = chords.EUCLIDEAN if is_narrow else distance
+            if self.dimension >= FEW_AXES or not filtered.is_lp:
+                self._filter = PackedColumns.of(filtered, self._approximations)
+            self._filter = self._filter or VAFile.of(filtered, self._approximations)
+
+    def groups(self, question: Question) -> neighbors.Groups:
+        keys = self._sparse.keys(question) if self._sparse else None
+        if keys is None:
+            return super().groups(question)
+        query, _, k, ties, radius, _ = question
+        groups = neighbors.through(k, neighbors.groups_by_key(keys, k), ties)
+        if radius == inf:
+            return groups
+
+        def distance(group: list[int]) -> float:
+            return self._metric.distances(query, [self._points[group[0]]])[0]
+
+        return groups[: bisect_right(groups, radius, key=distance)]
 
     def _offer(self, shortlist: Shortlist) -> None:
         if self._filter and self._filter.offer(shortlist):
             return
         start = 0
         while start < len(self):  # in growing blocks, so that the cutoff falls early
-            stop = start + min(3 * start + 64, 4096)
+            stop = min(len(self), start + min(3 * start + 64, 4096))
             shortlist.offer(range(start, stop), self._approximations.points[start:stop])
             start = stop

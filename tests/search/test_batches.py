@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from refknn import KDTree, LinearScan, knn, open_vectors, write_vectors
 from refknn.inputs.points import as_points
-from refknn.search import batches
+from refknn.search import batches, choice
 from refknn.search.batches import Batch, Question, best_index
 from refknn.search.executors import Once, results, shares
 from tests import by_spec, oracle
@@ -237,8 +237,16 @@ def test_dropping_surplus_copies_changes_no_answer(data, k, ties, p):
     assert batch.answers(asked)[-1] == batch.answers(asked[-1:])[0]
 
 
+@given(problems(st.sampled_from([1, 2, math.inf]), 8), st.integers(1, 4), st.booleans())
+def test_a_ranking_is_an_answer_without_its_distances(problem, k, ties):
+    points, query, p = problem
+    batch = Batch(points * 4, [query] * 6, p)
+    expected = [index for index, _ in by_spec.nearest(points * 4, query, k, p, ties=ties)]
+    assert batch.ranked(batch.questions(k, ties)) == [expected] * 6
+
+
 def test_surplus_copies_are_not_indexed(monkeypatch):
     sizes = []
-    monkeypatch.setattr(batches, "best_index", lambda x, *_: sizes.append(len(x)) or LinearScan(x))
+    monkeypatch.setattr(choice, "best_index", lambda x, *_: sizes.append(len(x)) or LinearScan(x))
     knn(grid_points(1000, 1), grid_points(10, 1), 3)
     assert sizes == [5 * (3 + 1)]

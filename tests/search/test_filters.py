@@ -13,16 +13,24 @@ from refknn import KDTree, LinearScan
 from refknn.inputs.points import as_point, as_points
 from refknn.metrics import as_metric
 from refknn.metrics.minkowski import Lp
-from refknn.search import neighbors
-from refknn.search.filters.far_queries import nearer_candidates
 from refknn.search.linear_scan import MIN_FILTERED
 from refknn.search.sphere_tree import SphereTree
+from refknn.spec import linear_scan
 from tests import by_spec
 from tests.generators import CLOUDS, clouds, problems, vector_problems
 
 quick_p = st.sampled_from(
     [0.5, 1, 1.5, 2, 2, 3, 40, math.inf, math.inf, "cosine", "dot", "hamming"]
 )
+
+
+def exactly(p, points, query, indices, k, ties):
+    """The answer from every point's exact key, with no filter."""
+    metric = as_metric(p)
+    keys, scale = metric.keys(query, [points[index] for index in indices])
+    key_of = dict(zip(indices, keys))
+    first = linear_scan.first(k, key_of, ties)
+    return list(zip(first, metric.reported([key_of[index] for index in first], scale)))
 
 
 @given(problems(max_points=3) | vector_problems(max_points=3))
@@ -52,7 +60,7 @@ def test_every_search_equals_exact_ranking_of_all_points(cloud, p, k, exclude, t
     indexes += (SphereTree(points),) if p == "cosine" else ()
     everyone = [i for i in range(len(points)) if i != exclude]
     for query in queries:
-        tied = neighbors.nearest(as_metric(p), points, query, everyone, k, True)
+        tied = exactly(p, points, query, everyone, k, True)
         for index in indexes:
             assert index.nearest(query, k, exclude=exclude, ties=ties) == (
                 tied if ties else tied[:k]
@@ -118,7 +126,7 @@ def test_few_values_lose_no_chebyshev_neighbour(values, dimension, k, source):
     sizes = dict(zip(points, Lp(math.inf).keys(query, points)[0]))
     points.sort(key=sizes.get, reverse=True)
     del points[: source.randrange(40)]
-    expected = neighbors.nearest(Lp(math.inf), points, query, range(len(points)), k, False)
+    expected = exactly(math.inf, points, query, range(len(points)), k, False)
     assert LinearScan(points, math.inf).nearest(query, k) == expected
 
 
@@ -138,10 +146,3 @@ def test_few_values_tie_few_chebyshev_points():
 def test_a_far_query_equals_the_spec(p, query, kind, source):
     points = [[CLOUDS[kind](source) for _ in query] for _ in range(14)]
     assert LinearScan(points, p).nearest(query, 2) == by_spec.nearest(points, query, 2, p)
-
-
-@pytest.mark.parametrize("p", [0.5, 1, 1.1, 3])
-def test_a_far_query_needs_few_exact_distances(p):
-    source = random.Random(0)
-    points = [(source.random(), source.random()) for _ in range(500)]
-    assert len(nearer_candidates(Lp(p), points, (1e300, 0.5), range(500), 10)) == 10

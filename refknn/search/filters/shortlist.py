@@ -1,8 +1,7 @@
 """The points that may be in one query's answer, judged by float estimates of their distances."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
-from heapq import heappushpop, nsmallest
+from heapq import heappushpop
 from math import inf
 from typing import Any, NamedTuple
 
@@ -20,6 +19,18 @@ class Question(NamedTuple):
     radius: float = inf
     among: Collection[int] | None = None
 
+    def allows(self, index: int) -> bool:
+        """Whether this point is available to the query."""
+        return index != self.exclude and (self.among is None or index in self.among)
+
+    def duplicates_needed(self, count: int) -> int:
+        """How many duplicates of a point can matter, among this many points.
+
+        Duplicates tie, so they come in index order. A point with k + 1 earlier duplicates has k
+        before it even when one is excluded.
+        """
+        return self.k + 1 if self.k and not self.ties and self.among is None else count
+
 
 class Shortlist:
     """Takes offers of points, and keeps those whose estimates are at most `cutoff`.
@@ -29,12 +40,11 @@ class Shortlist:
     """
 
     def __init__(self, estimator: Estimator, question: Question, count: int) -> None:
-        _, exclude, k, ties, radius, among = self.question = question
-        self.k = min(k or count, count)
-        self.query, self._estimates, self._cutoff_of, self.is_exact = estimator
-        self.cutoff = self._cutoff_of(radius)
+        _, exclude, k, _, radius, among = self.question = question
+        self.k = k if k and k < count else count
+        self.query, self._estimates, self._cutoff_of, self.is_exact, in_units = estimator
+        self.cutoff = self._cutoff_of(in_units(radius))
         self._is_limited = exclude is not None or among is not None
-        self._keeps_ties = ties or not self.is_exact
         self._kept: list[tuple[float, int]] = []
         self._least = [-inf] * k if k and k < count else []  # the k least estimates, negated
 
@@ -42,33 +52,22 @@ class Shortlist:
         """Consider these points. Each may be offered only once."""
         cutoff, kept, least, is_limited = self.cutoff, self._kept, self._least, self._is_limited
         for position, estimate in enumerate(self._estimates(approximations)):
-            if estimate <= cutoff and (not is_limited or self._is_allowed(indices[position])):
+            if estimate <= cutoff and (not is_limited or self.question.allows(indices[position])):
                 kept.append((estimate, indices[position]))
                 heappushpop(least, -estimate)
         if least and -least[0] < cutoff and (lower := self._cutoff_of(-least[0])) < cutoff:
             self.cutoff = lower
 
-    def _is_allowed(self, index: int) -> bool:
-        among = self.question.among
-        return index != self.question.exclude and (among is None or index in among)
-
-    def candidates(self) -> list[int]:
-        """The indices that have not been ruled out."""
-        cutoff = self.cutoff
-        kept = self._kept if self._keeps_ties else nsmallest(self.k, self._kept)
-        return [index for estimate, index in kept if estimate <= cutoff]
-
     def runs(self) -> list[list[int]]:
         """The candidates in groups, each strictly nearer than all later groups."""
-        kept = sorted(self._kept)
         runs: list[list[int]] = []
-        cutoff, cutoff_of = -inf, self._cutoff_of
-        for estimate, index in kept[: bisect_right(kept, (self.cutoff, inf))]:
-            if estimate > cutoff:
+        last, cutoff, cutoff_of = -inf, self.cutoff, self._cutoff_of
+        for estimate, index in sorted([pair for pair in self._kept if pair[0] <= cutoff]):
+            if estimate > last:
                 runs.append([index])
             else:
                 runs[-1].append(index)
-            cutoff = cutoff_of(estimate)
+            last = cutoff_of(estimate)
         return runs
 
 
@@ -78,6 +77,5 @@ class RecordingShortlist(Shortlist):
     offered: tuple[int, ...] = ()
 
     def offer(self, indices: Sequence[int], approximations: Iterable[Any]) -> None:
-        approximations = list(approximations)
-        self.offered += tuple(indices[: len(approximations)])
+        self.offered += tuple(indices)
         super().offer(indices, approximations)
