@@ -11,8 +11,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
-from refknn.cli.terminal import Outcome, printable
-from refknn.cli.wording import worded
+from refknn.cli.terminal import Outcome, printable, worded
 from refknn.version import __version__
 
 _COMMANDS = "search", "check", "test", "cases", "evaluate"  # each is a module of this package
@@ -35,14 +34,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     csv.field_size_limit(2**31 - 1)  # one cell may hold a whole vector
     words = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        try:
-            options = _parser(words).parse_args(words)
-        except _Misuse as misuse:
-            outcome = _complain(str(misuse))
-            wants_json = "--json" in takewhile("--".__ne__, words)
-        else:
-            outcome, wants_json = _outcome(options), options.json
-        if wants_json:
+        outcome = _outcome(words)
+        # An error in the arguments is JSON too, so --json is looked for in the words themselves.
+        if any(word.startswith("--js") for word in takewhile(lambda word: word != "--", words)):
             from refknn.testing.stored import as_json  # slow to import
 
             _print(as_json(outcome.data))
@@ -57,13 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _complain(str(error)).status
 
 
-class _Misuse(Exception):
-    """The arguments cannot be parsed."""
-
-
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise _Misuse(f"{message}; see {self.prog} --help")
+        raise ValueError(f"{message}; see {self.prog} --help")
 
 
 def _parser(words: list[str]) -> argparse.ArgumentParser:
@@ -85,8 +75,9 @@ def _parser(words: list[str]) -> argparse.ArgumentParser:
     return parser
 
 
-def _outcome(options: argparse.Namespace) -> Outcome:
+def _outcome(words: list[str]) -> Outcome:
     try:
+        options = _parser(words).parse_args(words)
         outcome: Outcome = options.run(options)
     except BrokenPipeError:
         raise

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from refknn.cli.options import add_jobs, long_work, stated, target
-from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.suite_options import OPTIONS, add_suite
 from refknn.cli.terminal import Outcome
+from refknn.files.output import check_outputs, write_lines
 from refknn.search.executors import results
 from refknn.testing import cases, stored
 

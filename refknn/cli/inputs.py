@@ -10,7 +10,7 @@ from os.path import realpath
 from typing import Any, TypeVar
 
 from refknn.cli.options import count, source
-from refknn.cli.wording import flag, worded
+from refknn.cli.terminal import flag, worded
 from refknn.files import BinaryFile, open_vectors
 from refknn.files.binary import PackedBits, is_binary, unpacked_bits
 from refknn.files.records import STANDARD_STREAM

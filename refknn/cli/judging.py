@@ -4,7 +4,7 @@ from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
 from dataclasses import replace
 from typing import Any
 
-from refknn.cli.wording import worded
+from refknn.cli.terminal import worded
 from refknn.testing import Report
 from refknn.testing.claims import DTYPES, FORMULAS, SCORES, STORAGES
 

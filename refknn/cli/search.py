@@ -9,10 +9,10 @@ from typing import Any
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
 from refknn.cli.numbering import PADDING, Numbering, add_numbering
 from refknn.cli.options import add_jobs, add_metric, count, long_work, target
-from refknn.cli.outputs import check_outputs
 from refknn.cli.terminal import Outcome
 from refknn.files import write_together
 from refknn.files.binary import format_suffix
+from refknn.files.output import check_outputs
 from refknn.files.writers import TEXT_SUFFIXES, ground_truth_bytes, vector_bytes
 from refknn.inputs.points import as_choice
 from refknn.metrics import Lp, as_metric

@@ -10,10 +10,9 @@ from typing import Any
 
 from refknn.cli.judging import STATUS, report_data, with_flags
 from refknn.cli.options import add_jobs, source, stated, target
-from refknn.cli.outputs import check_outputs, write_lines
 from refknn.cli.suite_options import OPTIONS, add_suite
-from refknn.cli.terminal import Outcome, progress_line
-from refknn.cli.wording import worded
+from refknn.cli.terminal import Outcome, progress_line, worded
+from refknn.files.output import check_outputs, write_lines
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.programs import Program

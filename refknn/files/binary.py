@@ -7,7 +7,6 @@
 import re
 import struct
 from abc import ABC, abstractmethod
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -21,17 +20,9 @@ Row = tuple[Number, ...]
 # NumPy's name for each type, and struct's. A bool is read as the byte 0 or 1.
 CODES = {
     "bool": "B",
-    "int8": "b",
-    "int16": "h",
-    "int32": "i",
-    "int64": "q",
-    "uint8": "B",
-    "uint16": "H",
-    "uint32": "I",
-    "uint64": "Q",
-    "float16": "e",
-    "float32": "f",
-    "float64": "d",
+    **{f"int{bits}": code for bits, code in zip((8, 16, 32, 64), "bhiq")},
+    **{f"uint{bits}": code for bits, code in zip((8, 16, 32, 64), "BHIQ")},
+    **{f"float{bits}": code for bits, code in zip((16, 32, 64), "efd")},
 }
 VECS_TYPES = {".fvecs": "float32", ".ivecs": "int32", ".bvecs": "uint8"}
 BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8", ".i8bin": "int8"}
@@ -115,13 +106,16 @@ class BinaryFile(VectorFile):
         return as_bits(data) if self.dtype == "bool" else data, code
 
     def _by_row(self, file: BinaryIO, start: int, count: int) -> bytes:
-        prefix, step = self._layout.prefix, self._layout.row_size
+        step = self._layout.row_size
         data = self._bytes(file, start * step, count * step)
-        if not prefix:
+        if not self._layout.prefix:
             return data
-        self._check_prefixes(data, start, count)
-        rows = struct.iter_unpack(f"{len(prefix)}x{step - len(prefix)}s", data)
-        return b"".join(chain.from_iterable(rows))
+        rows = list(struct.iter_unpack(f"<i{step - 4}s", data))
+        for row, (length, _) in enumerate(rows, start):
+            if length != self.dimension:
+                fault = f"row {row} claims {length} values, but row 0 has {self.dimension}"
+                raise InvalidValue(f"{self.path}: {fault}")
+        return b"".join([values for _, values in rows])
 
     def _by_column(self, file: BinaryIO, start: int, count: int) -> bytes:
         size, step = item_size(self.dtype), self._layout.row_size
@@ -138,16 +132,6 @@ class BinaryFile(VectorFile):
         if len(data) < size:
             raise InvalidValue(f"{self.path} has become shorter since it was opened")
         return data
-
-    def _check_prefixes(self, data: bytes, start: int, count: int) -> None:
-        prefix, step = self._layout.prefix, self._layout.row_size
-        if all(data[i::step].count(byte) == count for i, byte in enumerate(prefix)):
-            return
-        row = next(i for i in range(count) if not data.startswith(prefix, i * step))
-        (found,) = struct.unpack_from("<i", data, row * step)
-        raise InvalidValue(
-            f"{self.path}: row {start + row} claims {found} values, but row 0 has {self.dimension}"
-        )
 
 
 class PackedBits(BinaryFile):
@@ -188,18 +172,12 @@ def checked(path: Path, layout: Layout, size: int) -> Layout:
     return layout
 
 
-def vecs_layout(path: Path, file: BinaryIO, size: int) -> Layout:
-    """The layout of an .fvecs, .ivecs or .bvecs file."""
-    prefix = header_bytes(path, file, 4)
-    (dimension,) = struct.unpack("<i", prefix)
-    layout = Layout(1, dimension, VECS_TYPES[format_suffix(path)], prefix=prefix)
-    if dimension > 0:
-        layout = layout._replace(length=-(-size // layout.row_size))
-    return checked(path, layout, size)
-
-
-def bin_layout(path: Path, file: BinaryIO, size: int) -> Layout:
-    """The layout of a big-ann-benchmarks file; of its ids, if distances follow them."""
+def layout_of(path: Path, file: BinaryIO, size: int) -> Layout:
+    """The layout of one of these files; of its ids, if distances follow them."""
+    if dtype := VECS_TYPES.get(format_suffix(path)):
+        prefix = header_bytes(path, file, 4)
+        layout = Layout(1, int.from_bytes(prefix, "little", signed=True), dtype, prefix=prefix)
+        return checked(path, layout._replace(length=-(-size // max(1, layout.row_size))), size)
     length, dimension = struct.unpack("<II", header_bytes(path, file, 8))
     layout = Layout(length, dimension, BIN_TYPES[format_suffix(path)], offset=8)
     rows = (size - 8) // max(1, layout.row_size)

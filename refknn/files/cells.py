@@ -25,7 +25,7 @@ _GROUPED = {
     mark: rf"[+-]?[1-9][0-9]{{0,2}}(?:[{separators}][0-9]{{3}})+(?:[{mark}][0-9]+)?"
     for mark, separators in _SEPARATORS.items()
 }
-_NON_FINITE = r"(?ai:[+-]?(?:inf|infinity|nan(?:\(\w*\))?))"  # MSVC prints -nan(ind)
+_NON_FINITE = r"(?ai:[+-]?(?:inf|infinity|nan(?:\((?:ind|snan)\))?))"  # MSVC prints -nan(ind)
 _FIRST_ITEM = r"\s*[-+]?(?:\.?[0-9]|np\.|(?i:nan|inf)\b)"
 # A list, a PostgreSQL array or a tuple. Without a comma, (5) may be an accountant's -5.
 _LIST, _ARRAY = rf"\[(?:{_FIRST_ITEM}[^][]*+)?\]", rf"\{{{_FIRST_ITEM}[^{{}}:]*+\}}"
@@ -52,13 +52,23 @@ def is_text(cell: str) -> bool:
     return not is_value(cell) and not is_missing(cell)
 
 
+def is_text_column(cells: Sequence[str]) -> bool:
+    """Whether words outnumber values. A few words among numbers may be mistakes instead."""
+    return sum(map(is_text, cells)) > sum(map(is_value, cells))
+
+
+def has_mark(text: str) -> bool:
+    """Whether the text has a point or a comma."""
+    return "." in text or "," in text
+
+
 def vector_items(cell: str) -> list[str]:
-    """The numerals between a vector's brackets.
+    """The numerals between a vector's brackets, or none if the cell is not a vector.
 
     >>> vector_items("[1, 2.5]"), vector_items("[1.  2.5]"), vector_items("[np.float32(2.5)]")
     (['1', '2.5'], ['1.', '2.5'], ['2.5'])
     """
-    items = re.sub(r"np\.\w+\((.*?)\)", r"\1", cell[1:-1])
+    items = re.sub(r"np\.\w+\((.*?)\)", r"\1", cell[1:-1]) if is_vector(cell) else ""
     if "," not in items:
         return items.split()
     return list(map(str.strip, items.split(","))) if " " in items else items.split(",")

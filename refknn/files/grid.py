@@ -1,9 +1,11 @@
 """A text file as a rectangle of cells, with the means to name a column and to blame a cell."""
 
+import copy
 import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, dropwhile, pairwise
+from itertools import chain, compress, dropwhile, pairwise, takewhile
+from typing import Self
 
 from refknn.files.cells import is_missing, is_numeral, is_text, is_value, is_vector, shown
 from refknn.files.headers import HeaderFinder, fits, refuse_count_line, refuse_numbered_header
@@ -30,7 +32,7 @@ class Grid:
         if not data:
             raise InvalidValue(f"{self.path} has a header but no rows of numbers")
         self.header = header_row = None if may_be_prose else self.names
-        self.may_have_header = header is None and not self.names
+        self.may_have_header = header is None and not self.names and not text.is_word2vec
         self.ignored = self.positions(options.get("ignore", ()), "ignore")
         self.kept = self.positions(options.get("keep", ()), "keep")
         first = 1 if text.is_word2vec else 0  # the words are not coordinates
@@ -74,30 +76,37 @@ class Grid:
                 advice = Message(advice, *from_r)
         raise text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)
 
+    def without(self, rows: set[int]) -> Self:
+        """A copy that lacks these rows."""
+        grid, stays = copy.copy(self), [i not in rows for i in range(len(self.lines))]
+        grid.lines = list(compress(self.lines, stays))
+        grid.columns = [list(compress(cells, stays)) for cells in self.columns]
+        return grid
+
     def refuse_doubtful_first_row(self, may_count_up: bool = False) -> None:
         """Refuse a first row of numbers that may not be data."""
-        if self.may_have_header and not self.text.is_word2vec:
+        if self.may_have_header:
             refuse_count_line(self.text, self.lines[0], self.columns)
             if not may_count_up:
                 refuse_numbered_header(self.text, self.lines[0], self.columns)
 
     def empty_lines(self) -> list[int]:
         """The lines without cells that lie below the header, or anywhere if there is none."""
-        filled = {line for line, _ in self.text.records}
-        top = max((line for line in filled if line < self.lines[0]), default=0)
-        return [line for line in self.text.lines if line > top and line not in filled]
+        above = takewhile(lambda record: record[0] < self.lines[0], self.text.records)
+        top = max((line for line, _ in above), default=0)
+        return [line for line in self.text.empty_lines if line > top]
 
     def refuse_empty_rows(self) -> None:
         """Refuse a row of empty cells that has rows after it, which it would renumber."""
-        mark, steps = self.text.delimiter, {b - a for a, b in pairwise(self.lines)}
-        is_double_spaced = steps == {2} and len(self.lines) > 2
+        lines, mark = self.lines, self.text.delimiter
+        is_double_spaced = len(lines) > 2 and all(b - a == 2 for a, b in pairwise(lines))
         for line in self.empty_lines():
             written = self.text.lines[line]
             if self.width == 1 and not written:  # in a single column, an empty cell is a blank line
-                is_row = not is_double_spaced and (line > self.lines[0] or bool(self.header))
+                is_row = not is_double_spaced and (line > lines[0] or bool(self.header))
             else:
                 is_row = written == mark * (self.width - 1) or (mark != " " and mark in written)
-            if is_row and line < self.lines[-1]:
+            if is_row and line < lines[-1]:
                 raise InvalidValue(
                     f"{self.path}, line {line}: every value is missing, and leaving the row out "
                     "would renumber the rows after it; fill it in, or delete it if it is no point"
@@ -139,17 +148,15 @@ class Grid:
         """The option that leaves out these columns as well."""
         return self.option("ignore", [*columns, *self.ignored])
 
-    def keeping(self, *columns: int) -> Option:
-        """The option that keeps these columns as well."""
-        return self.option("keep", [*columns, *self.kept])
+    def keeping(self, j: int) -> Option:
+        """The option that keeps this column as well."""
+        return self.option("keep", [j, *self.kept])
 
     def option(self, name: str, columns: list[int]) -> Option:
         """An option for some columns, each by its name if that is one word and is its alone."""
-        names = list(map(self.name, range(self.width)))
-        found = [
-            names[j] if names[j].isidentifier() and names.count(names[j]) == 1 else j
-            for j in dict.fromkeys(columns)
-        ]
+        counts = Counter(self.names or ())
+        words = {name for name in counts if name.isidentifier() and counts[name] == 1}
+        found = [self.name(j) if self.name(j) in words else j for j in dict.fromkeys(columns)]
         return Option(name, found if len(found) > 1 else found[0])
 
     def positions(self, columns: Column | Iterable[Column], argument: str) -> list[int]:

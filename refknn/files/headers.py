@@ -156,13 +156,13 @@ class HeaderFinder:
 def refuse_count_line(text: Text, line: int, columns: list[list[str]]) -> None:
     """Refuse a first row that may be the line "n d" with which many programs start a matrix."""
     first = [cells[0] for cells in columns]
-    rows, width = len(columns[0]) - 1, len(columns)
-    n, d = str(rows), str(width)
+    rows = len(columns[0]) - 1
+    n, d = str(rows), str(sum(is_value(cells[-1]) for cells in columns))
     if first not in ([n], [n, d], [d, n]) or not rows:
         return
     are_integers = [bool(is_integer(cell)) for cells in columns for cell in cells[1:]]
     if first[0] == n and rows > 1:
-        is_doubtful = not all(are_integers) or (rows >= 3 and width > 1)
+        is_doubtful = not all(are_integers) or (rows >= 3 and len(first) > 1)
     else:  # such small integers are common among other integers
         is_doubtful = not any(are_integers)
     if is_doubtful:

@@ -14,7 +14,6 @@ from refknn.files.cells import shown
 from refknn.inputs.errors import InvalidValue
 
 _MAGIC = b"\x93NUMPY"
-_LENGTH_SIZES = {(1, 0): 2, (2, 0): 4, (3, 0): 4}
 _LONGEST_HEADER = 10_000  # NumPy's own limit
 _ALIGNMENT = 64
 _DESCRIPTIONS = {dtype: f"{dtype[0]}{item_size(dtype)}" for dtype in CODES}  # "f4", "u1", "b1"
@@ -56,13 +55,11 @@ def _header(path: Path, file: BinaryIO) -> str:
     if header_bytes(path, file, len(_MAGIC)) != _MAGIC:
         raise InvalidValue(f"{path} does not start as an .npy file does, with {_MAGIC!r}")
     major, minor = header_bytes(path, file, 2)
-    if (major, minor) not in _LENGTH_SIZES:
+    if major not in (1, 2, 3) or minor:
         raise InvalidValue(f"{path} has .npy version {major}.{minor}; 1.0, 2.0 and 3.0 are read")
-    length = int.from_bytes(header_bytes(path, file, _LENGTH_SIZES[major, minor]), "little")
+    length = int.from_bytes(header_bytes(path, file, 2 if major == 1 else 4), "little")
     if length > _LONGEST_HEADER:
-        raise InvalidValue(
-            f"{path} claims a header of {length} bytes; the most is {_LONGEST_HEADER}"
-        )
+        raise InvalidValue(f"{path} claims a header of {length} bytes, over {_LONGEST_HEADER}")
     # Version 3 is UTF-8, but only for the names in structured types, which are refused anyway.
     return header_bytes(path, file, length).decode("latin-1")
 

@@ -8,21 +8,23 @@ two errors, whichever the format was.
 import math
 import re
 import struct
-from collections.abc import Sequence
 from contextlib import suppress
 
 from refknn.files.cells import plain
+from refknn.files.columns import axes, decimal_mark
+from refknn.files.grid import Grid
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
 _FLOAT32_DIGITS = 9  # the most that the shortest form of a float32 has
 _is_whole_or_half = re.compile(r"[+-]?\d+(\.[05]?)?|[+-]?\.5").fullmatch
 
 
-def errors_by_row(columns: Sequence[Sequence[str]], mark: str) -> list[list[float]]:
-    """The bound for each cell of some columns of numbers. That of nan, inf or True is 0."""
-    numerals = {c: plain(c, mark) for c in set().union(*columns) if re.search(r"\d\.?$", c)}
+def errors_in(grid: Grid, columns: list[int]) -> list[list[float]]:
+    """The bound for each value in some columns of numbers. That of nan, inf or True is 0."""
+    mark, cells = decimal_mark(grid, columns), [axis.cells for axis in axes(grid, columns)]
+    numerals = {c: plain(c, mark) for c in set().union(*cells) if re.search(r"\d\.?$", c)}
     bounds = error_bounds(set(numerals.values()))
-    return [[bounds[numerals[c]] if c in numerals else 0.0 for c in row] for row in zip(*columns)]
+    return [[bounds[numerals[c]] if c in numerals else 0.0 for c in row] for row in zip(*cells)]
 
 
 def error_bounds(cells: set[str]) -> dict[str, float]:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from heapq import nlargest
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict
@@ -86,7 +87,9 @@ class Text:
             delimiter = delimiter or hint[1]
         self.attributes = self._take_arff_header()
         self.is_word2vec = self._take_word2vec_header()
-        self.delimiter = " " if self.is_word2vec else delimiter or self._likeliest_delimiter()
+        fixed = "," if self.attributes else " " if self.is_word2vec else None
+        self.delimiter = fixed or delimiter or self._likeliest_delimiter()
+        self.empty_lines: list[int] = []
         self.records = list(self._records())
 
     def error(self, line: int, *parts: str | Option) -> InvalidValue:
@@ -112,8 +115,9 @@ class Text:
                 is_data = line.lower().startswith("@data")
             elif line.startswith("{"):
                 raise InvalidValue(f"{self.path} is sparse ARFF; save it as dense ARFF or as CSV")
-            elif line:
-                self.lines[number] = line
+            elif line:  # Commas, tabs and spaces all separate, unless that gives too many values.
+                values = re.findall(r'"(?:[^"]|"")*"|[^\s,]+', line)
+                self.lines[number] = ",".join(values) if len(values) == len(names) else line
         return [name.strip('"') for name in names]
 
     def _take_word2vec_header(self) -> bool:
@@ -140,12 +144,12 @@ class Text:
 
     def _likeliest_delimiter(self) -> str:
         """The delimiter that cuts the most numbers out of a sample of the lines."""
-        decimal = "." if self.attributes else self.decimal
-        last = (line for line in reversed(self.lines.values()) if _has_value(line))
+        decimal, lines = self.decimal, self.lines.values()
+        last = (line for line in reversed(lines) if _has_value(line))
         chosen = list(islice((line for line in last if not starts_comment(line)), 2 * _SAMPLE))
         chosen = chosen[: (len(chosen) + 1) // 2]  # the last lines are not titles
         # Nor is the longest line without words. It may be the only one with a delimiter.
-        by_length = sorted(self.lines.values(), key=len, reverse=True)[:_SAMPLE]
+        by_length = nlargest(_SAMPLE, lines, key=len)
         chosen += islice((x for x in by_length if _has_value(x) and not _has_word(x)), 1)
         chosen = [line for line in chosen if re.search(f'"{VECTOR}"', line)] or chosen  # not prose
         sample = [_masked(line).strip() for line in chosen]
@@ -168,22 +172,23 @@ class Text:
         raise self.error(number, Message.of(fault, *options))
 
     def _records(self) -> Iterator[Record]:
-        for number in list(self.lines):
-            line = self.lines.get(number, "")
+        for number, line in list(self.lines.items()):
+            if number not in self.lines:  # it was part of a quoted cell
+                continue
             has_quotes = '"' in line or "[" in line or "{" in line or "(" in line
-            if has_quotes and not self.is_word2vec:
-                cells = self._quoted_cells(number)
-            else:
-                cells = self._cells(line)
+            is_plain = not has_quotes or self.is_word2vec
+            cells = self._cells(line) if is_plain else self._quoted_cells(number)
             if any(cells) or line.strip() == '""':  # a lone "" is a missing cell
                 yield number, cells
+            else:
+                self.empty_lines.append(number)
 
     def _cells(self, line: str) -> list[str]:
         """The cells of a line, with any quotes taken as they stand."""
         if self.delimiter == " ":
             return _words(line)
         cells = line.split(self.delimiter)
-        has_padding = " " in line or not line.replace(self.delimiter, "").isprintable()
+        has_padding = " " in line or not line.isascii() or ("\t" in line and self.delimiter != "\t")
         return list(map(str.strip, cells)) if has_padding else cells
 
     def _quoted_cells(self, first: int) -> list[str]:
@@ -234,7 +239,7 @@ def _numbered(lines: list[str]) -> dict[int, str]:
     numbered: dict[int, str] = {}
     last = 0
     for number, line in enumerate(lines, 1):
-        if last and line[:1] == " " and numbered[last].rfind('"[') > numbered[last].rfind("]"):
+        if line[:1] == " " and last and numbered[last].rfind('"[') > numbered[last].rfind("]"):
             numbered[last] += line
         else:
             numbered[number], last = line, number

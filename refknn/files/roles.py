@@ -10,14 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from refknn.files.cells import Number, is_integer, plain_column
+from refknn.files.columns import Table
 from refknn.files.grid import Grid
 from refknn.inputs.errors import InvalidValue, Message, Option
-
-if TYPE_CHECKING:
-    from refknn.files.tables import Table
 
 # Each pattern is matched against the whole of a name. So a refractive index is a measurement.
 _ID_NAME = (
@@ -48,11 +45,11 @@ def refuse_column(grid: Grid, j: int, sign: str | None) -> None:
 def refuse_ids(grid: Grid, columns: list[int], may_count: bool = False) -> None:
     """Refuse a column that tells the rows apart, or that would be added to a whole vector."""
     vectors = next(filter(grid.holds_vectors, columns), None)
-    for j in columns if grid.width > 1 else []:  # a lone 0, 1, 2, ... is points on a line
-        if j != vectors:
-            refuse_column(grid, j, id_name_sign(grid, j) if may_count else id_sign(grid, j))
-        if vectors not in (None, j):
-            refuse_column(grid, j, f"stands beside the whole vectors in column {vectors}")
+    beside = None if vectors is None else f"stands beside the whole vectors in column {vectors}"
+    for j in columns:
+        if j != vectors and grid.width > 1:  # a lone 0, 1, 2, ... is points on a line
+            sign = id_name_sign(grid, j) if may_count else id_sign(grid, j)
+            refuse_column(grid, j, sign or beside)
 
 
 def id_name_sign(grid: Grid, j: int) -> str | None:
@@ -67,8 +64,9 @@ def id_sign(grid: Grid, j: int) -> str | None:
     return id_name_sign(grid, j) or ("counts the rows" if _is_counter(grid.columns[j]) else None)
 
 
-def check_coordinates(grid: Grid, table: "Table") -> None:
-    """Points have no label, so refuse a column named like one, and IDs that have no name."""
+def check_coordinates(grid: Grid, table: Table) -> None:
+    """Refuse IDs, even those with no name, and a column named like a label: points have none."""
+    refuse_ids(grid, grid.offered)
     columns = table.feature_columns
     for j in columns if grid.header and grid.width > 1 else []:
         if _is_named(grid.name(j), _LABEL_NAME) and not grid.holds_vectors(j):
@@ -82,10 +80,10 @@ def check_coordinates(grid: Grid, table: "Table") -> None:
             refuse_column(grid, 0, sign)
 
 
-def check_indices(path: str, names: list[str], rows: list[list[Number]], queries: int) -> None:
+def check_indices(path: str, names: Sequence[str], rows: list[list[Number]], queries: int) -> None:
     """Refuse distances, or a list of (query, neighbour) pairs, in place of a table of indices."""
     first, step = [row[:1] for row in rows], len(rows) // queries
-    fractional = sum(not _are_whole([x for x in row if x == x]) for row in rows)
+    fractional = sum(not _are_whole([x for x in row if abs(x) < math.inf]) for row in rows)
     if named := [name for name in names if _is_named(name, _NOT_A_NEIGHBOUR_NAME)]:
         cause = f"it has a column named {named[0]!r}"
     elif fractional > max(1, len(rows) / 2):  # a single fraction is a fault in the answer
@@ -104,7 +102,7 @@ def check_indices(path: str, names: list[str], rows: list[list[Number]], queries
     )
 
 
-def check_label(table: "Table", is_named: bool, labelled_by: Callable[[str], "Table"]) -> None:
+def check_label(table: Table, is_named: bool, labelled_by: Callable[[str], Table]) -> None:
     """Refuse a label that is likely the wrong column, or a quantity that looks like classes.
 
     `labelled_by` reads the table again, with another column as its label.
@@ -140,7 +138,7 @@ def _if_label(name: str, position: int | None) -> Message:
     return Message(f"; if {name} is the label, add ", Option("label", position))
 
 
-def _other_label(table: "Table") -> tuple[Message, bool]:
+def _other_label(table: Table) -> tuple[Message, bool]:
     """The advice to name another label, and whether the first feature is very likely to be it."""
     columns, name = zip(*table.points), table.feature_names[0]
     if not _are_classes(next(columns)):
@@ -150,7 +148,7 @@ def _other_label(table: "Table") -> tuple[Message, bool]:
     return _if_label(name, table.feature_columns[0]), is_likely
 
 
-def check_features(table: "Table", is_scaled: bool, is_regression: bool) -> None:
+def check_features(table: Table, is_scaled: bool, is_regression: bool) -> None:
     """Refuse a feature that is likely an ID, or is the label under another name."""
     widest, _ = swamping(table)
     may_match = not is_regression and _chance_of_matching(table) < _CHANCE
@@ -172,7 +170,7 @@ def check_features(table: "Table", is_scaled: bool, is_regression: bool) -> None
         raise InvalidValue(f"{table.feature_names[axis]} {sign}", *advice)
 
 
-def _chance_of_matching(table: "Table") -> float:
+def _chance_of_matching(table: Table) -> float:
     """At most the chance that some feature, if shuffled, would divide the rows as the labels do."""
     sizes = Counter(table.labels).values()
     # Such an order permutes the rows within each class, and the classes of one size.
@@ -180,7 +178,7 @@ def _chance_of_matching(table: "Table") -> float:
     return len(table.feature_names) * math.exp(orders - math.lgamma(len(table.labels) + 1))
 
 
-def _are_like_ids(table: "Table", j: int, values: Sequence[Number], is_scaled: bool) -> bool:
+def _are_like_ids(table: Table, j: int, values: Sequence[Number], is_scaled: bool) -> bool:
     """A name like an ID is refused earlier, so a named column must come first and be unscaled."""
     if len(values) < _ENOUGH_ROWS or len(set(values)) <= 0.8 * len(values):
         return False
@@ -188,7 +186,7 @@ def _are_like_ids(table: "Table", j: int, values: Sequence[Number], is_scaled: b
     return _are_whole(values) and (j == 0 and not is_scaled if table.header else j == 0 or is_long)
 
 
-def swamping(table: "Table") -> tuple[int | None, float]:
+def swamping(table: Table) -> tuple[int | None, float]:
     """A feature with most of the variance and thrice the others' median deviation; its fraction."""
     every = map(_deviation, zip(*table.points))
     deviations = [(deviation, axis) for axis, deviation in enumerate(every) if deviation]

@@ -1,53 +1,17 @@
 """A table of points and their labels, read as people save it or refused with the cause."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple, Unpack
+from types import EllipsisType
+from typing import Literal, Unpack
 
-from refknn.files import numbers, roles
+from refknn.files import cells as spelling
+from refknn.files import roles
 from refknn.files.binary import is_binary
-from refknn.files.cells import (
-    MISSING_LABELS,
-    Number,
-    counts_up,
-    is_missing,
-    number_parser,
-    shown,
-    vector_items,
-)
+from refknn.files.cells import is_missing, is_text_column, shown
+from refknn.files.columns import Table, table_of
 from refknn.files.formats import SAVE_AS_CSV
-from refknn.files.grid import Grid, listed, name_key
+from refknn.files.grid import Grid, name_key
 from refknn.files.records import AnyPath, Column, Reading, check_choice
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-
-
-class Table(NamedTuple):
-    """Points and labels, and the places in the file that they came from."""
-
-    points: list[list[Number]]
-    labels: list[Any]  # empty if there is no label column
-    feature_names: list[str]
-    label_name: str | None
-    dropped_lines: list[int]  # for a missing cell
-    dropped_columns: list[str]  # for missing cells or text, or since `like` lacks them
-    lines: list[int]  # of each point
-    header: list[str] | None
-    feature_columns: list[int]  # a column of vectors is listed once for each coordinate
-    label_column: int | None
-    width: int
-    kept_columns: Sequence[int] = ()
-
-    def __repr__(self) -> str:
-        label = "no label" if self.label_name is None else f"label {shown(self.label_name)}"
-        size = f"{len(self.points)} × {len(self.feature_names)}"
-        return f"<Table: {size} ({listed(self.feature_names, 8)}), {label}>"
-
-
-class _Unset:
-    def __repr__(self) -> str:
-        return "<last column>"
-
-
-_UNSET = _Unset()
 
 
 class _TableGrid(Grid):
@@ -66,7 +30,7 @@ class _TableGrid(Grid):
             return drop
         label = Message("if it is the label, pass ", self.option("label", [j]))
         # The default label is the last column, which is no class if it holds fractions.
-        if numbers.has_mark("".join(self.columns[-1])):
+        if spelling.has_mark("".join(self.columns[-1])):
             return Message(label, "; if not, ", drop)
         return Message(drop, "; or, ", label)
 
@@ -74,7 +38,7 @@ class _TableGrid(Grid):
 def read_table(
     path: AnyPath,
     *,
-    label: Column | _Unset | None = _UNSET,
+    label: Column | EllipsisType | None = ...,
     missing: Literal["refuse", "drop_rows", "drop_columns"] = "refuse",
     drop_text: bool = False,
     labels: Literal["number", "text"] | None = None,
@@ -98,7 +62,7 @@ def read_table(
         raise InvalidValue(f"{path} is binary, and a table must be text; {SAVE_AS_CSV}")
     grid = _TableGrid(path, options, _column_names(like))
     grid.refuse_doubtful_first_row()
-    if isinstance(label, _Unset):
+    if label is ...:
         label = None if like else -1
     target = None if label is None else grid.positions([label], "label")[0]
     if target in grid.ignored:
@@ -112,12 +76,16 @@ def read_table(
     if not features:
         fault = f"{grid.path} has {grid.width} column(s), and none is left as a feature"
         raise InvalidValue(fault, "; if it has no labels, use ", Option("label", None))
-    gaps = _unlabelled_rows(grid, target, missing)
+    gaps = set() if target is None else _unlabelled_rows(grid, target, missing)
     if missing == "drop_rows":
         gaps |= {i for j in features for i, cell in enumerate(grid.columns[j]) if is_missing(cell)}
-    table = _table(grid, features, dropped, gaps, target, labels)
-    roles.refuse_ids(grid, [] if like else features)
-    return table
+    if len(gaps) == len(grid.lines):
+        raise InvalidValue(f"every row of {grid.path} has a missing cell; ignore the empty columns")
+    table = table_of(grid.without(gaps) if gaps else grid, features, target, labels)
+    if not like:
+        roles.refuse_ids(grid, features)
+    lines = [grid.lines[i] for i in sorted(gaps)]
+    return table._replace(dropped_lines=lines, dropped_columns=list(map(grid.name, dropped)))
 
 
 def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[Reading]) -> Table:
@@ -126,54 +94,25 @@ def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[R
     grid.refuse_doubtful_first_row()
     grid.refuse_empty_rows()
     if like:
-        return _table(grid, *_features_like(like, grid, grid.offered), set())
-    table = _table(grid, grid.offered, [], set())
-    roles.refuse_ids(grid, grid.offered)
+        return table_of(grid, _features_like(like, grid, grid.offered)[0])
+    table = table_of(grid, grid.offered)
     roles.check_coordinates(grid, table)
     return table
-
-
-def _table(
-    grid: Grid,
-    features: list[int],
-    dropped: list[int],
-    gaps: set[int],
-    target: int | None = None,
-    kind: str | None = None,
-) -> Table:
-    rows = [i for i in range(len(grid.lines)) if i not in gaps]
-    if not rows:
-        raise InvalidValue(f"every row of {grid.path} has a missing cell; ignore the empty columns")
-    numeric = features if target is None or kind == "text" else [*features, target]
-    mark, axes = numbers.decimal_mark(grid, numeric), numbers.axes(grid, features, rows)
-    return Table(
-        points=list(map(list, zip(*(numbers.numbers(grid, axis, mark) for axis in axes)))),
-        labels=[] if target is None else numbers.labels(grid, target, rows, mark, kind),
-        feature_names=[axis.name for axis in axes],
-        label_name=None if target is None else grid.name(target),
-        dropped_lines=[grid.lines[i] for i in sorted(gaps)],
-        dropped_columns=[grid.name(j) for j in dropped],
-        lines=[grid.lines[i] for i in rows],
-        header=grid.header,
-        feature_columns=[axis.column for axis in axes],
-        label_column=target,
-        width=grid.width,
-        kept_columns=grid.kept,
-    )
 
 
 def _is_dropped(cells: list[str], missing: str, drop_text: bool) -> bool:
     if missing == "drop_columns" and any(map(is_missing, cells)):
         return True
-    return drop_text and numbers.is_text_column(cells)
+    return drop_text and is_text_column(cells)
 
 
-def _unlabelled_rows(grid: Grid, target: int | None, missing: str) -> set[int]:
+def _unlabelled_rows(grid: Grid, target: int, missing: str) -> set[int]:
     """The rows whose label is missing, which are refused unless they are to be dropped."""
-    if target is None:
-        return set()
-    cells, signs = grid.columns[target], {""} if target in grid.kept else MISSING_LABELS
+    cells, signs = grid.columns[target], {""} if target in grid.kept else spelling.MISSING_LABELS
     rows = [i for i, cell in enumerate(cells) if cell.lower() in signs]
+    if not any(cells):
+        fault = "every label is missing; name another with {}, and pass {}"
+        raise grid.error(0, target, Message.of(fault, Option("label"), grid.ignoring(target)))
     if rows and missing != "drop_rows":
         cell = cells[rows[0]]
         otherwise = Message(", or ", grid.keeping(target), " if that is a class") if cell else ""
@@ -198,7 +137,7 @@ def _features_like(like: Table, grid: Grid, offered: list[int]) -> tuple[list[in
     if like.header and grid.header == like.header:
         return columns, []
     if not has_every_name:  # Whole vectors need no name, and may be in one column or in many.
-        if len(vectors) == 1 and len(vector_items(grid.columns[vectors[0]][0])) == dimension:
+        if [len(spelling.vector_items(grid.columns[j][0])) for j in vectors] == [dimension]:
             return vectors, [j for j in offered if j not in vectors]
         if len(columns) == 1 and len(offered) >= dimension > 1 and not vectors:
             roles.refuse_ids(grid, offered)
@@ -213,7 +152,7 @@ def _features_like(like: Table, grid: Grid, offered: list[int]) -> tuple[list[in
         return found, []  # the first table's names came from a comment
     known = set(map(name_key, like.header or [like.label_name or ""]))
     new = [j for j in sorted(set(offered) - set(found)) if name_key(grid.name(j)) not in known]
-    numeric = [j for j in new if not numbers.is_text_column(grid.columns[j])]
+    numeric = [j for j in new if not is_text_column(grid.columns[j])]
     if lost := [j for j in numeric if not roles.id_name_sign(grid, j)]:
         fault = "the first table has no such column; add it there or, if it is no feature, pass "
         raise grid.error(0, lost[0], fault, grid.ignoring(*lost))
@@ -233,7 +172,7 @@ def _by_position(like: Table, columns: list[int], grid: Grid, offered: list[int]
         ((found, layout),) = choices.items()
         # A first column of IDs makes a table just as wide as its label would.
         if len(found) < len(offered) and found[0] == offered[0] and len(grid.lines) > 1:
-            counts = counts_up(grid.columns[found[0]])
+            counts = spelling.counts_up(grid.columns[found[0]])
             sign = "counts the rows" if counts else roles.id_sign(grid, found[0])
             roles.refuse_column(grid, found[0], sign)
         at = dict(zip(sorted(layout), offered))
@@ -241,15 +180,15 @@ def _by_position(like: Table, columns: list[int], grid: Grid, offered: list[int]
             return [at[j] for j in columns]
     if len(offered) > len(features):
         roles.refuse_column(grid, offered[0], roles.id_sign(grid, offered[0]))
-    fault = f"cannot tell which of {len(offered)} column(s) in {grid.path} are the {len(features)} "
+    count = f"{grid.path} has {len(offered)} column(s) for the {len(features)} features"
     if len(offered) < len(features):
-        raise InvalidValue(fault, "features of the first table; it has too few")
-    advice = "features; give both tables a header, or leave out the others with ", Option("ignore")
-    raise InvalidValue(fault, *advice)
+        raise InvalidValue(count, " of the first table")
+    advice = "; give both tables a header, or leave out the others with ", Option("ignore")
+    raise InvalidValue(count, ", and nothing shows which they are", *advice)
 
 
 def _may_be_labels(cells: list[str], like: Table) -> bool:
     """Whether most cells are missing or are classes of the table, if its labels are classes."""
-    classes, parse = set(like.labels), number_parser(".", grouped=False)
+    classes, parse = set(like.labels), spelling.number_parser(".", grouped=False)
     known = sum(is_missing(cell) or cell in classes or parse(cell) in classes for cell in cells)
     return 2 * known > len(cells) or 2 * len(classes) > len(like.labels)

@@ -1,24 +1,19 @@
 """Reading a file of vectors, in the format that its suffix names. Any other suffix means text."""
 
+import math
 from pathlib import Path
 from typing import Unpack
 
 from refknn.files import binary, roles
 from refknn.files.binary import BinaryFile, Layout, Row, VectorFile, is_binary
 from refknn.files.cells import Number, is_non_finite
+from refknn.files.columns import table_of
 from refknn.files.formats import refuse_other_formats
 from refknn.files.grid import Grid
 from refknn.files.npy import npy_layout
-from refknn.files.numbers import Axis, axes, decimal_mark, numbers
-from refknn.files.precision import errors_by_row
+from refknn.files.precision import errors_in
 from refknn.files.records import AnyPath, Reading, check_choice
 from refknn.inputs.errors import InvalidValue, Option
-
-_LAYOUT_READERS = {
-    ".npy": npy_layout,
-    **dict.fromkeys(binary.VECS_TYPES, binary.vecs_layout),
-    **dict.fromkeys(binary.BIN_TYPES, binary.bin_layout),
-}
 
 
 class TextOptions(Reading, total=False):
@@ -57,7 +52,7 @@ def open_vectors(
         if layout.has_distances:
             return BinaryFile(Path(path), layout._replace(dtype="float32", offset=layout.end))
     elif not distances:
-        return TextFile(Path(path), _read_text(path, options)[0])
+        return TextFile(Path(path), list(map(tuple, _read_text(path, options)[1])))
     raise InvalidValue(f"{path} is not an .ibin file with distances after its ids")
 
 
@@ -65,8 +60,8 @@ def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[
     """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
     if is_binary(path):
         raise InvalidValue(f"{path} is binary; only text drops digits")
-    _, found, mark = _read_text(path, options)
-    return errors_by_row([axis.cells for axis in found], mark)
+    grid, _ = _read_text(path, options)
+    return errors_in(grid, grid.offered)
 
 
 def _binary_layout(path: Path, options: TextOptions) -> Layout:
@@ -75,35 +70,33 @@ def _binary_layout(path: Path, options: TextOptions) -> Layout:
             raise InvalidValue(f"{path} is binary, and ", Option(name), " is only for text")
     if path.is_fifo():
         raise InvalidValue(f"{path} is a pipe; a binary file is read in place, so save it first")
+    read_layout = npy_layout if binary.format_suffix(path) == ".npy" else binary.layout_of
     with path.open("rb") as file:
         try:
-            return _LAYOUT_READERS[binary.format_suffix(path)](path, file, path.stat().st_size)
+            return read_layout(path, file, path.stat().st_size)
         except ValueError:
             file.seek(0)
             refuse_other_formats(str(path), file.read(64))
             raise
 
 
-def _read_text(path: AnyPath, options: TextOptions) -> tuple[list[Row], list[Axis], str]:
-    """The rows of a text file, the cells that they came from, and its decimal mark."""
+def _read_text(path: AnyPath, options: TextOptions) -> tuple[Grid, list[list[Number]]]:
     results = options.pop("results", None)
     check_choice("results", results, (None, True, False))
     grid = Grid(path, options)
     grid.refuse_empty_rows()
-    columns = grid.offered
-    found, mark = axes(grid, columns, range(len(grid.lines))), decimal_mark(grid, columns)
-    rows = list(zip(*(numbers(grid, axis, mark, is_non_finite) for axis in found)))
+    rows, columns = table_of(grid, grid.offered, admits=is_non_finite).points, grid.offered
     # Among indices, a first row or column of 0, 1, 2, ... is nothing odd.
-    may_be_indices = results is None and all(type(x) is int or x - x != 0 for r in rows for x in r)
+    are_integers = all(type(x) is int or not math.isfinite(x) for row in rows for x in row)
+    may_be_indices = results is None and are_integers
     if not results:
         grid.refuse_doubtful_first_row(may_be_indices and all(map(_are_distinct, rows)))
     if len(columns) > 1:  # a lone column is the data, whatever its name
-        may_count = results or (may_be_indices and not grid.header)
-        suspects = columns if grid.header or len(found) > len(columns) else columns[:1]
-        roles.refuse_ids(grid, suspects, may_count)
-    return rows, found, mark
+        suspects = columns if grid.header or len(rows[0]) > len(columns) else columns[:1]
+        roles.refuse_ids(grid, suspects, results or (may_be_indices and not grid.header))
+    return grid, rows
 
 
-def _are_distinct(indices: Row) -> bool:
+def _are_distinct(indices: list[Number]) -> bool:
     found = [index for index in indices if index != -1]  # the usual padding
     return len(set(found)) == len(found)

@@ -14,53 +14,38 @@ from refknn.files.output import whole_file
 from refknn.files.records import AnyPath, check_choice
 from refknn.inputs.errors import InvalidType, InvalidValue
 
+Rows = Iterable[Iterable[Any]]
+
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # stdout has no suffix
 TEXT_SUFFIXES = tuple(_DELIMITERS)
 _SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *TEXT_SUFFIXES)
 
 
-def write_vectors(
-    path: AnyPath, rows: Iterable[Iterable[Any]], *, dtype: str | None = None
-) -> None:
+def write_vectors(path: AnyPath, rows: Rows, *, dtype: str | None = None) -> None:
     """Write rows of numbers, whole or not at all.
 
     Float types round to nearest; a value that would overflow, or that an integer type cannot
     hold, is refused. `dtype` is for .npy, which is otherwise int64 if all values are integers
     and float64 if not.
     """
-    chunks = vector_bytes(path, rows, dtype)
     with whole_file(path) as file:
-        file.writelines(chunks)
+        file.writelines(vector_bytes(path, rows, dtype))
 
 
-def vector_bytes(
-    path: AnyPath, rows: Iterable[Iterable[Any]], dtype: str | None = None
-) -> Iterator[bytes]:
-    """What `write_vectors` would write, piece by piece."""
-    suffix = format_suffix(path)
-    check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
-    check_choice(f"dtype for {path}", dtype, (None, *CODES) if suffix == ".npy" else (None,))
-    return _chunks(_matrix(rows), suffix, dtype)
-
-
-def ground_truth_bytes(
-    ids: Iterable[Iterable[Any]], distances: Iterable[Iterable[Any]]
-) -> Iterator[bytes]:
+def ground_truth_bytes(ids: Rows, distances: Rows) -> Iterator[bytes]:
     """An .ibin file as big-ann-benchmarks reads it: the ids, then their distances as float32."""
-    yield from _chunks(_matrix(ids), ".ibin", None)
-    yield from islice(_chunks(_matrix(distances), ".fbin", None), 1, None)  # without its header
+    yield from vector_bytes("ids.ibin", ids)
+    yield from islice(vector_bytes("distances.fbin", distances), 1, None)  # without its header
 
 
-def _matrix(rows: Iterable[Iterable[Any]]) -> list[list[Number]]:
+def _matrix(rows: Rows) -> list[list[Number]]:
     matrix = []
     for i, row in enumerate(rows):
         if not isinstance(row, Iterable):
             raise InvalidType(f"rows[{i}] is {row!r}; each row must be a sequence of numbers")
         matrix.append([_number(value, i, j) for j, value in enumerate(row)])
-        if len(matrix[i]) != len(matrix[0]):
-            raise InvalidValue(
-                f"rows[{i}] has {len(matrix[i])} values, but rows[0] has {len(matrix[0])}"
-            )
+        if (length := len(matrix[i])) != len(matrix[0]):
+            raise InvalidValue(f"rows[{i}] has {length} values, but rows[0] has {len(matrix[0])}")
     if not matrix or not matrix[0]:
         raise InvalidValue("rows is empty; there must be at least one row and one column")
     return matrix
@@ -82,7 +67,12 @@ def _number(value: Any, i: int, j: int) -> Number:
     return number
 
 
-def _chunks(matrix: list[list[Number]], suffix: str, dtype: str | None) -> Iterator[bytes]:
+def vector_bytes(path: AnyPath, rows: Rows, dtype: str | None = None) -> Iterator[bytes]:
+    """What `write_vectors` would write, piece by piece."""
+    suffix = format_suffix(path)
+    check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
+    check_choice("dtype", dtype, (None, *CODES) if suffix == ".npy" else (None,))
+    matrix = _matrix(rows)
     if suffix in _DELIMITERS:
         for row in matrix:
             yield (_DELIMITERS[suffix].join(map(repr, row)) + "\n").encode("ascii")

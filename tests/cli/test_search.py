@@ -125,7 +125,7 @@ def test_a_reading_option_applies_to_one_file(refknn):
         ("points.csv self -k 1 -o a.txt --distances a.txt", "already an input or an output"),
         ("points.csv self -k 1 -o a.txt --distances no/d.txt", "d.txt: No such file"),
         ("gap.csv self -k 1", "line 2, column 1: the value is missing ('nan'); correct it\n"),
-        ("points.csv wide.csv -k 1", "cannot tell which of 3 column(s) in wide.csv"),
+        ("points.csv wide.csv -k 1", "wide.csv has 3 column(s) for the 2 features"),
         ("far.csv self -k 1 -o a.txt --distances d.fvecs", "which float32 cannot hold"),
     ],
 )

@@ -102,6 +102,10 @@ def test_a_bad_number_is_refused_even_when_dropping_is_allowed(saved, cell):
         ("01 1 2", "text", ["01", "1", "2"]),
         ("1 1.0 2", "number", [1, 1, 2]),
         ("1 2 3 1 2 3x", "text", ["1", "2", "3", "1", "2", "3x"]),
+        ("Aa AA a A", None, ["Aa", "AA", "a", "A"]),
+        ("ash Ash elm", "text", ["ash", "Ash", "elm"]),
+        (">50K >50K. elm", "text", [">50K", ">50K.", "elm"]),
+        ("caf\xe9 cafe\u0301", "text", ["caf\xe9", "cafe\u0301"]),
     ],
 )
 def test_labels_are_neither_merged_nor_split_unasked(saved, cells, kind, labels):
@@ -146,7 +150,9 @@ def test_a_second_table_has_the_features_of_the_first(saved, text):
     assert read_table(saved(text), like=first).points == [[7, 8]]
 
 
-@pytest.mark.parametrize(("text", "message"), [("x,z\n7,8", "column 'y'"), ("6,7,8", "which of 3")])
+@pytest.mark.parametrize(
+    ("text", "message"), [("x,z\n7,8", "column 'y'"), ("6,7,8", "has 3 column")]
+)
 def test_a_second_table_that_does_not_match_is_refused(saved, text, message):
     first = read_table(saved("id,x,y,k\n1,2,3,a"), ignore="id")
     with pytest.raises(ValueError, match=message):
