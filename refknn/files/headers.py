@@ -157,7 +157,7 @@ def refuse_count_line(text: Text, line: int, columns: list[list[str]]) -> None:
     """Refuse a first row that may be the line "n d" with which many programs start a matrix."""
     first = [cells[0] for cells in columns]
     rows = len(columns[0]) - 1
-    n, d = str(rows), str(sum(is_value(cells[-1]) for cells in columns))
+    n, d = str(rows), str(sum(any(map(is_value, cells[1:])) for cells in columns))
     if first not in ([n], [n, d], [d, n]) or not rows:
         return
     are_integers = [bool(is_integer(cell)) for cells in columns for cell in cells[1:]]

@@ -148,9 +148,9 @@ class Text:
         last = (line for line in reversed(lines) if _has_value(line))
         chosen = list(islice((line for line in last if not starts_comment(line)), 2 * _SAMPLE))
         chosen = chosen[: (len(chosen) + 1) // 2]  # the last lines are not titles
-        # Nor is the longest line without words. It may be the only one with a delimiter.
-        by_length = nlargest(_SAMPLE, lines, key=len)
-        chosen += islice((x for x in by_length if _has_value(x) and not _has_word(x)), 1)
+        # Nor are long lines without words, which alone have delimiters if most rows are short.
+        longest = filter(_has_value, nlargest(_SAMPLE, lines, key=len))
+        chosen += [line for line in longest if not _has_word(line) and line not in chosen]
         chosen = [line for line in chosen if re.search(f'"{VECTOR}"', line)] or chosen  # not prose
         sample = [_masked(line).strip() for line in chosen]
         # The first wins a tie: "1,5;2,5" holds two numbers either way.

@@ -71,7 +71,8 @@ def _text_results(grid: Grid, queries: int, k: int | None, distances: bool) -> R
 def _has_surplus_heading(grid: Grid, queries: int, k: int | None) -> bool:
     """Whether there is one row too many, and the first is pandas' 0,1,2 or the line "n k"."""
     first = [cells[0] for cells in grid.columns]
-    is_heading = counts_up(first, [0]) or [*filter(None, first)] == [str(queries), str(grid.width)]
+    counts = [f"{queries} {grid.width}", f"{queries} 1"]  # "n 1" is wider than the rows below it
+    is_heading = counts_up(first, [0]) or " ".join(first).strip() in counts
     # pandas writes an empty row as bare delimiters.
     empty_rows = sum(1 for n in grid.empty_lines() if grid.text.lines[n].strip())
     is_surplus = queries + 1 in (len(grid.lines), len(grid.lines) + empty_rows)

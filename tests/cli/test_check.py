@@ -47,6 +47,7 @@ def test_pairs_or_distances_are_not_judged_as_indices(refknn, text):
     [
         "id_1,label\n2,1\n0,2\n0,1\n2,0\n",
         "id,neighbor_id\n2,1\n0,2\n0,1\n2,0\n",
+        "4 1\n2\n0\n0\n2\n",
         "[2, 1]\n[0, 2]\n[0, 1]\n[2, 0]\n",
         ',ids\n0,"[2, 1]"\n1,[0 2]\n2,"[0, 1]"\n3,"[2, 0]"\n',
     ],
