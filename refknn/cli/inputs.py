@@ -4,15 +4,15 @@ import re
 import shlex
 from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from os.path import realpath
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from refknn.cli.options import count, source
 from refknn.cli.terminal import flag, worded
-from refknn.files import BinaryFile, open_vectors
-from refknn.files.binary import PackedBits, is_binary, unpacked_bits
+from refknn.files import BinaryFile, Table, open_vectors
+from refknn.files.binary import PackedBits, is_binary, may_be_packed, unpacked_bits
 from refknn.files.records import STANDARD_STREAM
 from refknn.files.tables import read_points
 from refknn.inputs.errors import InputError, InvalidValue, Option
@@ -20,7 +20,6 @@ from refknn.inputs.errors import InputError, InvalidValue, Option
 T = TypeVar("T")
 
 SELF = "self"
-_PLAIN_BYTES = {"uint8": b"\0\1", "int8": b"\0\1\xff"}  # 0, 1 and -1 are not packed bits
 
 
 def _key(name: str) -> str:
@@ -65,9 +64,7 @@ def add_reading(parser: ArgumentParser, first: str) -> Callable[..., object]:
 
     add = partial(group.add_argument, action=ForFile)
     add("--ignore", type=columns, metavar="COLUMNS", help="leave out: names, or positions from 0")
-    add(
-        "--keep", type=columns, metavar="COLUMNS", help="use, although they look like IDs or labels"
-    )
+    add("--keep", type=columns, metavar="COLUMNS", help="use, although doubted as IDs or labels")
     add("--header", nargs=0, const=True, help="the first row names the columns")
     add("--no-header", nargs=0, const=False, dest="header", help="the first row is data")
     add("--delimiter", type=delimiter, metavar="CHARACTER", help="or tab")
@@ -107,46 +104,37 @@ class Inputs:
 
     def flag(self, name: str, option: Option) -> str:
         """What to add to the command to give this file an option."""
-        if option.value is ... or (_key(name) == self._main and not any(self._settings)):
+        if _key(name) == self._main and not any(self._settings):
             return flag(option)
         return f"--for {shlex.quote(name)} {flag(option)}"
 
     def points_and_queries(self, options: Namespace) -> tuple[Any, Any]:
         """Each as a BinaryFile or as rows. Text queries take the columns of text points."""
-        found: list[Any] = []
-        like = None
-        for name in options.points, options.queries:
-            if found and (name == SELF or _key(name) == self._main):
-                return found[0], None if name == SELF else found[0]
-            if is_binary(name):
-                vectors: Any = self.read(open_vectors, name)
-            else:
-                like = self.read(read_points, name, like=like)
-                vectors = like.points
-            if options.packed_bits is None and options.metric in ("hamming", "jaccard"):
-                _refuse_doubtful_bytes(name, vectors)
-            found.append(_unpacked(name, vectors) if options.packed_bits else vectors)
-        return found[0], found[1]
+        points, table = self._vectors(options, options.points, None)
+        if options.queries == SELF:
+            return points, None
+        if _key(options.queries) == self._main:
+            return points, points
+        return points, self._vectors(options, options.queries, table)[0]
 
-
-def _refuse_doubtful_bytes(name: str, file: object) -> None:
-    if isinstance(file, BinaryFile) and file.dtype in _PLAIN_BYTES:
-        blocks = (file.block(start, start + 4096)[0] for start in range(0, len(file), 4096))
-        if any(block.translate(None, _PLAIN_BYTES[file.dtype]) for block in blocks):
+    def _vectors(self, options: Namespace, name: str, like: Table | None) -> tuple[Any, Any]:
+        if not is_binary(name):
+            table = self.read(read_points, name, like=like)
+            return _bits_in(name, table) if options.packed_bits else table.points, table
+        file = cast(BinaryFile, self.read(open_vectors, name))
+        is_for_bits = options.metric in ("hamming", "jaccard")
+        if options.packed_bits is None and is_for_bits and may_be_packed(file):
             raise InvalidValue(
                 f"{name} holds bytes other than 0 and 1, which may be packed bits; add "
                 "--packed-bits if each byte is eight bits, or --no-packed-bits if it is one value"
             )
+        return PackedBits(file) if options.packed_bits else file, None
 
 
-def _unpacked(name: str, vectors: BinaryFile | list[Any]) -> BinaryFile | list[list[int]]:
-    if not isinstance(vectors, BinaryFile):
-        with suppress(TypeError, ValueError):
-            return [list(unpacked_bits(bytes(row))) for row in vectors]
-    elif vectors.dtype in _PLAIN_BYTES:
-        return PackedBits(vectors)
-    needed = "uint8, int8, or text with integers from 0 to 255"
-    raise InvalidValue(f"--packed-bits is for bytes, but {name} does not hold {needed}")
+def _bits_in(name: str, table: Table) -> list[list[int]]:
+    if not all(type(x) is int and -128 <= x < 256 for row in table.points for x in row):
+        raise InvalidValue(f"--packed-bits is for bytes, but {name} holds other numbers")
+    return [list(unpacked_bits(bytes(int(x) % 256 for x in row))) for row in table.points]
 
 
 def add_points_and_queries(parser: ArgumentParser) -> None:

@@ -20,3 +20,6 @@ __all__ = [
     "write_together",
     "write_vectors",
 ]
+
+# Pickles then hold these public names, and outlive any move of the classes.
+BinaryFile.__module__ = Table.__module__ = __name__

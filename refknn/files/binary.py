@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from refknn.files.cells import Number
 from refknn.files.records import AnyPath
-from refknn.inputs.errors import InvalidValue
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.tables import as_bits
 
 Row = tuple[Number, ...]
@@ -26,6 +26,7 @@ CODES = {
 }
 VECS_TYPES = {".fvecs": "float32", ".ivecs": "int32", ".bvecs": "uint8"}
 BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8", ".i8bin": "int8"}
+_UNPACKED = {"uint8": b"\0\1", "int8": b"\0\1\xff"}  # the bytes that may stand for single bits
 
 
 def format_suffix(path: AnyPath) -> str:
@@ -138,11 +139,19 @@ class PackedBits(BinaryFile):
     """A file of bytes, read as eight coordinates to a byte."""
 
     def __init__(self, file: BinaryFile) -> None:
+        if file.dtype not in _UNPACKED:
+            raise InvalidValue(Option("packed_bits"), f" is for bytes, not {file.dtype}")
         super().__init__(file.path, file._layout)
         self.dimension, self.dtype, self._file = 8 * file.dimension, "bool", file
 
     def block(self, start: int = 0, stop: int | None = None) -> tuple[bytes, str]:
         return unpacked_bits(self._file.block(start, stop)[0]), "<B"
+
+
+def may_be_packed(file: BinaryFile) -> bool:
+    """Whether the file holds bytes, and some are not 0, 1 or -1."""
+    blocks = (file.block(start, start + 4096)[0] for start in range(0, len(file), 4096))
+    return file.dtype in _UNPACKED and any(b.translate(None, _UNPACKED[file.dtype]) for b in blocks)
 
 
 def unpacked_bits(data: bytes) -> bytes:

@@ -45,8 +45,6 @@ class Grid:
     def _usual_width(self) -> int:
         """The usual number of cells, or the most if rows may be short, less trailing delimiters."""
         every = [cells for _, cells in self.text.records]
-        if not every:
-            raise InvalidValue(f"{self.path} has no rows of numbers")
         rows = list(dropwhile(lambda cells: starts_comment(cells[0]), every)) or every
         lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
         by_frequency = [length for length, _ in lengths.most_common()]
@@ -54,8 +52,8 @@ class Grid:
             usual = [row for row in rows if len(row) == length]
             if any(any(map(is_value, row)) for row in usual):
                 return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
-        last = self.text.records[-1][0]
-        raise self.text.error(last, "is the last line, and none is a row of numbers")
+        ending = f"; its last cell is {shown(every[-1][-1])}" if every else ""
+        raise InvalidValue(f"{self.path} has no rows of numbers{ending}")
 
     def _row(self, line: int, cells: list[str]) -> list[str]:
         """The cells of a record that has another length or repeats the header, if it is a row."""
@@ -110,7 +108,7 @@ class Grid:
             if is_row and line < lines[-1]:
                 raise InvalidValue(
                     f"{self.path}, line {line}: every value is missing, and leaving the row out "
-                    "would renumber the rows after it; fill it in, or delete it if it is no point"
+                    "would renumber the rows after it; fill it in, or delete it if it is not data"
                 )
 
     def holds_vectors(self, j: int) -> bool:
@@ -129,7 +127,8 @@ class Grid:
     def row_advice(self, line: int) -> Message:
         """What to do about a faulty row. Leaving out a point would renumber those after it."""
         cells = dict(self.text.records)[line]
-        has_words = any(is_text(cell) for j, cell in enumerate(cells) if j not in self.ignored)
+        texts = (cell for j, cell in enumerate(cells) if j not in self.ignored and is_text(cell))
+        has_words = any(not any(map(str.isdigit, cell)) for cell in texts)
         is_like_data = not has_words or sum(map(is_value, cells)) >= min(2, len(cells) / 2)
         may_be_title = line == self.text.records[0][0] and len(cells) != self.width
         if is_like_data and not may_be_title and line != self.lines[-1]:

@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, takewhile
-from typing import NamedTuple
 
 from refknn.files.cells import counts_up, is_integer, is_text, is_value, shown
 from refknn.files.records import Record, Text, starts_comment
@@ -17,14 +16,6 @@ from refknn.inputs.errors import InvalidValue, Message, Option
 _COMMON_NAMES = frozenset(["class", "label", "target", "category", "species", "name", "id"])
 _DAMAGED_NUMBER = re.compile(r"^\W*\d|[\dO][.,]\d")
 _HEADER, _NO_HEADER = Option("header", True), Option("header", False)
-
-
-class Parts(NamedTuple):
-    """A table's records, and the names of its columns."""
-
-    data: list[Record]
-    names: list[str] | None = None
-    may_be_prose: bool = False  # the names are the words of a comment, and happen to be as many
 
 
 def fits(cells: list[str], width: int) -> bool:
@@ -47,28 +38,28 @@ class HeaderFinder:
             if sum(map(is_value, cells)) >= max(1, sum(map(is_text, cells)))
         ]
 
-    def parts(self, header: bool | None) -> Parts:
-        """The data and its names. `header` is the caller's word on whether there is one."""
+    def parts(self, header: bool | None) -> tuple[list[Record], list[str] | None, bool]:
+        """The data, its names, and whether those may be the prose of a comment instead."""
         records = self._text.records
         if self._text.attributes or self._text.is_word2vec:
-            return Parts(records, self._text.attributes or None)
+            return records, self._text.attributes or None, False
         comments = list(takewhile(self._is_comment, records))
         rows = records[len(comments) :]
         if header is False or not rows:
-            return Parts(rows)
+            return rows, None, False
         start = self._row_of_names(rows)
         (line, first), below = rows[start], rows[start + 1 :]
         if self._is_header_from_r(rows[start], below, header):
-            return Parts(below, ["", *first])
+            return below, ["", *first], False
         if not self._words(first) and comments and (names := self._names_in(comments[-1][1])):
-            return Parts(rows, names, self._text.delimiter == " " or self._width == 1)
+            return rows, names, self._text.delimiter == " " or self._width == 1
         # Below a comment, a promised header may be either that comment or a row of numbers.
         if header and not (self._is_full(first) and (self._words(first) or not comments)):
             lines = [number for number, _ in comments]
             raise self._no_header(lines if self._is_full(first) else [*lines, line])
         if header or (fits(first, self._width) and self._is_header(line, first, below)):
-            return Parts(below, [_without_hash(first[0]), *first[1 : self._width]])
-        return Parts(rows)
+            return below, [_without_hash(first[0]), *first[1 : self._width]], False
+        return rows, None, False
 
     def _words(self, cells: list[str]) -> list[int]:
         """The columns of numbers in which this row has words."""

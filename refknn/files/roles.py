@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from refknn.files.cells import Number, is_integer, plain_column
+from refknn.files.cells import Number, is_integer, is_text_column, plain_column
 from refknn.files.columns import Table
 from refknn.files.grid import Grid
 from refknn.inputs.errors import InvalidValue, Message, Option
@@ -38,8 +38,10 @@ _CHANCE = 0.001  # of a feature matching the classes by accident
 def refuse_column(grid: Grid, j: int, sign: str | None) -> None:
     """Refuse a column that shows a sign of not being a coordinate, unless the caller keeps it."""
     if sign and j not in grid.kept:
-        fault = "this column {}; leave it out with {} or, if it is a coordinate, pass {}"
-        raise grid.error(0, j, Message.of(fault, sign, grid.ignoring(j), grid.keeping(j)))
+        advice = Message(f"this column {sign}; leave it out with ", grid.ignoring(j))
+        if not is_text_column(grid.columns[j]):
+            advice = Message(advice, " or, if it is a coordinate, pass ", grid.keeping(j))
+        raise grid.error(0, j, advice)
 
 
 def refuse_ids(grid: Grid, columns: list[int], may_count: bool = False) -> None:
@@ -64,17 +66,19 @@ def id_sign(grid: Grid, j: int) -> str | None:
     return id_name_sign(grid, j) or ("counts the rows" if _is_counter(grid.columns[j]) else None)
 
 
-def check_coordinates(grid: Grid, table: Table) -> None:
-    """Refuse IDs, even those with no name, and a column named like a label: points have none."""
-    refuse_ids(grid, grid.offered)
-    columns = table.feature_columns
+def refuse_labels(grid: Grid, columns: list[int]) -> None:
+    """Refuse a column of points or queries that is named like a label."""
     for j in columns if grid.header and grid.width > 1 else []:
         if _is_named(grid.name(j), _LABEL_NAME) and not grid.holds_vectors(j):
             refuse_column(grid, j, "is named like a label")
-    first = [point[0] for point in table.points]
-    may_be_ids = not grid.header and columns[0] == 0 and not grid.holds_vectors(0)
-    if may_be_ids and len(set(first)) == len(first) > 2 and _are_whole(first):
-        spread, *others = map(_deviation, zip(*table.points))
+
+
+def refuse_unnamed_ids(grid: Grid, points: list[list[Number]]) -> None:
+    """Refuse a first column of distinct whole numbers that would decide every distance."""
+    first = [point[0] for point in points]
+    may_be_ids = not grid.header and grid.offered[0] == 0 and not grid.holds_vectors(0)
+    if may_be_ids and _are_whole(first) and len(set(first)) == len(first) > 2:
+        spread, *others = map(_deviation, zip(*points))
         if spread > _ID_SPREAD * max(others, default=0) > 0:
             sign = "looks like IDs: distinct whole numbers, far more spread out than the others"
             refuse_column(grid, 0, sign)
@@ -95,9 +99,8 @@ def check_indices(path: str, names: Sequence[str], rows: list[list[Number]], que
     else:
         return
     raise InvalidValue(
-        f"{path} is not a table of indices, since {cause}. It needs one row for each query, with "
-        "only the neighbours' indices; save it so or, if it has such rows, leave out the other "
-        "columns with ",
+        f"{path} is not a table of indices, since {cause}. Save it with one row for each query and "
+        "only the neighbours in it or, if it has those rows, name its other columns in ",
         Option("ignore"),
     )
 
@@ -158,7 +161,7 @@ def check_features(table: Table, is_scaled: bool, is_regression: bool) -> None:
         if j in table.kept_columns:
             continue
         if may_match and distinct == classes == len(set(zip(values, table.labels))):
-            sign = f"is the label under another name: it has one value for each {table.label_name}"
+            sign = f"is the label under another name: it matches {table.label_name} one to one"
         elif axis == widest and _are_like_ids(table, j, values, is_scaled):
             sign = (
                 f"looks like an ID: it has {distinct} different whole numbers in {len(values)} "

@@ -73,6 +73,7 @@ def read_table(
     else:
         dropped = [j for j in offered if _is_dropped(grid.columns[j], missing, drop_text)]
         features = sorted(set(offered) - set(dropped))
+        roles.refuse_ids(grid, features)
     if not features:
         fault = f"{grid.path} has {grid.width} column(s), and none is left as a feature"
         raise InvalidValue(fault, "; if it has no labels, use ", Option("label", None))
@@ -82,8 +83,6 @@ def read_table(
     if len(gaps) == len(grid.lines):
         raise InvalidValue(f"every row of {grid.path} has a missing cell; ignore the empty columns")
     table = table_of(grid.without(gaps) if gaps else grid, features, target, labels)
-    if not like:
-        roles.refuse_ids(grid, features)
     lines = [grid.lines[i] for i in sorted(gaps)]
     return table._replace(dropped_lines=lines, dropped_columns=list(map(grid.name, dropped)))
 
@@ -93,10 +92,13 @@ def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[R
     grid = Grid(path, options, _column_names(like))
     grid.refuse_doubtful_first_row()
     grid.refuse_empty_rows()
-    if like:
-        return table_of(grid, _features_like(like, grid, grid.offered)[0])
-    table = table_of(grid, grid.offered)
-    roles.check_coordinates(grid, table)
+    features = _features_like(like, grid, grid.offered)[0] if like else grid.offered
+    if not like or (grid.header and not like.header):  # or else the points have settled the roles
+        roles.refuse_ids(grid, features)
+        roles.refuse_labels(grid, features)
+    table = table_of(grid, features)
+    if not like:
+        roles.refuse_unnamed_ids(grid, table.points)
     return table
 
 

@@ -19,6 +19,7 @@ def csv(rows, header=""):
         (",\n1,2\n3,4\n", 1),
         ("1\t2\n\t\n3\t4\n", 2),
         ("1 2\n \n3 4\n", 2),
+        ('v\n"[None,1]"\n"[1,2]"\n"[3,4]"\n', 2),
         ("x\n1\n\n3\n4\n", 3),
         ("x\n\n1\n3\n", 2),
         ('v\n"[1,2]"\n\n"[3,4]"\n"[5,6]"\n', 3),
@@ -122,6 +123,13 @@ def test_the_label_under_another_name_is_no_feature(refknn, sizes, options, is_r
     run = refknn(f"evaluate table.csv -k 1 --cv 2 {options}")
     assert run.status == (2 if is_refused else 0)
     assert ("code is the label under another name" in run.err) == is_refused
+
+
+def test_advice_names_the_file_that_it_is_for(refknn):
+    write(points="1,2\n3,4\n5,7\n", queries="x,label\n1,2\n", pairs="query,found\n0,1\n1,0\n2,1\n")
+    assert "--for queries.csv --ignore label" in refknn("search points.csv queries.csv -k 1").err
+    assert refknn("check points.csv self pairs.csv").err.endswith("--for pairs.csv --ignore\n")
+    assert refknn("check points.csv self pairs.csv --for pairs.csv --ignore query").status == 0
 
 
 def test_a_model_learns_from_a_column_of_vectors(refknn):

@@ -10,7 +10,21 @@ from refknn.files import printing_errors, read_table, read_vectors, write_vector
 from refknn.files.cells import number_parser, plain_column
 
 PIECES = [*'\n\n\n\n,,,;;\t  |"".-#?e\r\ufeff\xa00012', "3.5", "1,234", "1e999", "1e-999", "nan"]
-WORDS = ["x", "id", "class", "sep=", "\u0663", "\u0130nf"]
+WORDS = [
+    "[1,2]",
+    "[",
+    "]",
+    '"[',
+    "2 2\n",
+    "@relation\n",
+    "@data\n",
+    "x",
+    "id",
+    "class",
+    "sep=",
+    "\u0663",
+    "\u0130nf",
+]
 TEXTS = st.lists(st.sampled_from(PIECES + WORDS), min_size=4, max_size=40).map("".join)
 DIALECTS = st.fixed_dictionaries(
     {},

@@ -18,7 +18,7 @@ TWINS = "x,x,kind\n1,2,a\n3,5,b\n"
         ("1,2,a\n3,5,b\n", {"label": "kind"}, "has no header; give a position"),
         ("x,y,kind\n1,?,a\n?,5,b\n", {"missing": "drop_rows"}, "every row .* has a missing cell"),
         (TWINS, {"like": [[1, 2]]}, "it must be a Table"),
-        ("# 1\n# 2\n", {}, "none is a row of numbers"),
+        ("# 1\n# 2\n", {}, "has no rows of numbers"),
     ],
 )
 def test_a_tables_options(saved, text, options, message):

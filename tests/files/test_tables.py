@@ -1,5 +1,7 @@
 """Each way of saving a table gives the clean file's result, or a message with the cause."""
 
+import pickle
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -179,6 +181,21 @@ def test_a_quoted_cell_may_span_lines_but_not_rows(saved):
     assert read_table(saved('x,k\n1,"a\n12 b"\n2,c')).labels == ["a\n12 b", "c"]
     with pytest.raises(ValueError, match=r"line 2: .*down to line 4"):
         read_table(saved('x,k\n1,"a\n2,b\n3,12"\n4,c'))
+
+
+def test_a_table_pickles_under_its_public_name_and_older_pickles_open(saved):
+    table = read_table(saved(CLEAN))
+    assert b"refknn.files\nTable" in pickle.dumps(table, 0)
+    fields = pickle.dumps(table[:11], 2)[2:-1]  # the releases had no twelfth
+    old = pickle.loads(b"\x80\x02crefknn.files.tables\nTable\n" + fields + b"\x81.")
+    assert old[:11] == table[:11] and read_table(saved("y,x\n8,7"), like=old).points == [[7, 8]]
+
+
+@pytest.mark.parametrize("row", ["1,2,'a b'", "1\t2 'a b' % hm", '1, 2,\t"a b"%', "1,2,a b"])
+def test_arff_has_comments_and_several_separators(saved, row):
+    top = "@relation r\n@attribute x real % one\n@attribute y real\n@attribute k string\n@data\n"
+    table = read_table(saved(f"{top}{row}\n3,4,'5%'\n"))
+    assert table[:3] == ([[1, 2], [3, 4]], ["a b", "5%"], ["x", "y"])
 
 
 def test_a_table_prints_in_a_line(saved):
