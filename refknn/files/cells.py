@@ -54,7 +54,8 @@ def is_text(cell: str) -> bool:
 
 def is_text_column(cells: Sequence[str]) -> bool:
     """Whether words outnumber values. A few words among numbers may be mistakes instead."""
-    return sum(map(is_text, cells)) > sum(map(is_value, cells))
+    filled = [cell for cell in cells if not is_missing(cell)]
+    return len(filled) > 2 * sum(map(is_value, filled))
 
 
 def has_mark(text: str) -> bool:

@@ -66,11 +66,12 @@ class Grid:
         if fits(cells, width):
             return cells[:width]
         advice = self.row_advice(line)
+        may_be_header = self.may_have_header and line == self.lines[0]
         below_top = (text.lines[n].strip() for n in self.lines[1:])
         may_be_one_column = width == 1 or (width == 2 and len(cells) == 1 and is_text(cells[0]))
         if text.delimiter == "," and may_be_one_column and all(map(is_numeral, below_top)):
             advice = Message("if commas are decimal marks, pass ", Option("decimal", ","))
-        elif line == self.lines[0] and len(cells) == width - 1 and all(map(is_text, cells)):
+        elif may_be_header and len(cells) == width - 1 and all(map(is_text, cells)):
             from_r = "; if it is R's header, above row names, pass ", Option("header", True)
             advice = Message(advice, *from_r)
         raise text.error(line, f"has {len(cells)} cell(s) where other rows have {width}; ", advice)

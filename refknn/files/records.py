@@ -124,7 +124,7 @@ class Text:
         """Whether the first line is "n d", above n rows of a word and d numbers. It is removed."""
         filled = (number for number, line in self.lines.items() if line.strip(" \t,;"))
         first, second = next(filled, 0), next(filled, 0)
-        counts = second and re.fullmatch(r"\s*(\d{1,18})\s+(\d{1,9})\s*", self.lines[first])
+        counts = second and re.fullmatch(r"\s*([1-9]\d{0,17})\s+(\d{1,9})\s*", self.lines[first])
         if not counts:
             return False
         word, *values = _words(self.lines[second])
@@ -134,24 +134,25 @@ class Text:
             return False
         rows = 1 + sum(1 for _ in filled)
         if rows != int(counts[1]):
-            fault = f"promises {counts[1]} words in word2vec's format, but {rows} follow; if "
-            advice = "the file was shortened on purpose, pass {} and {}"
-            raise self.error(
-                first, fault, Message.of(advice, self.skipping(first), Option("ignore", 0))
-            )
+            fault = f"promises {counts[1]} words, as word2vec's format does, but {rows} follow; "
+            advice = "if that is intended, pass ", self.skipping(first), " and "
+            raise self.error(first, fault, *advice, Option("ignore", 0))
         del self.lines[first]
         return True
 
+    def _sample(self) -> list[str]:
+        """Some lines that are sure to be data, and not titles or the prose in a quoted cell."""
+        last = (line for line in reversed(self.lines.values()) if _has_value(line))
+        lines = list(islice((line for line in last if not starts_comment(line)), 2 * _SAMPLE))
+        lines = lines[: (len(lines) + 1) // 2]
+        # If most rows are short, only the longest may have a delimiter.
+        longest = filter(_has_value, nlargest(_SAMPLE, self.lines.values(), key=len))
+        lines += [line for line in longest if not _has_word(line) and line not in lines]
+        return [line for line in lines if re.search(f'"{VECTOR}"', line)] or lines
+
     def _likeliest_delimiter(self) -> str:
         """The delimiter that cuts the most numbers out of a sample of the lines."""
-        decimal, lines = self.decimal, self.lines.values()
-        last = (line for line in reversed(lines) if _has_value(line))
-        chosen = list(islice((line for line in last if not starts_comment(line)), 2 * _SAMPLE))
-        chosen = chosen[: (len(chosen) + 1) // 2]  # the last lines are not titles
-        # Nor are long lines without words, which alone have delimiters if most rows are short.
-        longest = filter(_has_value, nlargest(_SAMPLE, lines, key=len))
-        chosen += [line for line in longest if not _has_word(line) and line not in chosen]
-        chosen = [line for line in chosen if re.search(f'"{VECTOR}"', line)] or chosen  # not prose
+        decimal, chosen = self.decimal, self._sample()
         sample = [_masked(line).strip() for line in chosen]
         # The first wins a tie: "1,5;2,5" holds two numbers either way.
         found = [mark for mark in "\t;|," if mark != decimal and any(mark in s for s in sample)]

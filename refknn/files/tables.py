@@ -76,7 +76,8 @@ def read_table(
         roles.refuse_ids(grid, features)
     if not features:
         fault = f"{grid.path} has {grid.width} column(s), and none is left as a feature"
-        raise InvalidValue(fault, "; if it has no labels, use ", Option("label", None))
+        advice = Message("; if it has no labels, use ", Option("label", None))
+        raise InvalidValue(fault, "" if target is None else advice)
     gaps = set() if target is None else _unlabelled_rows(grid, target, missing)
     if missing == "drop_rows":
         gaps |= {i for j in features for i, cell in enumerate(grid.columns[j]) if is_missing(cell)}
