@@ -87,7 +87,9 @@ def _seeded(draw: st.DrawFn, plan: Plan, p: Any) -> tuple[Recipe, Shape]:
         shape = plan.fitted(Shape(*(draw(_up_to(most)) for most in _MOST)))
         distribution = draw(st.sampled_from([*crossing.DISTRIBUTIONS]))
         order = draw(st.sampled_from([*crossing.ORDERS]))
-        combination = crossing.Combination(shape[0], distribution, shape[1], shape.k, order, p)
+        combination = crossing.Combination(
+            shape[0], distribution, shape[1], shape.k, order, as_metric(p)
+        )
         recipe = combination.recipe()
     while shape.work > _WORK and shape.points > 1:
         points, dimension, queries, k = shape

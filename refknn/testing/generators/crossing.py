@@ -1,19 +1,23 @@
 """Cases in which two things meet, such as many points and many dimensions.
 
-Each has a size, a dimension, a k, a distribution, an order and a p. There are thousands of
+Each has a size, a dimension, a k, a distribution, an order and a metric. There are thousands of
 combinations, but about a hundred are enough for every pair of values to meet.
 """
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import combinations, product
+from heapq import nlargest
+from itertools import combinations, cycle, product, repeat
 from operator import sub
 from typing import Any, NamedTuple
 
+from refknn.inputs.points import rows_of
 from refknn.learn.draws import Draws
+from refknn.metrics import Metric
 from refknn.testing.generators import distributions
-from refknn.testing.generators.distributions import Input, Sampler, Shape, Table
+from refknn.testing.generators.distributions import Drawn, Row, Sampler, Shape, moved, scaled
+from refknn.testing.generators.ranges import Table, values_in
 from refknn.testing.generators.recipes import Recipe
 
 _WORK = 700_000  # for a case's queries, as `Shape.work` counts it
@@ -21,23 +25,39 @@ _LARGE = 60_000  # values in the points; each larger table is made only once
 _MOST_VALUES = 600_000  # in the points of a combination that is drawn at random
 
 
-def _drifting(points: Table, query: list[float]) -> Table:
+def _drifting(points: Table, query: Row) -> Table:
     """In eight stages, each of which lies beyond the one before."""
-    steps = [max(column) - min(column) for column in zip(*points[:9])]
-    stages = (8 * i // len(points) for i in range(len(points)))
-    return [[x + stage * step for x, step in zip(row, steps)] for row, stage in zip(points, stages)]
+    step = [max(column) - min(column) for column in zip(*points[:9])]
+    stages, count = [scaled(step, stage) for stage in range(8)], len(points)
+    return moved(points, [stages[8 * i // count] for i in range(count)])
 
 
-def _gap(x: list[float], y: list[float]) -> float:
-    """The Manhattan distance, which unlike `math.dist` is the same on every Python."""
-    return math.fsum(map(abs, map(sub, x, y)))
+def _gaps(points: Table, centre: Row) -> list[float]:
+    """Manhattan distances, which unlike `math.dist` are the same on every Python."""
+    differences = map(abs, map(sub, values_in(points), cycle(centre)))
+    return list(map(math.fsum, rows_of(len(centre), differences)))
+
+
+def _by_gap(points: Table, centre: Row, reverse: bool = False) -> Table:
+    order = sorted(range(len(points)), key=_gaps(points, centre).__getitem__, reverse=reverse)
+    return [points[i] for i in order]
+
+
+def _farthest(points: Table, centre: Row, count: int) -> Table:
+    """The points with the largest gaps from the centre, in order."""
+    lengths = list(map(math.dist, points, repeat(centre)))
+    longest = [points[i] for i in nlargest(count, range(len(points)), key=lengths.__getitem__)]
+    # At least `count` gaps reach this, and a gap is at most √d times the Euclidean distance.
+    least = min(_gaps(longest, centre)) / math.sqrt(len(centre)) * 0.999
+    candidates = [point for point, length in zip(points, lengths) if length >= least]
+    return _by_gap(candidates, centre, reverse=True)[:count]
 
 
 # Of values that serve equally well, the covering takes the first.
 SIZES = 40, 330, 1100, 4200, 17_000
 DIMENSIONS = 70, 18, 5, 2, 1
 KS = 5, 35, 1, 300
-DISTRIBUTIONS: dict[str, Callable[[Sampler], Input]] = {
+DISTRIBUTIONS: dict[str, Callable[[Sampler], Drawn]] = {
     "uniform": distributions.uniform,
     "clusters": distributions.clusters,
     "outliers": distributions.outliers,
@@ -50,12 +70,12 @@ DISTRIBUTIONS: dict[str, Callable[[Sampler], Input]] = {
     "axes": distributions.near_axes,
     "sphere": distributions.unit_vectors,
 }
-ORDERS: dict[str, Callable[[Table, list[float]], Table]] = {  # of the points, given the first query
+ORDERS: dict[str, Callable[[Table, Row], Table]] = {  # of the points, given the first query
     "shuffled": lambda points, _: points,
-    "sorted": lambda points, _: sorted(points),
+    "sorted": lambda points, _: sorted(points, key=tuple),
     "drifting": _drifting,
-    "approaching": lambda points, query: sorted(points, key=partial(_gap, query), reverse=True),
-    "receding": lambda points, query: sorted(points, key=partial(_gap, query)),
+    "approaching": partial(_by_gap, reverse=True),
+    "receding": _by_gap,
 }
 
 
@@ -65,7 +85,7 @@ class Combination(NamedTuple):
     dimension: int
     k: int
     order: str
-    p: Any
+    metric: Metric
 
     def recipe(self) -> Recipe:
         """The recipe, with as many queries as a fixed amount of work allows."""
@@ -78,37 +98,41 @@ class Combination(NamedTuple):
             f"{self.size},{self.dimension},{queries},{self.k}",
         )
 
-    def _drawn(self, draw: Sampler) -> Input:
-        """Three queries in four lie by a point: an outermost, a late one, and exactly at any."""
+    def _drawn(self, draw: Sampler) -> Drawn:
+        """The queries take turns: as drawn, by an outermost point, by a late one, and at any."""
         points, queries = DISTRIBUTIONS[self.distribution](draw)
         points = ORDERS[self.order](points, queries[0])
-        outermost = sorted(points, key=partial(_gap, points[len(points) // 2]), reverse=True)
+        outermost = _farthest(points, points[len(points) // 2], 1 + (len(queries) - 1) // 4)
+        placed = []
         for number, query in enumerate(queries):
             turn, kind = divmod(number, 4)
             i = turn % len(points)
             point = (query, outermost[i], points[~i], points[draw.below(len(points))])[kind]
-            queries[number] = [x + (y - x) / 64 * (kind < 3) for x, y in zip(point, query)]
-        return points, queries
+            pull = 1 / 64 if kind < 3 else 0
+            placed.append([x + (y - x) * pull for x, y in zip(point, query)])
+        return points, placed
 
 
-_SIZE, _DIMENSION, _K, _P = map(Combination._fields.index, ("size", "dimension", "k", "p"))
+_SIZE, _DIMENSION, _K, _METRIC = map(
+    Combination._fields.index, ("size", "dimension", "k", "metric")
+)
 
 
 def _is_possible(row: dict[int, Any]) -> bool:
     return bool(row.get(_K, 1) <= row.get(_SIZE, math.inf))
 
 
-def covering(ps: Sequence[Any]) -> list[Combination]:
+def covering(metrics: Sequence[Metric]) -> list[Combination]:
     """Few combinations among which every pair of values meets, chosen greedily.
 
-    The first p, for which code is likeliest to have shortcuts, gets every pair of the other five.
+    The first metric, where code is likeliest to have shortcuts, gets every pair of the other five.
     """
-    factors: list[Sequence[Any]] = [SIZES, [*DISTRIBUTIONS], DIMENSIONS, KS, [*ORDERS], ps]
+    factors: list[Sequence[Any]] = [SIZES, [*DISTRIBUTIONS], DIMENSIONS, KS, [*ORDERS], metrics]
     settings = [[(factor, value) for value in values] for factor, values in enumerate(factors)]
     pairs = [pair for two in combinations(settings, 2) for pair in product(*two)]
     pairs = [pair for pair in pairs if _is_possible(dict(pair))]
     # The largest sizes go first, while each of their few cases can still make many pairs meet.
-    pairs.sort(key=lambda pair: (_P in dict(pair), -dict(pair).get(_SIZE, 0)))
+    pairs.sort(key=lambda pair: (_METRIC in dict(pair), -dict(pair).get(_SIZE, 0)))
     unmet = dict.fromkeys(map(frozenset, pairs))
 
     def merit(chosen: dict[int, Any], setting: tuple[int, Any]) -> int:
@@ -121,7 +145,7 @@ def covering(ps: Sequence[Any]) -> list[Combination]:
 
     found = []
     while unmet:
-        chosen = {_P: ps[0], **dict(next(iter(unmet)))}
+        chosen = {_METRIC: metrics[0], **dict(next(iter(unmet)))}
         for factor in sorted(set(range(len(factors))) - set(chosen)):
             chosen.update([max(settings[factor], key=partial(merit, chosen))])
         for pair in combinations(chosen.items(), 2):
@@ -130,7 +154,7 @@ def covering(ps: Sequence[Any]) -> list[Combination]:
     return found
 
 
-def at_random(ps: Sequence[Any], draws: Draws) -> Iterator[Combination]:
+def at_random(metrics: Sequence[Metric], draws: Draws) -> Iterator[Combination]:
     """Combinations without end, whose numbers also take the values between and beyond the usual."""
 
     def up_to(most: int) -> int:
@@ -140,6 +164,6 @@ def at_random(ps: Sequence[Any], draws: Draws) -> Iterator[Combination]:
     while True:
         size = 4 + up_to(40_000)
         dimension, k = up_to(min(2048, _MOST_VALUES // size)), up_to(min(size, 1100))
-        choices: list[Sequence[Any]] = [[*DISTRIBUTIONS], [*ORDERS], ps]
-        distribution, order, p = (each[draws.below(len(each))] for each in choices)
-        yield Combination(size, distribution, dimension, k, order, p)
+        choices: list[Sequence[Any]] = [[*DISTRIBUTIONS], [*ORDERS], metrics]
+        distribution, order, metric = (each[draws.below(len(each))] for each in choices)
+        yield Combination(size, distribution, dimension, k, order, metric)

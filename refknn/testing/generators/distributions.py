@@ -1,16 +1,22 @@
-"""Ways to draw hostile points and queries. `recipes.py` says which mistake each one catches."""
+"""Ways to draw hostile points and queries. `recipes.py` says which mistake each one catches.
+
+The order in which numbers are drawn fixes every case's values, so it must never change.
+"""
 
 import math
-from collections.abc import Callable
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from itertools import cycle, repeat, starmap
+from operator import add, mul
+from typing import NamedTuple
 
+from refknn.inputs.points import rows_of
 from refknn.learn.draws import Draws
-from refknn.testing.generators.ranges import degree
+from refknn.metrics import Lp, Metric
+from refknn.testing.generators.ranges import Table, degree, values_in
 from refknn.testing.rounding.floats import FloatType
 
-Table = list[list[float]]
-Input = tuple[Table, Table]  # points and queries
+Row = Sequence[float]
+Drawn = tuple[Table, Table]  # points and queries, whose values are floats
 
 
 class Shape(NamedTuple):
@@ -26,21 +32,29 @@ class Shape(NamedTuple):
 
 
 class Sampler:
-    """Draws the coordinates of one case, whose shape, float type and p it knows."""
+    """Draws the coordinates of one case, whose shape, float type and metric it knows."""
 
-    def __init__(self, draws: Draws, shape: Shape, floats: FloatType, p: Any) -> None:
+    def __init__(self, draws: Draws, shape: Shape, floats: FloatType, metric: Metric) -> None:
         self.below, self.fraction = draws.below, draws.fraction
-        self.shape, self.floats, self.p = shape, floats, p
+        self.choices = draws.with_replacement
+        self.shape, self.floats, self.metric = shape, floats, metric
 
-    def table(self, rows: int, value: Callable[[int], float]) -> Table:
+    def rows(self, count: int, size: float = 4.0) -> list[Row]:
+        """Rows whose values are uniform from -size to size. It is far quicker than `table`."""
+        fractions = starmap(self.fraction, repeat((), count * self.shape.dimension))
+        width = 2.0 * size
+        return list(rows_of(self.shape.dimension, [width * x - size for x in fractions]))
+
+    def table(self, count: int, value: Callable[[int], float]) -> list[list[float]]:
         """Rows of coordinates, each drawn for its axis."""
-        return [[value(axis) for axis in range(self.shape.dimension)] for _ in range(rows)]
+        values = map(float, map(value, [*range(self.shape.dimension)] * count))
+        return list(map(list, rows_of(self.shape.dimension, values)))
 
-    def alike(self, value: Callable[[int], float]) -> Input:
+    def alike(self, value: Callable[[int], float]) -> Drawn:
         """Points and queries from one distribution."""
-        return self.table(self.shape.points, value), self.table(self.shape.queries, value)
+        return self.apart(value, value)
 
-    def apart(self, point: Callable[[int], float], query: Callable[[int], float]) -> Input:
+    def apart(self, point: Callable[[int], float], query: Callable[[int], float]) -> Drawn:
         """Points from one distribution and queries from another."""
         return self.table(self.shape.points, point), self.table(self.shape.queries, query)
 
@@ -62,22 +76,23 @@ class Sampler:
         return math.ldexp(1, round(0.8 * least_normal / power))
 
 
-def uniform(draw: Sampler) -> Input:
+def uniform(draw: Sampler, size: float = 4.0) -> tuple[list[Row], list[Row]]:
     """The usual random test."""
-    return draw.alike(draw.signed)
+    return draw.rows(draw.shape.points, size), draw.rows(draw.shape.queries, size)
 
 
-def tiny(draw: Sampler) -> Input:
+def tiny(draw: Sampler) -> Drawn:
     """A grid so fine that its powers only just stay normal."""
-    unit = draw.tiny_unit(degree(draw.p))
+    unit = draw.tiny_unit(degree(draw.metric))
     return draw.alike(lambda _: draw.whole(30) * unit)
 
 
-def near_ties(draw: Sampler, part_of_bits: float = 1) -> Input:
+def near_ties(draw: Sampler, part_of_bits: float = 1) -> Drawn:
     """Queries all but halfway between lattice points, whose clusters a cut divides."""
     side = 2 + draw.shape.points // (3 * 4 ** (draw.shape.dimension - 1))
     hair = min(1 / 16, draw.power_of_two(-part_of_bits, max(4, side.bit_length())))
-    points, queries = draw.apart(lambda _: draw.below(side), lambda _: draw.below(side - 1))
+    points = draw.table(draw.shape.points, lambda _: draw.below(side))
+    queries = draw.table(draw.shape.queries, lambda _: draw.below(side - 1))
     for point in points:
         point[draw.below(len(point))] += draw.whole(2) * hair
     for query in queries:
@@ -85,21 +100,21 @@ def near_ties(draw: Sampler, part_of_bits: float = 1) -> Input:
     return points, queries
 
 
-def copies(draw: Sampler) -> Input:
+def copies(draw: Sampler) -> Drawn:
     """Three places, one of which has most of the points. They are the first queries too."""
-    places, queries = draw.table(3, draw.signed), draw.table(draw.shape.queries, draw.signed)
+    places, queries = draw.rows(3), draw.rows(draw.shape.queries)
     points = [places[(draw.below(8) > 0) + (draw.below(8) > 0)] for _ in range(draw.shape.points)]
     return points, [*reversed(places), *queries][: len(queries)]
 
 
-def own_queries(draw: Sampler) -> Input:
+def own_queries(draw: Sampler) -> Drawn:
     """The points are their own queries: on a grid if k is odd."""
     on_grid = draw.shape.k % 2
     points = draw.table(draw.shape.points, lambda _: draw.whole(3) if on_grid else draw.signed())
     return points, points[: draw.shape.queries]
 
 
-def repeated_queries(draw: Sampler) -> Input:
+def repeated_queries(draw: Sampler) -> Drawn:
     """Every other query repeats the one before, wholly or but for its last coordinate."""
     points, queries = uniform(draw)
     for i in range(1, len(queries), 2):
@@ -107,41 +122,44 @@ def repeated_queries(draw: Sampler) -> Input:
     return points, queries
 
 
-def in_order(draw: Sampler) -> Input:
+def in_order(draw: Sampler) -> Drawn:
     """Sorted points: rising if k is odd, and falling if it is even."""
     points, queries = uniform(draw)
-    return sorted(points, reverse=draw.shape.k % 2 == 0), queries
+    return sorted(points, key=tuple, reverse=draw.shape.k % 2 == 0), queries
 
 
-def medians(draw: Sampler) -> Input:
+def medians(draw: Sampler) -> Drawn:
     """Queries at the points on each side of the median on the first axis, and of the quartiles."""
     points, queries = uniform(draw)
-    ranked, count = sorted(points), len(points)
+    ranked, count = sorted(points, key=tuple), len(points)
     ranks = [
         count * eighths // 8 + step for eighths in (4, 2, 6, 1, 3, 5, 7) for step in (-1, 0, 1)
     ]
     return points, [*(ranked[rank % count] for rank in ranks), *queries][: len(queries)]
 
 
-def clusters(draw: Sampler) -> Input:
+def clusters(draw: Sampler) -> Drawn:
     """Four tight clusters, with every other query in one of them."""
-    centres = draw.table(4, lambda _: 16 * draw.signed())
-    points, queries = uniform(draw)
-    for row in points + queries[::2]:
-        row[:] = [x / 8 + centre for x, centre in zip(row, centres[draw.below(4)])]
+    centres = draw.rows(4, 64.0)
+    points, queries = draw.rows(draw.shape.points, 0.5), draw.rows(draw.shape.queries)
+    points = moved(points, draw.choices(centres, len(points)))
+    inside = [scaled(query, 1 / 8) for query in queries[::2]]
+    queries[::2] = moved(inside, draw.choices(centres, len(inside)))
     return points, queries
 
 
-def outlier(draw: Sampler) -> Input:
+def outlier(draw: Sampler) -> Drawn:
     """One coordinate is so large that the others vanish beside it."""
     points, queries = uniform(draw)
-    points[draw.below(len(points))][0] = draw.power_of_two(1, 4)
+    i = draw.below(len(points))
+    points[i] = (draw.power_of_two(1, 4), *points[i][1:])
     return points, queries
 
 
-def sparse(draw: Sampler) -> Input:
+def sparse(draw: Sampler) -> Drawn:
     """Zeros, but for two coordinates and the last. One point and one query are all zeros."""
-    points, queries = draw.alike(lambda _: 0)
+    rows = [[0.0] * draw.shape.dimension for _ in range(draw.shape.points + draw.shape.queries)]
+    points, queries = rows[: draw.shape.points], rows[draw.shape.points :]
     for row in points[1:] + queries[1:]:
         for axis in draw.below(len(row)), draw.below(len(row)):
             row[axis] = draw.whole(2)
@@ -149,85 +167,93 @@ def sparse(draw: Sampler) -> Input:
     return points, queries
 
 
-def wide_last_axis(draw: Sampler) -> Input:
+def wide_last_axis(draw: Sampler) -> Drawn:
     """Points that a tree will cut on their last axis."""
     return draw.alike(lambda axis: draw.signed() / (1 if axis == draw.shape.dimension - 1 else 64))
 
 
-def block_edges(draw: Sampler) -> Input:
+def block_edges(draw: Sampler) -> Drawn:
     """Queries beside the last point, the first, and those where a block may end or begin."""
     points, queries = uniform(draw)
     sizes = sorted([2**n for n in range(3, 17)] + [100, 500, 1000, 10_000], reverse=True)
     edges = [-1, 0, *(edge for size in sizes for edge in (size - 1, size) if edge < len(points))]
-    for query, edge in zip(queries, edges):
-        query[:] = [x + shift / len(points) / 16 for x, shift in zip(points[edge], query)]
+    for i, edge in enumerate(edges[: len(queries)]):
+        queries[i] = [x + shift / len(points) / 16 for x, shift in zip(points[edge], queries[i])]
     return points, queries
 
 
-def timestamps(draw: Sampler) -> Input:
+def timestamps(draw: Sampler) -> Drawn:
     """Unix seconds, or the largest like them that the type holds, beside columns from 0 to 1."""
     now = min(1_790_000_000, draw.power_of_two(1, -3))
     return draw.alike(lambda axis: draw.fraction() if axis else now + draw.below(4))
 
 
-def largest(draw: Sampler) -> Input:
+def nanoseconds(draw: Sampler) -> Drawn:
+    """Unix times that no float holds. These alone are drawn as ints."""
+    points, dimension, queries, _ = draw.shape
+    now = 1_790_000_000_123_456_789
+    rows = [[now + draw.below(200) for _ in range(dimension)] for _ in range(points + queries)]
+    return rows[:points], rows[points:]
+
+
+def largest(draw: Sampler) -> Drawn:
     """Values whose distances are in range, though their squares are not."""
-    power = 1 if isinstance(draw.p, str) else max(1, 1 / float(draw.p))
+    power = max(1, 1 / float(draw.metric)) if isinstance(draw.metric, Lp) else 1
     unit = draw.floats.largest / 32 / draw.shape.dimension**power
-    unit = math.sqrt(unit) if draw.p == "dot" else unit
+    unit = math.sqrt(unit) if draw.metric.name == "dot" else unit
     return draw.alike(lambda _: draw.signed() * unit)
 
 
-def offset(draw: Sampler) -> Input:
+def offset(draw: Sampler) -> Drawn:
     """So far from the origin that only a few digits tell the points apart."""
-    far = draw.power_of_two(1, -7)
-    return draw.alike(lambda _: far + draw.signed())
+    far = [draw.power_of_two(1, -7)] * draw.shape.dimension
+    points, queries = uniform(draw)
+    return moved(points, repeat(far)), moved(queries, repeat(far))
 
 
-def minute(draw: Sampler) -> Input:
+def minute(draw: Sampler) -> Drawn:
     """As small as `tiny`, with every digit in use."""
-    unit = 8 * draw.tiny_unit(degree(draw.p))
-    return draw.alike(lambda _: draw.signed() * unit)
+    return uniform(draw, 32 * draw.tiny_unit(degree(draw.metric)))
 
 
-def outliers(draw: Sampler) -> Input:
+def outliers(draw: Sampler) -> Drawn:
     """One tight cluster, and a few points that are scattered far around it."""
     points, queries = uniform(draw)
     far = draw.power_of_two(0.6, 2)
     for _ in range(min(12, 1 + len(points) // 40)):
-        points[draw.below(len(points))] = draw.table(1, lambda _: far * draw.signed())[0]
+        points[draw.below(len(points))] = draw.rows(1, 4 * far)[0]
     return points, queries
 
 
-def beside_outliers(draw: Sampler) -> Input:
+def beside_outliers(draw: Sampler) -> Drawn:
     """Each query is beside its own stray point, which a sample of the points would miss."""
     points, queries = uniform(draw)
-    for query in queries:
-        query[:] = [x * (4, 64)[draw.below(2)] for x in query]
-        points[draw.below(len(points))] = [x + draw.signed() / 8 for x in query]
+    for i, query in enumerate(queries):
+        queries[i] = [x * (4, 64)[draw.below(2)] for x in query]
+        points[draw.below(len(points))] = [x + draw.signed() / 8 for x in queries[i]]
     return points, queries
 
 
-def every_scale(draw: Sampler) -> Input:
+def every_scale(draw: Sampler) -> Drawn:
     """Three clusters, the tightest only a few digits wide, with a query in each by turns."""
-    points, queries = uniform(draw)
-    centres = draw.table(3, draw.signed)
+    (first, *points), queries = uniform(draw)
+    centres = draw.rows(3)
     widths = [draw.power_of_two(-part, 4) for part in (0.9, 0.6, 0.4)]
-    for i, row in chain(enumerate(points[1:]), enumerate(queries)):
-        row[:] = [x * widths[i % 3] + centre for x, centre in zip(row, centres[i % 3])]
-    points[0] = scaled(points[0], 256)
-    return points, queries
+    points, queries = (
+        moved(stretched(rows, cycle(widths)), cycle(centres)) for rows in (points, queries)
+    )
+    return [scaled(first, 256), *points], queries
 
 
-def late_change(draw: Sampler) -> Input:
+def late_change(draw: Sampler) -> Drawn:
     """Small integers whose last coordinate is 0, until the last points and the queries."""
-    points, queries = draw.alike(lambda _: 8 * draw.signed())
-    for row in points[: len(points) * 15 // 16]:
-        row[:] = [*(x // 2 for x in row[:-1]), 0]
+    points, queries = uniform(draw, 32.0)
+    early = len(points) * 15 // 16
+    points[:early] = [(*[x // 2 for x in row[:-1]], 0.0) for row in points[:early]]
     return points, queries
 
 
-def lattice(draw: Sampler) -> Input:
+def lattice(draw: Sampler) -> Drawn:
     """The least grid on which a place has only a few points."""
     side = 1
     while (2 * side) ** draw.shape.dimension < draw.shape.points // 4:
@@ -235,48 +261,57 @@ def lattice(draw: Sampler) -> Input:
     return draw.alike(lambda _: draw.whole(side))
 
 
-def duplicates(draw: Sampler) -> Input:
+def duplicates(draw: Sampler) -> Drawn:
     """Places that have up to about fifty points each."""
-    places = draw.table(3 + draw.shape.points // 50, draw.signed)
-    points = [places[draw.below(len(places))] for _ in range(draw.shape.points)]
-    return points, draw.table(draw.shape.queries, draw.signed)
+    places = draw.rows(3 + draw.shape.points // 50)
+    return draw.choices(places, draw.shape.points), draw.rows(draw.shape.queries)
 
 
-def heavy_tails(draw: Sampler) -> Input:
+def heavy_tails(draw: Sampler) -> Drawn:
     """Most rows are short, and a few are hundreds of times as long."""
-    return each_row(uniform(draw), lambda row: scaled(row, 1 / (draw.fraction() + 1 / 512)))
-
-
-def line(draw: Sampler) -> Input:
-    """Close to a slanting line."""
-    (direction,) = draw.table(1, draw.signed)
-    return each_row(
-        uniform(draw), lambda row: [row[0] * x + y / 64 for x, y in zip(direction, row[::-1])]
+    points, queries = (
+        stretched(rows, [1 / (draw.fraction() + 1 / 512) for _ in rows]) for rows in uniform(draw)
     )
+    return points, queries
 
 
-def near_axes(draw: Sampler) -> Input:
+def line(draw: Sampler) -> Drawn:
+    """Close to a slanting line."""
+    (direction,) = draw.rows(1)
+    points, queries = (
+        moved(
+            stretched([direction] * len(rows), [row[0] for row in rows]),
+            stretched([row[::-1] for row in rows], repeat(1 / 64)),
+        )
+        for rows in uniform(draw)
+    )
+    return points, queries
+
+
+def near_axes(draw: Sampler) -> Drawn:
     """Zeros, but for up to three coordinates."""
-    points, queries = draw.alike(lambda _: 0)
-    for row in (points + queries) * 3:
+    rows = [[0.0] * draw.shape.dimension for _ in range(draw.shape.points + draw.shape.queries)]
+    for row in rows * 3:
         row[draw.below(len(row))] = draw.signed()
-    return points, queries
+    return rows[: draw.shape.points], rows[draw.shape.points :]
 
 
-def unit_vectors(draw: Sampler) -> Input:
+def unit_vectors(draw: Sampler) -> Drawn:
     """On the unit sphere, as embeddings are. In one dimension that would be only two places."""
-    return each_row(uniform(draw), lambda row: normalised(row) if len(row) > 1 else row)
-
-
-def last_coordinate(draw: Sampler) -> Input:
-    """The last coordinate is among the largest, and its sign changes from row to row."""
     points, queries = uniform(draw)
-    for i, row in enumerate(points + queries):
-        row[-1] = (-1) ** i * (4 - draw.fraction())
-    return points, queries
+    if draw.shape.dimension == 1:
+        return points, queries
+    return normalised(points), normalised(queries)
 
 
-def same_points(draw: Sampler) -> Input:
+def last_coordinate(draw: Sampler) -> Drawn:
+    """The last coordinate is among the largest, and its sign changes from row to row."""
+    rows = draw.rows(draw.shape.points + draw.shape.queries)
+    rows = [(*row[:-1], (-1) ** i * (4 - draw.fraction())) for i, row in enumerate(rows)]
+    return rows[: draw.shape.points], rows[draw.shape.points :]
+
+
+def same_points(draw: Sampler) -> Drawn:
     """With an odd number of queries, a point in the middle has moved to the first of them."""
     points, queries = uniform(draw)
     if len(queries) % 2:
@@ -284,16 +319,30 @@ def same_points(draw: Sampler) -> Input:
     return points, queries
 
 
-def each_row(tables: Input, change: Callable[[list[float]], list[float]]) -> Input:
+def each_row(drawn: Drawn, change: Callable[[Row], Row]) -> tuple[list[Row], list[Row]]:
     """The points and queries, each changed in this way."""
-    return list(map(change, tables[0])), list(map(change, tables[1]))
+    return list(map(change, drawn[0])), list(map(change, drawn[1]))
 
 
-def scaled(row: list[float], factor: float) -> list[float]:
+def moved(rows: Table, steps: Iterable[Row]) -> list[Row]:
+    """Each row plus its own step."""
+    return list(rows_of(len(rows[0]), map(add, values_in(rows), values_in(steps)))) if rows else []
+
+
+def stretched(rows: Table, factors: Iterable[float]) -> list[Row]:
+    """Each row times its own factor."""
+    if not rows:
+        return []
+    repeated = map(repeat, factors, repeat(len(rows[0])))
+    return list(rows_of(len(rows[0]), map(mul, values_in(rows), values_in(repeated))))
+
+
+def scaled(row: Row, factor: float) -> Row:
     """The row times a number."""
     return [x * factor for x in row]
 
 
-def normalised(row: list[float]) -> list[float]:
-    """The row over its length, computed in the same way on every Python."""
-    return scaled(row, 1 / math.sqrt(math.fsum([x * x for x in row])))
+def normalised(rows: Table) -> list[Row]:
+    """Each row over its length, computed in the same way on every Python."""
+    squares = rows_of(len(rows[0]), [x * x for x in values_in(rows)])
+    return stretched(rows, [1 / math.sqrt(total) for total in map(math.fsum, squares)])

@@ -10,13 +10,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from refknn.testing.generators import distributions, vectors
-from refknn.testing.generators.distributions import Input, Sampler, Shape
+from refknn.testing.generators.distributions import Drawn, Sampler, Shape
 
 
 class Recipe(NamedTuple):
     name: str
     catches: str
-    make: Callable[[Sampler], Input]
+    make: Callable[[Sampler], Drawn]
     shapes: str  # points,dimension,queries,k of each case
     needs: tuple[str, ...] = ()  # it is left out unless these hold; see `Plan.recipes`
     is_unscaled: bool = False  # whether its values stay as they are, even if powers overflow
@@ -31,7 +31,7 @@ class Recipe(NamedTuple):
         return [Shape(*map(int, each.split(","))) for each in self.shapes.split()]
 
 
-def _all(coordinate: Callable[[Sampler], float]) -> Callable[[Sampler], Input]:
+def _all(coordinate: Callable[[Sampler], float]) -> Callable[[Sampler], Drawn]:
     """Points and queries whose coordinates are all drawn in this way."""
     return lambda draw: draw.alike(lambda _: coordinate(draw))
 
@@ -210,8 +210,7 @@ RECIPES = [
            distributions.uniform, "1500,16,100,10 1000,24,100,100 2000,8,80,50 600,48,80,20",
            ("approximate",)),
     Recipe("nanoseconds", "integers rounded to floats",
-           _all(lambda draw: 1_790_000_000_123_456_789 + draw.below(200)), "6,1,3,2",
-           ("exact",), True),
+           distributions.nanoseconds, "6,1,3,2", ("exact",), True),
     Recipe("pixels", "powers that overflow",
            _all(lambda draw: draw.below(256)), "4,2,2,2 20,8,3,3", ("large p",), True),
     Recipe("largest", "powers that overflow", distributions.largest, "4,2,2,2 40,2,4,3",

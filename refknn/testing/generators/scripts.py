@@ -11,7 +11,7 @@ from refknn.metrics import as_metric
 from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.histories import History, Step
 from refknn.testing.generators.plan import Plan
-from refknn.testing.generators.ranges import COUNTING, headroom, held
+from refknn.testing.generators.ranges import headroom, held
 from refknn.testing.generators.recipes import Recipe
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
@@ -179,7 +179,7 @@ def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, st
         for shape in short[:: len(short) // 5 + 1] if is_main else short[:1]:
             operations = ("rf", "rf", "r", "f", "")[plan.draws((recipe.name, shape, p)).below(5)]
             yield "", Script(wander, recipe.catches, ""), recipe, shape, operations
-    more_axes = 14 if p in COUNTING or plan.claim.stored_as == "bit" else 0  # or most would tie
+    more_axes = 14 if plan.has_few_values(as_metric(p)) else 0  # or most would tie
     in_turn = islice(cycle(_LONG_RECIPES), plan.round, None)
     for title, script in SCRIPTS.items():
         for number, (written, name) in enumerate(zip(script.shapes.split(), in_turn)):

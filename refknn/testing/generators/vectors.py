@@ -3,7 +3,8 @@
 import math
 
 from refknn.testing.generators.distributions import (
-    Input,
+    Drawn,
+    Row,
     Sampler,
     each_row,
     normalised,
@@ -12,61 +13,61 @@ from refknn.testing.generators.distributions import (
 )
 
 
-def lengths(draw: Sampler) -> Input:
+def lengths(draw: Sampler) -> Drawn:
     """Lengths from far below 1 to far above it."""
     most = draw.floats.bits // 4
     return each_row(uniform(draw), lambda row: scaled(row, math.ldexp(1, int(draw.whole(most)))))
 
 
-def nearly_unit(draw: Sampler) -> Input:
+def nearly_unit(draw: Sampler) -> Drawn:
     """Every length is a little off 1: the larger k is, the less."""
     error = draw.power_of_two(-min(draw.shape.k, 8) / 10)
-    return each_row(
-        uniform(draw), lambda row: scaled(normalised(row), 1 + error * draw.signed() / 4)
-    )
+    points, queries = map(normalised, uniform(draw))
+    return each_row((points, queries), lambda row: scaled(row, 1 + error * draw.signed() / 4))
 
 
-def mostly_unit(draw: Sampler) -> Input:
+def mostly_unit(draw: Sampler) -> Drawn:
     """Unit vectors, but for the last query and one late point, which points as the first query."""
-    points, queries = each_row(uniform(draw), normalised)
+    points, queries = map(normalised, uniform(draw))
     points[-1 - len(points) // 16] = scaled(queries[0], 0.25)
     queries[-1] = scaled(queries[-1], 3)
     return points, queries
 
 
-def one_side_tiny(draw: Sampler) -> Input:
+def one_side_tiny(draw: Sampler) -> Drawn:
     """Squares only just stay normal: every other point's if k is odd, or else the queries'."""
     points, queries = uniform(draw)
-    for row in points[::2] if draw.shape.k % 2 else queries:
-        row[:] = [(x + math.copysign(1, x)) * draw.tiny_unit(2) for x in row]
+    rows, step = (points, 2) if draw.shape.k % 2 else (queries, 1)
+    unit = draw.tiny_unit(2)
+    rows[::step] = [[(x + math.copysign(1, x)) * unit for x in row] for row in rows[::step]]
     return points, queries
 
 
-def zero_vectors(draw: Sampler) -> Input:
+def zero_vectors(draw: Sampler) -> Drawn:
     """The first, middle and last points are zero, and so is the last query."""
-    points, queries = draw.alike(lambda _: draw.whole(3) or 1)
-    for row in points[0], points[len(points) // 2], points[-1], queries[-1]:
-        row[:] = scaled(row, 0)
+    points, queries = map(list, draw.alike(lambda _: draw.whole(3) or 1))
+    for rows, i in (points, 0), (points, len(points) // 2), (points, -1), (queries, -1):
+        rows[i] = scaled(rows[i], 0)
     return points, queries
 
 
-def opposed(draw: Sampler) -> Input:
+def opposed(draw: Sampler) -> Drawn:
     """Every inner product is negative, and if k is even it is huge."""
     size = 1 if draw.shape.k % 2 else draw.floats.largest / 8
     return draw.apart(lambda _: size * draw.fraction(), lambda _: -size * draw.fraction())
 
 
-def parallel(draw: Sampler) -> Input:
+def parallel(draw: Sampler) -> Drawn:
     """Whole multiples, of either sign, of three directions."""
     directions = draw.table(3, lambda _: draw.whole(4) or 1)
     return each_row(uniform(draw), lambda _: scaled(directions[draw.below(3)], draw.whole(7) or 1))
 
 
-def nearly_parallel(draw: Sampler) -> Input:
+def nearly_parallel(draw: Sampler) -> Drawn:
     """Angles of every smallness that the type can show. Every fourth query points the other way."""
-    (direction,) = draw.table(1, draw.signed)
+    (direction,) = draw.rows(1)
 
-    def tilted(row: list[float]) -> list[float]:
+    def tilted(row: Row) -> Row:
         angle = math.ldexp(1, -3 - draw.below(draw.floats.bits // 2))
         return scaled([x + angle * y for x, y in zip(direction, row)], 1 + draw.fraction())
 
@@ -75,20 +76,19 @@ def nearly_parallel(draw: Sampler) -> Input:
     return points, queries
 
 
-def densities(draw: Sampler) -> Input:
+def densities(draw: Sampler) -> Drawn:
     """Bits, from rows that are almost empty to rows that are almost full."""
 
-    def bits(row: list[float]) -> list[float]:
+    def bits(row: Row) -> Row:
         threshold = draw.signed()
-        return [float(x > threshold) for x in row]
+        return [1.0 if x > threshold else 0.0 for x in row]
 
     return each_row(uniform(draw), bits)
 
 
-def extremes(draw: Sampler) -> Input:
+def extremes(draw: Sampler) -> Drawn:
     """Two values, which quantising makes the type's ends. Some rows have only one of them."""
-    points, queries = draw.alike(lambda _: draw.below(2) / 2)
+    points, queries = map(list, draw.alike(lambda _: draw.below(2) / 2))
     for rows in points, queries:
-        for row, value in zip(rows, (0, 0.5)):
-            row[:] = [value] * len(row)
+        rows[:2] = [[value] * draw.shape.dimension for value in (0.0, 0.5)[: len(rows)]]
     return points, queries
