@@ -23,7 +23,8 @@ print(" k  training error  validation error")
 for k, training, validation in zip(
     selection.ks, selection.training_errors, selection.validation_errors
 ):
-    print(f"{k:2}  {training:14.3f}  {validation:16.3f}" + "  best" * (k == selection.best_k))
+    mark = "  best" if k == selection.best_k else ""
+    print(f"{k:2}  {training:14.3f}  {validation:16.3f}{mark}")
 
 # The least of many validation errors flatters its k, so fresh rows have the last word.
 model = KNeighborsClassifier(selection.best_k).fit(X, y)

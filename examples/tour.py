@@ -12,6 +12,7 @@ UCI Machine Learning Repository, DOI 10.24432/C56S3T, CC BY 4.0.
 import math
 import sys
 from pathlib import Path
+from random import Random
 from statistics import mean
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # run from a clone, uninstalled
@@ -62,17 +63,20 @@ choice = refknn.select_k(model, wines, quality, [1, 3, 9, 27, 81])
 for k, training, held_out in zip(choice.ks, choice.training_errors, choice.validation_errors):
     best = "  <- the least" if k == choice.best_k else ""
     print(f"   k = {k:2}: training error {training:.3f}, validation error {held_out:.3f}{best}")
+print(f"   {choice.repeated_rows} wines repeat another, so equal wines stayed in one fold.")
+print(f"   With them on both sides, the best k would be {choice.alternative.best_k}.")
 X, y = wines[::20], quality[::20]
-found = refknn.cross_validate(refknn.KNeighborsClassifier(3), X, y, cv="loo").error
+found = refknn.cross_validate(refknn.KNeighborsClassifier(3), X, y, groups=None).error
 by_spec = cross_validation.error(
     lambda points, labels, query: knn.classify(points, labels, query, 3, euclidean),
-    *(X, y, cross_validation.leave_one_out(len(X))),
+    *(X, y, cross_validation.k_fold(len(X), 5, Random(0).random, y)),
 )
-agree(f"the leave-one-out error of {len(X)} wines", found, float(by_spec))
+agree(f"the folds and the error of {len(X)} wines", found, float(by_spec))
 
 print("5. ExNRule, with 100 members and chains of 3 links, on the same folds")
 model = refknn.ExNRuleClassifier(n_estimators=100, scale="standard")
-print(f"   validation error {refknn.cross_validate(model, wines, quality).error:.3f}")
+validation = refknn.cross_validate(model, wines, quality, groups=map(tuple, wines))
+print(f"   validation error {validation.error:.3f}")
 model, unseen = refknn.ExNRuleClassifier(n_estimators=15).fit(X, y), wines[1::160]
 by_spec = [exnrule.classify(X, y, wine, 3, euclidean, model.draws_) for wine in unseen]
 agree(f"{len(unseen)} predictions by 15 members", model.predict(unseen), by_spec)

@@ -9,7 +9,7 @@ from random import Random
 from types import ModuleType
 from typing import Any
 
-from refknn.spec.exnrule import draw_member
+from refknn.spec.exnrule import draw_members
 
 VERSION = 1
 
@@ -91,11 +91,12 @@ def _old_fit(old: dict[str, Any]) -> dict[str, Any]:
 
 def _were_drawn(old: dict[str, Any], rows: list[int], features: list[int]) -> bool:
     """Whether an ensemble's first member is the one that it would draw, as far as can be told."""
-    every_row, seed = range(len(old["_points"])), old["random_state"]
+    seed = old["random_state"]
     if len(old["draws_"]) != old["n_estimators"] or seed is None:
         return bool(len(old["draws_"]) == old["n_estimators"])
     random = Random(int(seed)).random
-    return (rows, features) == draw_member(every_row, old["n_features_in_"], random, len(features))
+    shape = len(old["_points"]), old["n_features_in_"]
+    return [(rows, features)] == draw_members(*shape, 1, random, len(features))
 
 
 def _known(state: dict[str, Any]) -> dict[str, Any]:

@@ -7,10 +7,11 @@ from typing import Any
 
 from refknn.exact.denominators import scaled
 from refknn.exact.roots import rounded
-from refknn.inputs.errors import shown
-from refknn.inputs.labels import as_labels, as_targets, classes_of
+from refknn.inputs.errors import InvalidValue, Option, shown
+from refknn.inputs.labels import as_labels, as_targets
 from refknn.inputs.points import as_points
 from refknn.spec import cross_validation as spec
+from refknn.spec.knn import classes_of
 
 
 def accuracy(truth: Any, predictions: Any) -> float:
@@ -55,21 +56,22 @@ def brier_score(truth: Any, probabilities: Any, classes: Any) -> float:
     """
     classes = as_labels(classes, "classes")
     if not 0 < len(classes) == len(set(classes)):
-        raise ValueError(f"classes is {shown(classes)}; it must name each column once")
+        raise InvalidValue.of("classes", classes, "it must name each column once")
     rows = as_points(probabilities, "probabilities", len(classes))
     truth, _ = _checked(truth, rows, "probabilities")
     # A model may lack a label, and a sample may lack a class. Both at once suggest a misspelling.
     unnamed = [label for label in truth if label not in classes]
     if unnamed and (unused := set(classes).difference(truth)):
-        raise ValueError(
-            f"classes has {shown(min(unused, key=classes.index))}, which matches no label, and "
+        problem = (
+            f" has {shown(min(unused, key=classes.index))}, which matches no label, and "
             f"lacks the label {shown(unnamed[0])}; name the columns as the labels are named, and "
             "give a label that the model never saw a column of zeros"
         )
+        raise InvalidValue(Option("classes"), problem, value=classes)
     total = Fraction(0)
     for i, (true, row) in enumerate(zip(truth, rows)):
         if min(row) < 0 or max(row) > 1:
-            raise ValueError(f"probabilities[{i}] is {shown(row)}; each must be from 0 to 1")
+            raise InvalidValue.of(f"probabilities[{i}]", row, "each must be from 0 to 1")
         said = {label: Fraction(value) for label, value in zip(classes, row) if value}
         total += (1 - said.pop(true, 0)) ** 2 + sum(other**2 for other in said.values())
     return rounded(total / len(rows))
@@ -82,7 +84,8 @@ def squared_error(truth: Any, predictions: Any) -> float:
 
 def exact_squared_error(truth: Any, predictions: Any) -> Fraction:
     """`spec.cross_validation.squared_error`, in integers over one denominator."""
-    true, said = _checked(as_targets(truth, "truth"), as_targets(predictions, "predictions"))
+    true, said = _checked(truth, predictions)
+    true, said = as_targets(true, "truth"), as_targets(said, "predictions")
     numbers, unit = scaled(true + said)
     total = sum((a - b) ** 2 for a, b in zip(numbers, numbers[len(true) :]))
     return Fraction(total, len(true) * unit**2)
@@ -99,5 +102,5 @@ def r_squared(truth: Any, predictions: Any) -> float:
 def _checked(truth: Any, predictions: Any, name: str = "predictions") -> tuple[list[Any], ...]:
     true = as_labels(truth, "truth")
     if not true:
-        raise ValueError("truth is empty; a score needs at least one row")
+        raise InvalidValue(Option("truth"), " is empty; a score needs a row", value=truth)
     return true, as_labels(predictions, name, len(true))

@@ -15,7 +15,7 @@ ORDER = [
     *("exact", "spec", "migrations", "inputs", "scores", "metrics", "files", "search", "learn"),
     *("plots", "testing", "cli", "__main__", "__init__"),
 ]
-FOREIGN = {"refknn.learn.base": {"sklearn"}, "refknn.testing.strategies": {"hypothesis"}}
+FOREIGN = {"refknn.learn.base": {"sklearn", "numpy"}, "refknn.testing.strategies": {"hypothesis"}}
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
     for path in sorted(ROOT.glob("refknn/**/*.py"))

@@ -72,7 +72,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--repeats", type=count, default=SUPPRESS, metavar="N", help=about)
     either = parser.add_mutually_exclusive_group().add_argument
     either("--groups", type=column, metavar="COLUMN", help="keep its equal rows on one side")
-    either("--no-groups", action="store_true", help="let equal rows fall on both sides of a split")
+    either("--no-groups", action="store_true", help="give only the textbook score if rows repeat")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
     add("--plot", type=target, metavar="FILE", help="draw the error against k, as SVG")
     add(
@@ -117,6 +117,8 @@ def run(options: Namespace) -> Outcome:
         groups = [by_line.get(line, (line,)) for line in table.lines]
     study = {"X": table.points, "y": table.labels, "groups": groups, "random_state": options.seed}
     parts = [summaries.of_table(table, None if options.scale else axis, fraction)]
+    if options.no_groups:
+        parts.append(summaries.of_ignored_repeats(table))
     with long_work(options.jobs) as work:
         study |= work | stated(options, ["cv", "repeats"])
         if options.compare:
@@ -149,7 +151,7 @@ def _compared(options: Namespace, table: Table, study: Any) -> list[summaries.Su
     if more:
         raise InvalidValue("--compare takes one k")
     comparison = compare(models=ingredients(k, **_ensemble_options(options, table)), **study)
-    return [_repeats(options, table, comparison.repeated_rows), summaries.of_comparison(comparison)]
+    return [summaries.of_comparison(comparison)]
 
 
 def _scored(
@@ -177,7 +179,7 @@ def _scored(
             work = {} if name == "knn" else {key: study[key] for key in ("executor", "progress")}
             labels = model.fit(table.points, table.labels).predict(new.points, **work)
             parts.append(_predictions(labels, new, table, options))
-    return [_repeats(options, table, validation.repeated_rows), *parts]
+    return parts
 
 
 def _is_regression(options: Namespace, table: Table) -> bool:
@@ -198,11 +200,6 @@ def _ks(options: Namespace, table: Table, default: int) -> list[int]:
         return [default]
     as_count(max(span[-1] for span in options.k), len(table.points))
     return sorted(set().union(*options.k))
-
-
-def _repeats(options: Namespace, table: Table, repeated_rows: int) -> summaries.Summary:
-    is_grouped = bool(repeated_rows) or options.groups is not None
-    return summaries.of_splits(table, repeated_rows, is_grouped)
 
 
 def _predictions(

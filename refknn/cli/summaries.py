@@ -8,8 +8,8 @@ from refknn import scores
 from refknn.cli.terminal import one_line
 from refknn.files import Table
 from refknn.learn.comparison import Comparison
-from refknn.learn.validation import Selection, Validation, kept_together
-from refknn.spec.cross_validation import records
+from refknn.learn.repeats import about_repeats
+from refknn.learn.validation import Selection, Validation
 from refknn.testing.reports import counted
 
 Summary = tuple[list[str], dict[str, Any]]
@@ -27,7 +27,8 @@ def of_table(table: Table, swamping: int | None, fraction: float) -> Summary:
         f"{features}: {_listed(table.feature_names)}",
     ]
     for what, dropped in ("columns", table.dropped_columns), ("lines", table.dropped_lines):
-        lines += [f"dropped {what}: {_listed(dropped)}"] * bool(dropped)
+        if dropped:
+            lines.append(f"dropped {what}: {_listed(dropped)}")
     name = None if swamping is None else table.feature_names[swamping]
     if name:
         lines.append(
@@ -45,7 +46,7 @@ def of_table(table: Table, swamping: int | None, fraction: float) -> Summary:
 
 
 def _listed(names: list[Any]) -> str:
-    more = f" and {len(names) - _SHOWN_NAMES} more" * (len(names) > _SHOWN_NAMES)
+    more = f" and {len(names) - _SHOWN_NAMES} more" if len(names) > _SHOWN_NAMES else ""
     return ", ".join(map(one_line, names[:_SHOWN_NAMES])) + more
 
 
@@ -54,19 +55,25 @@ def of_selection(selection: Selection) -> Summary:
     curve = zip(selection.ks, selection.training_errors, selection.validation_errors)
     rows = [[k, f"{training:.4f}", f"{validation:.4f}"] for k, training, validation in curve]
     lines = _aligned([["k", "training error", "validation error"], *rows])
-    caveat = "; its score is a little too good, since the same folds chose it" * (len(rows) > 1)
-    return [*lines, f"best k: {selection.best_k}{caveat}"], selection._asdict()
+    lines.append(f"best k: {selection.best_k}")
+    if len(rows) > 1:
+        lines[-1] += "; its score is a little too good, since the same folds chose it"
+    fields = "best_k", "ks", "validation_errors", "training_errors"
+    data = {name: getattr(selection, name) for name in fields}
+    if other := selection.alternative:
+        lines.append(about_repeats(selection, Selection.headline)[-1])
+        data["alternative_selection"] = {name: getattr(other, name) for name in fields}
+    return lines, data
 
 
-def of_splits(table: Table, repeated_rows: int, is_grouped: bool) -> Summary:
-    """What the splits did with rows that repeat, and whether a model could look those up."""
-    lines = [kept_together(repeated_rows)] * bool(repeated_rows)
-    if not is_grouped and (copies := len(table.points) - len(records(table.points, 2))):
-        lines = [
-            f"warning: {counted(copies, 'row')} with the features of another can be looked up "
-            "across these splits, which flatters a small k; plain --cv 10 keeps them together"
-        ]
-    return lines, {"repeated_rows": repeated_rows}
+def of_ignored_repeats(table: Table) -> Summary:
+    """A warning if the table has equal rows, for a run that lets them fall on both sides."""
+    if not (repeats := len(table.points) - len(set(map(tuple, table.points)))):
+        return [], {}
+    return [
+        f"warning: {counted(repeats, 'row')} with the features of another can be looked up "
+        "across these splits; leave out --no-groups to also score on rows never seen"
+    ], {}
 
 
 def of_comparison(comparison: Comparison) -> Summary:
@@ -75,8 +82,12 @@ def of_comparison(comparison: Comparison) -> Summary:
         name: {score: spread._asdict() for score, spread in found._asdict().items()}
         for name, found in comparison.scores.items()
     }
-    lines = str(comparison._replace(repeated_rows=0)).splitlines()
-    return lines, {"models": models, "folds": len(comparison.splits)}
+    data = {"models": models, "folds": len(comparison.splits)}
+    return str(comparison).splitlines(), data | _repeats(comparison)
+
+
+def _repeats(result: Comparison | Validation) -> dict[str, Any]:
+    return {"repeated_rows": result.repeated_rows, "seen_rows": result.seen_rows}
 
 
 def of_validation(name: str, model: Any, validation: Validation, labels: list[Any]) -> Summary:
@@ -86,17 +97,22 @@ def of_validation(name: str, model: Any, validation: Validation, labels: list[An
         labels = [labels[row] for split in validation.splits for row in split.test]
         predictions = list(chain.from_iterable(validation.fold_predictions))
     options = [f"p={model.p}" if model.metric == "minkowski" else model.metric]
-    options += [f"{model.scale} scaling"] * bool(model.scale)
-    options += ["distance weights"] * (getattr(model, "weights", "") == "distance")
-    options += [counted(folds, "fold" if is_partition else "split")]
+    if model.scale:
+        options.append(f"{model.scale} scaling")
+    if getattr(model, "weights", "") == "distance":
+        options.append("distance weights")
+    options.append(counted(folds, "fold" if is_partition else "split"))
     title = ", ".join([_TITLES.get(name, name), f"k={model.n_neighbors}", *options])
     data = {"model": name, "k": model.n_neighbors, "p": model.p, "metric": model.metric}
     data |= {"scale": model.scale, "folds": folds, "fold_errors": validation.fold_errors}
-    data |= {"accuracy": validation.accuracy, "error": validation.error}
+    data |= {"accuracy": validation.accuracy, "error": validation.error} | _repeats(validation)
+    if other := validation.alternative:
+        data["alternative"] = {"accuracy": other.accuracy, "error": other.error} | _repeats(other)
+    repeats = about_repeats(validation, Validation.headline)
     if validation.accuracy is None:
         data["r_squared"] = explained = scores.r_squared(labels, predictions)
         line = f"regression: mean squared error {validation.error:.4g}, R squared {explained:.4f}"
-        return [title, line], data
+        return [title, line, *repeats], data
     classes = Counter(labels)
     data["kappa"] = kappa = scores.cohen_kappa(labels, predictions)
     data["baseline"] = baseline = max(classes.values()) / len(labels)
@@ -104,6 +120,7 @@ def of_validation(name: str, model: Any, validation: Validation, labels: list[An
         title,
         f"accuracy {validation.accuracy:.4f}, kappa {kappa:.4f}; "
         f"always guessing the commonest of {counted(len(classes), 'label')} scores {baseline:.4f}",
+        *repeats,
     ]
     if len(classes) <= _SHOWN_CLASSES:
         data["confusion"] = matrix = scores.confusion_matrix(labels, predictions)

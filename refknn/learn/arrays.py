@@ -2,25 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from types import FrameType
 from typing import Any
 
 
 def is_array_like(X: Any) -> bool:
     """Whether this is an array or a data frame."""
     return hasattr(X, "__array__") and "numpy" in sys.modules
-
-
-def is_scikit_learn_asking() -> bool:
-    """Whether the present call came through scikit-learn.
-
-    Its scorers pass on the user's lists, but index the probabilities and `classes_` as arrays, and
-    turn the resulting error into a score of NaN. Nothing but the stack tells them from the user.
-    """
-    frame: FrameType | None = sys._getframe()
-    while frame and not frame.f_globals.get("__name__", "").startswith("sklearn."):
-        frame = frame.f_back
-    return frame is not None
 
 
 def as_output(values: list[Any], is_array: bool, *width: int) -> Any:

@@ -2,21 +2,40 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from refknn import migrations, scores
-from refknn.inputs.labels import as_labels, classes_of
-from refknn.inputs.points import Points, as_choice, as_points
+from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.labels import as_labels, as_training_labels
+from refknn.inputs.points import Names, Points, as_choice, as_points
 from refknn.learn import arrays
 from refknn.learn.scaling import Scaling, scaled, scaling_of
-from refknn.metrics import as_metric
+from refknn.metrics import Metric, as_metric
+from refknn.spec.knn import classes_of
+
+Predictor = TypeVar("Predictor")
+Verdict = tuple[Any, Mapping[Any, float]]  # the winning label, and each voted label's probability
 
 
-class NotFittedError(ValueError, AttributeError):
+class NotFittedError(InvalidValue, AttributeError):
     """A model was asked a question before `fit`."""
 
 
-class Model(ABC):
+class Fit(NamedTuple, Generic[Predictor]):
+    """All that a model has learned. A model has either the whole of it or none."""
+
+    points: Points  # scaled
+    scaling: Scaling
+    names: Names
+    y: list[Any]
+    is_array: bool  # whether X came as an array or a data frame
+    has_array_labels: bool  # whether X or y did
+    classes: list[Any]  # empty for a regressor
+    predictor: Predictor
+
+
+class Model(ABC, Generic[Predictor]):
     """A learner whose constructor only stores its arguments; `fit` checks them."""
 
     n_neighbors: int
@@ -25,11 +44,9 @@ class Model(ABC):
     scale: str | None
 
     _estimator_type: ClassVar[str]  # what scikit-learn reads before version 1.6
-    # The private attributes that `_restore` sets. They stay out of pickles.
-    _REBUILT: ClassVar[set[str]] = {
-        *("_metric", "_points", "_scaling", "_column_names", "_was_given_array", "_k"),
-        *("n_features_in_", "feature_names_in_"),
-    }
+    _fit: Fit[Predictor] | None = None
+    # NumPy's array type, in a clone by scikit-learn. A pickle that names it loads NumPy.
+    _forced_output: type | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -41,7 +58,9 @@ class Model(ABC):
         """Change some of the constructor's arguments. The model must then be fitted again."""
         known = self.get_params()
         for name in params:
-            as_choice(name, "a parameter's name", *known)
+            if name not in known:
+                problem = f" is not a parameter; it must be one of {list(known)}"
+                raise InvalidValue(Option(name), problem, value=params[name])
         self._forget()
         vars(self).update(params)
         return self
@@ -52,7 +71,7 @@ class Model(ABC):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Otherwise answers would mix what was fitted with an argument that nothing has checked.
-        if self.__sklearn_is_fitted__() and name in self.get_params():
+        if self._fit and name in self.get_params():
             self._forget()
         super().__setattr__(name, value)
 
@@ -66,8 +85,8 @@ class Model(ABC):
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        options = {name: value for name, value in vars(self).items() if name not in self._REBUILT}
-        fit = self._saved() if self.__sklearn_is_fitted__() else None
+        options = {name: value for name, value in vars(self).items() if name != "_fit"}
+        fit = self._saved(self._fit) if self._fit else None
         return {"version": migrations.VERSION, "options": options, "fit": fit}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -75,6 +94,16 @@ class Model(ABC):
         vars(self).update(state["options"])
         if state["fit"]:
             self._restore(**state["fit"])
+
+    def __sklearn_clone__(self) -> Self:
+        """An unfitted twin that always gives arrays, as scikit-learn expects even of lists."""
+        from numpy import ndarray
+        from sklearn.base import clone
+
+        params = {name: clone(value, safe=False) for name, value in self.get_params().items()}
+        twin = type(self)(**params)
+        twin._forced_output = ndarray
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, RegressorTags, Tags, TargetTags
@@ -84,7 +113,7 @@ class Model(ABC):
         return Tags("regressor", TargetTags(required=True), regressor_tags=RegressorTags())
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "n_features_in_" in vars(self)
+        return self._fit is not None
 
     def get_metadata_routing(self) -> Any:
         """For scikit-learn, whose `Pipeline.score` always routes a sample weight, if only None."""
@@ -94,84 +123,96 @@ class Model(ABC):
         request.score.add_request(param="sample_weight", alias=None)
         return request
 
-    def queries(self, X: Any) -> Points:
-        """Legal queries, scaled as the training points were."""
-        self._check_fitted()
-        self._check_names(list(getattr(X, "columns", ())))
-        for row in X if isinstance(X, list | tuple) else ():
-            if hasattr(row, "iloc") and row.ndim == 1:  # a pandas Series
-                names = list(row.index)
-                if names != list(range(len(names))) or 0 in self._column_names:
-                    self._check_names(names)
-        return scaled(as_points(X, "X", self.n_features_in_), self._scaling)
-
-    def _check_names(self, names: list[Any]) -> None:
-        if names and self._column_names and names != self._column_names:
-            raise ValueError(f"X has the columns {names}; `fit` was given {self._column_names}")
-
-    def _check_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
+    @property
+    def fitted(self) -> Fit[Predictor]:
+        """What `fit` learned."""
+        if not self._fit:
             raise NotFittedError(
                 f"this {type(self).__name__} is not fitted; "
                 "call fit(X, y) first, and again after changing a parameter"
             )
+        return self._fit
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns that `fit` saw."""
+        return len(self.fitted.points[0])
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """The names of those columns. The attribute exists only if they are all strings."""
+        if set(map(type, self.fitted.names)) != {str}:
+            raise AttributeError("feature_names_in_ needs a fit on columns named by strings")
+        return arrays.object_array(self.fitted.names)
+
+    def queries(self, X: Any) -> Points:
+        """Legal queries, scaled as the training points were."""
+        fit = self.fitted
+        return scaled(as_points(X, "X", self.n_features_in_, fit.names), fit.scaling)
+
+    def _gives_array(self, X: Any) -> bool:
+        return self._forced_output is not None or arrays.is_array_like(X)
 
     def _forget(self) -> None:
+        """Drop the fit, and whatever else is named as fitted in scikit-learn's way."""
         for name in list(vars(self)):
-            if name in self._REBUILT or (name.endswith("_") and name[0] != "_"):
+            if name == "_fit" or (name.endswith("_") and name[0] != "_"):
                 delattr(self, name)
 
-    def _fit(self, X: Any, y: Any, **more: Any) -> Self:
+    def _train(self, X: Any, y: Any, **more: Any) -> Self:
         self._forget()
         points = as_points(X, "X")
-        scaling, names = scaling_of(points, self.scale), getattr(X, "columns", ())
-        self._restore(scaled(points, scaling), scaling, names, arrays.is_array_like(X), y=y, **more)
+        scaling, labels = scaling_of(points, self.scale), as_training_labels(y, len(points))
+        y = arrays.object_array(labels) if arrays.is_array_like(y) else labels
+        self._restore(
+            scaled(points, scaling), scaling, points.names, self._gives_array(X), y, **more
+        )
         return self
 
     def _restore(
-        self, points: Any, scaling: Scaling, names: Any, is_array: bool, **more: Any
+        self, points: Any, scaling: Scaling, names: Any, is_array: bool, y: Any, **more: Any
     ) -> None:
-        """Finish a fit, or take one from a pickle. It counts as done once all of this has run."""
-        self._metric = as_metric(self.p, self.metric)
-        self._points, self._scaling = as_points(points, "X"), scaling
-        self._column_names, self._was_given_array = list(names), is_array
-        self._learn(**more)
-        if set(map(type, self._column_names)) == {str}:
-            self.feature_names_in_ = arrays.object_array(self._column_names)
-        self.n_features_in_: int = len(self._points[0])
+        """Finish a fit, or take one from a pickle."""
+        metric, points = as_metric(self.p, self.metric), as_points(points, "X")
+        labels = targets = as_labels(y, "y")
+        classes = []
+        if isinstance(self, Classifier):
+            as_choice(self.vote_tie, "vote_tie", "first", "lowest")
+            classes = classes_of(labels)
+            targets = list(map({label: i for i, label in enumerate(classes)}.__getitem__, labels))
+        predictor = self._predictor(points, metric, targets, **more)
+        has_array_labels = is_array or arrays.is_array_like(y)
+        self._fit = Fit(
+            points, scaling, tuple(names), labels, is_array, has_array_labels, classes, predictor
+        )
 
-    def _saved(self) -> dict[str, Any]:
+    def _saved(self, fit: Fit[Predictor]) -> dict[str, Any]:
         """The arguments of `_restore`. An array among them makes unpickling load NumPy."""
         return {
-            "points": list(self._points),
-            "scaling": self._scaling,
-            "names": getattr(self, "feature_names_in_", self._column_names),
-            "is_array": self._was_given_array,
+            "points": list(fit.points),
+            "scaling": fit.scaling,
+            "names": getattr(self, "feature_names_in_", list(fit.names)),
+            "is_array": fit.is_array,
+            "y": arrays.object_array(fit.y) if fit.has_array_labels else fit.y,
         }
 
     @abstractmethod
-    def _learn(self, y: Any) -> None:
-        """Take the labels, and check the arguments that the subclass adds."""
+    def _predictor(self, points: Points, metric: Metric, targets: list[Any]) -> Predictor:
+        """Check the subclass's own arguments, and prepare to predict classes or numbers."""
 
 
-class Classifier(Model):
+class Classifier(Model[Predictor]):
     """A model that predicts by a vote. Inside, a class is its position in `classes_`."""
 
     vote_tie: str
 
     _estimator_type = "classifier"
-    _REBUILT = Model._REBUILT | {"_classes", "_class_of", "_has_array_classes"}
-
-    @abstractmethod
-    def verdicts(self, queries: Points) -> list[tuple[Any, dict[Any, float]]]:
-        """For each scaled query, the winning label and the probabilities of those with votes."""
 
     @property
     def classes_(self) -> Any:
         """The distinct labels, in the order of the columns of `predict_proba`."""
-        self._check_fitted()
-        is_array = self._has_array_classes or arrays.is_scikit_learn_asking()
-        return arrays.label_array(self._classes) if is_array else list(self._classes)
+        fit = self.fitted
+        return arrays.label_array(fit.classes) if fit.has_array_labels else list(fit.classes)
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy."""
@@ -183,24 +224,12 @@ class Classifier(Model):
         """The winning label for each row."""
 
     def _as_predictions(self, X: Any, labels: list[Any]) -> Any:
-        if not arrays.is_array_like(X):
+        if not self._gives_array(X):
             return labels
-        numbers = {label: number for number, label in enumerate(self._classes)}
-        return arrays.label_array(self._classes)[[numbers[label] for label in labels]]
+        numbers = {label: number for number, label in enumerate(self.fitted.classes)}
+        return arrays.label_array(self.fitted.classes)[[numbers[label] for label in labels]]
 
-    def _as_probabilities(self, X: Any, verdicts: list[tuple[Any, dict[Any, float]]]) -> Any:
-        rows = [[said.get(label, 0.0) for label in self._classes] for _, said in verdicts]
-        is_array = arrays.is_array_like(X) or arrays.is_scikit_learn_asking()
-        return arrays.as_output(rows, is_array, len(self._classes))
-
-    def _learn_classes(self, y: Any) -> None:
-        as_choice(self.vote_tie, "vote_tie", "first", "lowest")
-        labels = as_labels(y, "y", len(self._points))
-        self._classes = classes_of(labels)
-        numbers = {label: number for number, label in enumerate(self._classes)}
-        self._class_of = [numbers[label] for label in labels]
-        self._has_array_classes = self._was_given_array or arrays.is_array_like(y)
-
-    def _saved(self) -> dict[str, Any]:
-        y = [self._classes[number] for number in self._class_of]
-        return super()._saved() | {"y": arrays.object_array(y) if self._has_array_classes else y}
+    def _as_probabilities(self, X: Any, verdicts: list[Verdict]) -> Any:
+        classes = self.fitted.classes
+        rows = [[said.get(label, 0.0) for label in classes] for _, said in verdicts]
+        return arrays.as_output(rows, self._gives_array(X), len(classes))

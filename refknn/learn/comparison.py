@@ -2,17 +2,19 @@
 
 import statistics
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 from refknn import scores
-from refknn.inputs.labels import as_labels
-from refknn.inputs.points import rows_in
+from refknn.inputs.errors import InvalidType
 from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.learn.knn import KNeighborsClassifier
+from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.validation import Validation, cross_validate, kept_together, select_k
+from refknn.learn.study import Plan, Study, as_given, part_of
+from refknn.learn.validation import Validation, cross_validate, select_k
 from refknn.search.executors import Executor, Progress
 
 _LARGEST_K = 50  # that `ChosenK` tries
@@ -42,7 +44,8 @@ class Comparison(NamedTuple):
 
     scores: dict[str, Scores]  # by the model's name
     splits: list[Split]
-    repeated_rows: int
+    repeated_rows: int  # These two are as in a Validation.
+    seen_rows: int = 0
 
     def __repr__(self) -> str:
         rows = [["model", "accuracy", "kappa", "Brier score"]]
@@ -50,7 +53,7 @@ class Comparison(NamedTuple):
         widths = [max(map(len, column)) for column in zip(*rows)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         lines.append(f"mean ± standard deviation over {len(self.splits)} splits")
-        return "\n".join(lines + [kept_together(self.repeated_rows)] * bool(self.repeated_rows))
+        return "\n".join(lines + about_repeats(self))
 
 
 class ChosenK:
@@ -109,27 +112,32 @@ def compare(
     """The accuracy, kappa and Brier score of some named classifiers, on the same splits.
 
     The models are by default the `ingredients`. A fraction as `cv` is held out ten times, unless
-    `repeats` is given. The other options are those of `cross_validate`.
+    `repeats` is given. The other options are those of `cross_validate`, but a table with repeated
+    rows gets only the leading score.
     """
     models = ingredients(random_state=random_state) if models is None else models
     if not (isinstance(models, Mapping) and models):
-        raise TypeError(f"models is {models!r}; it must be a dict of one or more named classifiers")
-    X, labels = X if hasattr(X, "shape") else list(rows_in(X, "X")), as_labels(y, "y")
+        raise InvalidType.of("models", models, "it must be a dict of one or more named classifiers")
     is_fraction = isinstance(cv, Real) and not isinstance(cv, Integral)
     repeats = (10 if is_fraction else 1) if repeats is None else repeats
-    splitting = {"cv": cv, "repeats": repeats, "groups": groups, "random_state": random_state}
-    found = []
-    for done, model in enumerate(models.values()):
-        step = progress and partial(_overall, progress, done, len(models))
-        options: Any = {"probabilities": True, "executor": executor, "progress": step}
-        found.append(cross_validate(model, X, labels, regression=False, **splitting, **options))
-        splitting = {"cv": found[0].splits}
-    by_name = {name: _scores(validation, labels) for name, validation in zip(models, found)}
-    return Comparison(by_name, found[0].splits, found[0].repeated_rows)
+    X, first = as_given(X), next(iter(models.values()))
+    study = Study(first, X, y, cv, repeats, None, groups, random_state, False, executor)
 
+    def compared(plan: Plan) -> Comparison:
+        options: Any = {"cv": plan.splits, "regression": False, "executor": executor}
+        by_name = {}
+        for done, (name, model) in enumerate(models.items()):
+            step = part_of(progress, done, len(models))
+            found = cross_validate(
+                model, X, study.labels, probabilities=True, progress=step, **options
+            )
+            by_name[name] = _scores(found, study.labels)
+        return Comparison(by_name, *plan)
 
-def _overall(progress: Progress, models_done: int, models: int, done: int, steps: int) -> None:
-    progress(100 * models_done + 100 * done // steps, 100 * models)
+    if study.together and study.together_leads():
+        with suppress(ValueError):  # As in `Study.scored`, the parts may be too small for a model.
+            return compared(study.together)
+    return compared(study.plan)
 
 
 def _scores(found: Validation, labels: list[Any]) -> Scores:

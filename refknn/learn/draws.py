@@ -5,8 +5,8 @@ from math import floor
 from random import Random
 from typing import Any, NamedTuple, TypeVar
 
-from refknn.inputs.points import as_integer, as_sequence
-from refknn.spec.cross_validation import shuffled
+from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.points import as_integer, as_sequence, items_in
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Draws:
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
         """The items, sorted by a fresh fraction each."""
-        return shuffled(items, self.fraction)
+        return sorted(items, key=lambda _: self.fraction())
 
 
 class Draw(NamedTuple):
@@ -41,25 +41,32 @@ class Draw(NamedTuple):
 def as_members(draws: Any, rows: int, dimension: int) -> list[Draw]:
     """A caller's own (rows, features) pairs, for a table of this shape."""
     members = []
-    for i, draw in enumerate(as_sequence(draws, "draws", "(rows, features) pairs")):
-        pair = as_sequence(draw, f"draws[{i}]", "rows and features")
-        if len(pair) != 2:
-            raise ValueError(f"draws[{i}] has {len(pair)} parts; it must be (rows, features)")
-        sample = as_indices(pair[0], f"draws[{i}].rows", rows)
-        features = as_indices(pair[1], f"draws[{i}].features", dimension)
+    for i, draw in enumerate(items_in(draws, "draws", "(rows, features) pairs")):
+        sample, features = as_pair(draw, f"draws[{i}]", "(rows, features)")
+        sample = as_indices(sample, f"draws[{i}].rows", rows)
+        features = as_indices(features, f"draws[{i}].features", dimension)
         if len(set(features)) < len(features):
-            raise ValueError(f"draws[{i}].features is {features}; none may be repeated")
+            raise InvalidValue.of(f"draws[{i}].features", features, "none may be repeated")
         members.append(Draw(sample, features))
     if not members:
-        raise ValueError("draws is empty; at least one member is needed")
+        raise InvalidValue(Option("draws"), " is empty; at least one member is needed", value=draws)
     return members
 
 
-def as_indices(values: Any, name: str, count: int) -> list[int]:
-    """A caller's own draw: one or more indices below count."""
-    indices = as_sequence(values, name, "indices")
+def as_pair(pair: Any, place: str, form: str) -> tuple[Any, ...]:
+    """The two parts of a caller's own member or split."""
+    parts = as_sequence(pair, place, f"parts, {form}", 2)
+    if len(parts) != 2:
+        raise InvalidValue(Option(place), f" has {len(parts)} parts; it must be {form}", value=pair)
+    return parts
+
+
+def as_indices(values: Any, place: str, count: int) -> list[int]:
+    """One or more indices below count. A huge range is refused at its first illegal index."""
+    indices = [
+        x if type(x) is int and 0 <= x < count else as_integer(x, f"{place}[{i}]", 0, count - 1)
+        for i, x in enumerate(items_in(values, place, "indices"))
+    ]
     if not indices:
-        raise ValueError(f"{name} is empty; at least one index is needed")
-    if set(map(type, indices)) == {int} and min(indices) >= 0 and max(indices) < count:
-        return list(indices)
-    return [as_integer(index, f"{name}[{i}]", 0, count - 1) for i, index in enumerate(indices)]
+        raise InvalidValue(Option(place), " is empty; at least one index is needed", value=values)
+    return indices

@@ -4,16 +4,16 @@
 """
 
 from functools import cached_property
-from itertools import islice
 from typing import Any, NamedTuple, Self
 
 from refknn import scores
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Points, as_choice, as_count, as_integer, as_point, as_points
-from refknn.learn.base import Classifier
+from refknn.learn.base import Classifier, Fit, Verdict
 from refknn.learn.draws import Draw, Draws, as_members
 from refknn.learn.member_search import Table, samples
 from refknn.learn.member_votes import Ensemble
-from refknn.metrics import as_metric
+from refknn.metrics import Metric, as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec import exnrule as spec
 from refknn.spec.knn import probabilities, winner
@@ -31,10 +31,11 @@ def chain(
     [0, 2, 3]
     """
     points = as_points(points)
-    k, queries = as_count(k, len(points)), as_points([as_point(query, "query", len(points[0]))])
+    k = as_count(k, len(points))
+    queries = as_points([as_point(query, "query", len(points[0]), points.names)])
     everything = Draw(list(range(len(points))), list(range(len(points[0]))))
     (sample,) = samples(Table(points, queries, as_metric(p, metric), k), [everything])
-    return list(islice(sample.links(0, "chain"), k))
+    return sample.links(0, "chain")
 
 
 class Explanation(NamedTuple):
@@ -45,17 +46,15 @@ class Explanation(NamedTuple):
     vote: Any
 
 
-class ExNRuleClassifier(Classifier):
+class ExNRuleClassifier(Classifier[Ensemble]):
     """Each member votes for the commonest label on its chain, and the members' majority wins.
 
-    By default this equals `spec.exnrule.classify` with the members in `draws_`. With
+    This equals `spec.exnrule.classify` with the members in `draws_`. With
     `rule="nearest"`, each member takes its k nearest to the query instead of a chain.
 
     >>> ExNRuleClassifier(1).fit([[0], [1], [8], [9]], ["a", "a", "b", "b"]).predict([[7]])
     ['b']
     """
-
-    _REBUILT = Classifier._REBUILT | {"draws_", "oob_score_", "has_given_draws_"}
 
     def __init__(
         self,
@@ -76,89 +75,98 @@ class ExNRuleClassifier(Classifier):
 
     def fit(self, X: Any, y: Any, *, draws: Any = None) -> Self:
         """Draw the members, or take the caller's: a list of (rows, features)."""
-        return self._fit(X, y, draws=draws, were_given=draws is not None)
+        return self._train(X, y, draws=draws, were_given=draws is not None)
+
+    @property
+    def draws_(self) -> list[Draw]:
+        """Each member's (rows, features)."""
+        return self.fitted.predictor.members
+
+    @property
+    def has_given_draws_(self) -> bool:
+        """Whether the caller gave the members to `fit`."""
+        return self.fitted.predictor.were_given
 
     def predict(
         self, X: Any, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> Any:
         """The winning label for each row."""
-        tallies = self._ensemble(self.queries(X)).tallies("undecided", executor, progress)
-        labels = [self._classes[winner(totals, self.vote_tie)] for totals in tallies]
-        return self._as_predictions(X, labels)
+        return self._as_predictions(X, [label for label, _ in self.verdicts(X, executor, progress)])
 
     def predict_proba(
         self, X: Any, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> Any:
         """For each row, the fraction of the members that vote for each of `classes_`."""
-        return self._as_probabilities(X, self.verdicts(self.queries(X), executor, progress))
+        return self._as_probabilities(X, self.verdicts(X, executor, progress))
 
     def verdicts(
-        self, queries: Points, executor: Executor | None = None, progress: Progress | None = None
-    ) -> list[tuple[Any, dict[Any, float]]]:
-        label = self._classes.__getitem__
-        return [
-            (
-                label(winner(totals, self.vote_tie)),
-                probabilities({label(c): totals[c] for c in totals}),
-            )
-            for totals in self._ensemble(queries).tallies("all", executor, progress)
-        ]
+        self, X: Any, executor: Executor | None = None, progress: Progress | None = None
+    ) -> list[Verdict]:
+        """Each row's winning label, and the probability of each label that has votes."""
+        fit, verdicts = self.fitted, list[Verdict]()
+        for totals in fit.predictor.tallies(self.queries(X), executor, progress):
+            said = {fit.classes[number]: part for number, part in probabilities(totals).items()}
+            verdicts.append((fit.classes[winner(totals, self.vote_tie)], said))
+        return verdicts
 
     def explain(self, x: Any) -> list[Explanation]:
         """Each member's chain and vote for one query."""
-        self._check_fitted()
-        point = as_point(x, "x", self.n_features_in_)
-        table = self._ensemble(self.queries([x if hasattr(x, "iloc") else point])).table
+        fit, ensemble = self.fitted, self.fitted.predictor
+        table = ensemble.table(self.queries([as_point(x, "x", self.n_features_in_, fit.names)]))
         records = []
-        for (rows, features), sample in zip(self.draws_, samples(table, self.draws_)):
-            linked = [rows[link] for link in islice(sample.links(0, self.rule), self._k)]
-            vote = spec.majority([self._class_of[row] for row in linked], self.vote_tie)
-            records.append(Explanation(list(features), linked, self._classes[vote]))
+        for (rows, features), sample in zip(ensemble.members, samples(table, ensemble.members)):
+            linked = [rows[link] for link in sample.links(0, self.rule)]
+            vote = spec.majority([ensemble.class_of[row] for row in linked], self.vote_tie)
+            records.append(Explanation(list(features), linked, fit.classes[vote]))
         return records
 
     def oob_score(
         self, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> float:
         """The accuracy on the training rows, each judged by the members that did not draw it."""
-        self._check_fitted()
-        tallies = self._ensemble(self._points).tallies("out of bag", executor, progress)
+        ensemble = self.fitted.predictor
+        tallies = ensemble.tallies(None, executor, progress)
         judged = [row for row, totals in enumerate(tallies) if totals]
         if not judged:
-            raise ValueError("every member drew every row, so no row is out of the bag")
+            name = "draws" if ensemble.were_given else "n_estimators"
+            problem = " leaves no row out of the bag, since every member drew every row"
+            raise InvalidValue(Option(name), problem, value=len(ensemble.members))
         winners = [winner(tallies[row], self.vote_tie) for row in judged]
-        return scores.accuracy([self._class_of[row] for row in judged], winners)
+        return scores.accuracy([ensemble.class_of[row] for row in judged], winners)
 
     @cached_property
     def oob_score_(self) -> float:
         """`oob_score()`, computed on first use."""
         return self.oob_score()
 
-    def _ensemble(self, queries: Points) -> Ensemble:
-        table = Table(self._points, queries, self._metric, self._k)
-        return Ensemble(table, self.draws_, self._class_of, self.rule, self.vote_tie)
-
-    def _learn(self, y: Any, draws: Any = None, were_given: bool = False) -> None:
+    def _predictor(
+        self,
+        points: Points,
+        metric: Metric,
+        targets: list[int],
+        draws: Any = None,
+        were_given: bool = False,
+    ) -> Ensemble:
         as_choice(self.rule, "rule", "chain", "nearest")
-        self._learn_classes(y)
-        shape = len(self._points), len(self._points[0])
-        self.draws_ = self._drawn(*shape) if draws is None else as_members(draws, *shape)
-        self.has_given_draws_ = were_given
-        self._k = as_count(self.n_neighbors, min(len(d.rows) for d in self.draws_), "n_neighbors")
+        shape = len(points), len(points[0])
+        members = self._drawn(*shape) if draws is None else as_members(draws, *shape)
+        k = as_count(self.n_neighbors, min(len(rows) for rows, _ in members), "n_neighbors")
+        return Ensemble(points, metric, targets, members, were_given, k, self.rule, self.vote_tie)
 
-    def _saved(self) -> dict[str, Any]:
+    def _saved(self, fit: Fit[Ensemble]) -> dict[str, Any]:
         draws = list(map(tuple, self.draws_))
-        return super()._saved() | {"draws": draws, "were_given": self.has_given_draws_}
+        return super()._saved(fit) | {"draws": draws, "were_given": self.has_given_draws_}
 
     def _drawn(self, rows: int, dimension: int) -> list[Draw]:
-        if isinstance(self.max_features, str):
-            as_choice(self.max_features, "max_features, unless it is a count,", "sqrt", "all")
-            features = dimension if self.max_features == "all" else None
+        features: Any = self.max_features
+        if not isinstance(features, str):
+            features = as_integer(features, "max_features", 1, dimension)
+        elif features in ("sqrt", "all"):
+            features = dimension if features == "all" else None
         else:
-            features = as_integer(self.max_features, "max_features", 1, dimension)
+            raise InvalidValue.of("max_features", features, "it must be 'sqrt', 'all' or a count")
         count = as_integer(self.n_estimators, "n_estimators", 1)
         most = min(MAX_MEMBERS, MAX_DRAWS // (rows + dimension))
         as_integer(count, "n_estimators", 1, most, f" for {rows} rows, to fit in memory")
-        random, every_row = Draws(self.random_state).fraction, list(range(rows))
-        return [
-            Draw(*spec.draw_member(every_row, dimension, random, features)) for _ in range(count)
-        ]
+        random = Draws(self.random_state).fraction
+        return list(map(Draw._make, spec.draw_members(rows, dimension, count, random, features)))

@@ -16,7 +16,6 @@ from refknn.learn.boxes import Boxes
 from refknn.learn.draws import Draw
 from refknn.metrics import Metric
 from refknn.search.batches import best_index
-from refknn.spec import exnrule
 
 # Of a place and a set of places: those of the set that tie as the nearest to the place.
 NearestPlaces = Callable[[int, int], list[int]]
@@ -49,7 +48,7 @@ class View:
         places: list[Point] = list(zip(*(table.columns[axis] for axis in features)))
         first_row: dict[Point, int] = {}
         self.place_of = place_of = list(map(first_row.setdefault, places, count()))
-        self.query_places = place_of[rows:]
+        self.query_places, self.k = place_of[rows:], table.k
         if len(members) < _MANY_MEMBERS and Boxes.suit(
             table.points, table.queries, table.metric, len(features)
         ):
@@ -104,18 +103,34 @@ class Sample:
             digits[place] = one
         self._first_copy, self._next_copy, self._drawn = first_copy, next_copy, int(digits[::-1], 2)
 
-    def links(self, query: int, rule: str) -> Iterator[int]:
+    def links(self, query: int, rule: str) -> list[int]:
         """The chain of the query with this number or, by the rule "nearest", its neighbours."""
-        start, nearest = self.query_places[query], self.nearest_unvisited
-        if rule == "chain":
-            return exnrule.links(self.place_at, start, nearest)
-        return exnrule.links(self.place_at, start, lambda _, visited: nearest(start, visited))
+        (first,) = self.first_links([query])
+        return self.follow(query, first, rule == "chain", [None] * len(self.place_at))[0]
 
-    def first_links(self, origins: list[int]) -> list[int]:
-        """The position nearest to each place. Most come from one search for all the members."""
+    def first_links(self, queries: list[int]) -> list[int]:
+        """The position nearest to each query. Most come from one search for all the members."""
+        origins = list(map(self.query_places.__getitem__, queries))
         likely = map(self._first_copy.__getitem__, map(self._view.nearest_of_all, origins))
         nearest = self.nearest_unvisited
         return [link if link >= 0 else nearest(origin, ()) for link, origin in zip(likely, origins)]
+
+    def follow(
+        self, query: int, link: int, is_chain: bool, class_at: Sequence[int | None]
+    ) -> tuple[list[int], tuple[int | None, ...]]:
+        """A query's k links from this first one, and their classes.
+
+        It stops early once a class other than None has more than half of the k.
+        """
+        links, k = [link], self._view.k
+        classes: tuple[int | None, ...] = (class_at[link],)
+        while len(links) < k:
+            origin = self.place_at[link] if is_chain else self.query_places[query]
+            links.append(link := self.nearest_unvisited(origin, links))
+            classes += (last := class_at[link],)
+            if last is not None and 2 * classes.count(last) > k:
+                break
+        return links, classes
 
     def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
         """The position nearest to a place, apart from those visited. A tie goes to the lowest."""

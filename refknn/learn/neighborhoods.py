@@ -9,13 +9,18 @@ than one part in PRECISION, and so is each total, since no term is negative. A w
 that is the same throughout that range is exact. Otherwise there is doubt, and the spec decides.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+import math
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from refknn.exact.denominators import Rational
 from refknn.exact.roots import nearest_float
+from refknn.inputs.labels import checked_weights
+from refknn.inputs.points import Point, Points
+from refknn.metrics import Metric
+from refknn.search.index import Index
 from refknn.spec import knn as spec
 
 PRECISION = 1 << 80
@@ -23,100 +28,166 @@ PRECISION = 1 << 80
 Ballot = tuple[int, Rational]  # (a class, 1), or (a target's sign, its magnitude)
 Totals = dict[int, Rational]  # in the order in which their first ballots came
 Count = tuple[int, Iterable[Ballot]]  # the number of rows in a group, and their tally
+Decide = Callable[["Vote"], Any]
+
+
+class DoubtError(ArithmeticError):
+    """Rounded weights do not settle an answer."""
 
 
 class Vote(NamedTuple):
     """The weighted totals, the voters' whole weight, and whether no weight was rounded."""
 
     totals: Totals
-    whole: int
+    whole: Rational
     is_exact: bool
 
-    def lead(self) -> Rational:
-        """How far the greatest total is ahead of the next."""
-        *_, second, first = 0, *sorted(self.totals.values())
-        return first - second
-
-    def winner(self, vote_tie: str) -> int | None:
-        """The winning class, or None on doubt."""
-        if not self.is_exact and self.lead() * PRECISION <= self.whole:
-            return None
+    def winner(self, vote_tie: str) -> int:
+        """The winning class."""
+        if not self.is_exact:
+            *_, second, first = 0, *sorted(self.totals.values())
+            if (first - second) * PRECISION <= self.whole:
+                raise DoubtError
         won: int = spec.winner(self.totals, vote_tie)
         return won
 
-    def mean(self, gains: Rational, losses: Rational = 0, unit: int = 1) -> float | None:
-        """The float nearest to (gains - losses) / (whole * unit), or None on doubt."""
+    def mean(self, gains: Rational, losses: Rational = 0, unit: int = 1) -> float:
+        """The float nearest to (gains - losses) / (whole * unit)."""
         value, error = (gains - losses) * PRECISION, 0 if self.is_exact else gains + losses
+        numerator, denominator = (self.whole * unit * PRECISION).as_integer_ratio()
         low, high = (
-            nearest_float(end.numerator, end.denominator * self.whole * unit * PRECISION)
+            nearest_float(end.numerator * denominator, end.denominator * numerator)
             for end in (value - error, value + error)
         )
-        return low if low.hex() == high.hex() else None  # which tells -0.0 from 0.0
+        if low.hex() != high.hex():  # This tells -0.0 from 0.0.
+            raise DoubtError
+        return low
+
+
+class Voters(NamedTuple):
+    """The training rows, each with its ballot, and the rules by which they vote."""
+
+    points: Points
+    metric: Metric
+    search: Index
+    ballots: list[Ballot]
+    unit: int  # the denominator of a regressor's magnitudes
+    weights: spec.Weights
+    kth_tie: str
+
+    def answers(self, queries: Points, ks: Sequence[int], decide: Decide) -> list[list[Any]]:
+        """Each query's answer for each of some rising k. Equal queries are answered once."""
+        found = {q: self.without(q, [set()], ks, decide)[0] for q in dict.fromkeys(queries)}
+        return list(map(found.__getitem__, queries))
+
+    def without(
+        self, query: Point, absences: Sequence[Set[int]], ks: Sequence[int], decide: Decide
+    ) -> list[list[Any]]:
+        """A query's answers without each of some sets of rows, for each of some rising k.
+
+        The neighbours without some rows are the neighbours in the whole table, less those rows.
+        """
+        k, rows, most = ks[-1], len(self.points), max(map(len, absences))
+        wanted = min(k + most, 4 + k * (rows + most // 2) // (rows - most))  # usually enough
+        groups = self.search.tied_groups(query, min(wanted, rows))
+        if self.weights == "uniform" and not most and ks[0] == k == sum(map(len, groups)):
+            totals = spec.tally(map(self.ballots.__getitem__, chain.from_iterable(groups)))
+            return [[decide(Vote(totals, k, True))]] * len(absences)  # Each has a whole seat.
+        near, answers = Neighborhood(self, query, groups), []
+        for absent in absences:
+            while absent and near.size(absent) < k:
+                groups = self.search.tied_groups(query, min(2 * near.size(set()), rows))
+                near = Neighborhood(self, query, groups)
+            answers.append(near.answers(absent, ks, decide))
+        return answers
 
 
 class Neighborhood:
     """The training rows nearest to a query, in groups that are exactly as far as each other."""
 
-    def __init__(
-        self,
-        groups: list[list[int]],
-        ballots: Sequence[Ballot],
-        weigh: Callable[[list[int]], list[tuple[int, int]]] | None,
-    ) -> None:
-        """`weigh` gives the weights of some rows, nearest first, as ratios. None means equal."""
-        self._groups, self._ballots, self._weigh = groups, ballots, weigh
+    def __init__(self, voters: Voters, query: Point, groups: list[list[int]]) -> None:
+        self._voters, self._query, self._groups = voters, query, groups
+        self._ballots = ballots = voters.ballots
         self._counts = [(1, (ballots[g[0]],)) if len(g) == 1 else self._count(g) for g in groups]
         self._firsts: dict[int, set[int]] = {}
+        self._known: dict[int, float] = {}
 
     def size(self, absent: Set[int]) -> int:
         """The number of rows that are not absent."""
         return len(self._group_of) - len(self._group_of.keys() & absent)
 
-    def groups(self, absent: Set[int]) -> Iterator[list[int]]:
-        """The groups without the absent rows."""
-        return ([row for row in group if row not in absent] for group in self._groups)
-
-    def votes(self, ks: Iterator[int], most: int, absent: Set[int], kth_tie: str) -> Iterator[Vote]:
-        """The vote for each of some rising k, up to `most`. There must be that many rows."""
+    def answers(self, absent: Set[int], ks: Sequence[int], decide: Decide) -> list[Any]:
+        """The answer for each of some rising k. There must be enough rows that are not absent."""
         counts = self._counts_without(absent) if absent else self._counts
         present = [number for number, (size, _) in enumerate(counts) if size]
-        weights, is_exact = self._weights(present, counts, most)
+        weights, is_exact = self._weights(present, counts, ks[-1])
         totals: Totals = {}
-        seated = whole = 0
-        k = next(ks)
-        for number, weight in zip(present, weights):
-            size, tally = counts[number]
-            while k < seated + size:  # the group ties for the last seats
-                free = k - seated
-                if kth_tie == "index":
-                    rows = (row for row in self._groups[number] if row not in absent)
-                    parts, each, last = 1, weight, self._count(list(islice(rows, free)))[1]
-                else:  # each of the group has free / size of a seat
-                    parts, each, last = size, weight * free, tally
-                seating = {key: total * parts for key, total in totals.items()}
-                for key, amount in last:
-                    seating[key] = seating.get(key, 0) + amount * each
-                yield Vote(seating, (whole + weight * free) * parts, is_exact)
-                if not (k := next(ks, 0)):
-                    return
-            for key, amount in tally:
-                totals[key] = totals.get(key, 0) + amount * weight
-            seated, whole = seated + size, whole + size * weight
-            if k == seated:
-                yield Vote(totals, whole, is_exact)
-                if not (k := next(ks, 0)):
-                    return
+        answers = []
+        done = seated = whole = 0
+        for k in ks:
+            while seated < k:
+                size, tally = counts[present[done]]
+                weight = weights[done]
+                if seated + size > k:  # This group ties for the last seats.
+                    break
+                for key, amount in tally:
+                    totals[key] = totals.get(key, 0) + amount * weight
+                done, seated, whole = done + 1, seated + size, whole + size * weight
+            vote = Vote(totals, whole, is_exact)
+            if seated < k:
+                vote = self._with_last_seats(
+                    vote, present[done], counts, weight, k - seated, absent
+                )
+            try:
+                answers.append(decide(vote if vote.whole else self._exact_vote(absent, k)))
+            except DoubtError:
+                answers.append(decide(self._exact_vote(absent, k)))
+        return answers
+
+    def _with_last_seats(
+        self, vote: Vote, number: int, counts: list[Count], weight: int, free: int, absent: Set[int]
+    ) -> Vote:
+        """The vote once a group has taken the free seats, which are too few for all of it."""
+        if self._voters.kth_tie == "index":
+            rows = (row for row in self._groups[number] if row not in absent)
+            parts, each, tally = 1, weight, self._count(list(islice(rows, free)))[1]
+        else:  # Each of the group has free / parts of a seat.
+            (parts, tally), each = counts[number], weight * free
+        totals = {key: total * parts for key, total in vote.totals.items()}
+        for key, amount in tally:
+            totals[key] = totals.get(key, 0) + amount * each
+        return Vote(totals, (vote.whole + weight * free) * parts, vote.is_exact)
+
+    def _exact_vote(self, absent: Set[int], k: int) -> Vote:
+        """The spec's vote. This also refuses a caller's function that gives no voter any weight."""
+        groups = ([row for row in group if row not in absent] for group in self._groups)
+        seats = spec.seats(groups, k, self._voters.kth_tie)
+        factors = checked_weights(self._distances(list(seats)), self._voters.weights)
+        weights = [seat * factor for seat, factor in zip(seats.values(), factors)]
+        ballots = zip(map(self._ballots.__getitem__, seats), weights)
+        totals = spec.tally((key, amount * weight) for (key, amount), weight in ballots)
+        return Vote(totals, sum(weights), True)
+
+    def _distances(self, rows: list[int]) -> list[float]:
+        if new := [row for row in rows if row not in self._known]:
+            points = [self._voters.points[row] for row in new]
+            self._known.update(zip(new, self._voters.metric.distances(self._query, points)))
+        return list(map(self._known.__getitem__, rows))
 
     def _weights(self, present: list[int], counts: list[Count], k: int) -> tuple[list[int], bool]:
         """Integer weights for the groups that fill k seats, and whether they are exact."""
-        if not self._weigh:
+        if (rule := self._voters.weights) == "uniform":
             return [1] * len(present), True
         rows = []
         for number in present:
             rows.append(self._groups[number][0])
             if (k := k - counts[number][0]) <= 0:
                 break
-        ratios = self._weigh(rows)
+        distances = self._distances(rows)
+        if rule == "distance" and 0 < distances[0] <= distances[-1] < math.inf:
+            ratios = [distance.as_integer_ratio()[::-1] for distance in distances]
+        else:
+            ratios = [weight.as_integer_ratio() for weight in checked_weights(distances, rule)]
         if all(d == 1 for _, d in ratios):
             return [n for n, _ in ratios], True
         shortfall = max(d.bit_length() - n.bit_length() for n, d in ratios if n)

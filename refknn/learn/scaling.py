@@ -3,6 +3,7 @@
 import math
 
 from refknn.exact.roots import rounded
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Points, as_choice, as_points
 from refknn.spec import knn as spec
 
@@ -17,8 +18,8 @@ def scaling_of(training: Points, scale: str | None) -> Scaling:
         try:
             scaling.append(spec.centre_and_spread(column, str(scale)))
         except OverflowError:
-            message = f"column {axis} of X is past the float range; it cannot be scaled"
-            raise ValueError(message) from None
+            problem = f" has column {axis} past the float range, so it cannot be scaled"
+            raise InvalidValue(Option("X"), problem, value=column) from None
     return scaling
 
 
@@ -30,7 +31,7 @@ def scaled(points: Points, scaling: Scaling) -> Points:
     for axis, (column, (centre, spread)) in enumerate(zip(zip(*points), scaling)):
         columns.append(spec.scaled(list(map(rounded, column)), centre, spread))
         if not all(finite := list(map(math.isfinite, columns[-1]))):
-            raise ValueError(
-                f"X[{finite.index(False)}][{axis}] is past the float range once scaled"
-            )
+            row = finite.index(False)
+            problem = " is past the float range once scaled"
+            raise InvalidValue(Option(f"X[{row}][{axis}]"), problem, value=column[row])
     return as_points(zip(*columns), "X", len(scaling))

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from refknn.inputs.points import Point, Points
-from refknn.learn.knn import Decide, KNeighbors, KNeighborsClassifier, KNeighborsRegressor
+from refknn.learn.knn import KNeighbors, KNeighborsClassifier, KNeighborsRegressor
 from refknn.learn.splits import Split
 from refknn.search.executors import Executor, Once, Progress, results, shares
 
@@ -36,7 +36,7 @@ def answers(
     """For each split and each of its test rows, the prediction or verdict for each rising k."""
     model = model.unfitted(n_neighbors=ks[-1])
     if not _one_fit_serves(model, y, splits):
-        refit = partial(_refitted, model, X, y, ks, probabilities)
+        refit = partial(_by_own_fit, model, X, y, ks, probabilities)
         return list(results(refit, splits, executor, progress))
     asked: dict[Point, Absences] = {}
     for number, split in enumerate(splits):
@@ -59,30 +59,24 @@ def _one_fit_serves(model: KNeighbors, y: list[Any], splits: list[Split]) -> boo
     return model.scale is None and all(s.is_complement or s.train == whole for s in splits)
 
 
-def _refitted(
+def _by_own_fit(
     model: KNeighbors, X: Points, y: list[Any], ks: Sequence[int], probabilities: bool, split: Split
 ) -> list[ByK]:
     train, test = split
     model = model.unfitted().fit([X[row] for row in train], [y[row] for row in train])
     queries = model.queries([X[row] for row in test])
-    return model.answers_by_k(queries, ks, _decide(model, probabilities))
+    return model.fitted.predictor.answers(queries, ks, model.decider(probabilities))
 
 
 def _by_split(
-    fitted: Once[Any],
+    model: Once[KNeighbors],
     ks: Sequence[int],
     probabilities: bool,
     asked: Sequence[tuple[Point, Absences]],
 ) -> list[dict[int, ByK]]:
     """For each point, its answers in each of the splits that test it."""
-    model = fitted()
-    decide = _decide(model, probabilities)
+    voters, decide = model().fitted.predictor, model().decider(probabilities)
     return [
-        dict(zip(absences, model.answers(point, ks, list(absences.values()), decide)))
+        dict(zip(absences, voters.without(point, list(absences.values()), ks, decide)))
         for point, absences in asked
     ]
-
-
-def _decide(model: Any, probabilities: bool) -> Decide:
-    decide: Decide = model.verdict if probabilities else model.prediction
-    return decide

@@ -1,19 +1,16 @@
 """Ways to divide rows into training and test. Training rows keep their order."""
 
-from collections.abc import Iterator
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import as_fraction, as_integer, as_sequence
-from refknn.learn.draws import Draws, as_indices
+from refknn.inputs.points import as_fraction, as_integer, items_in
+from refknn.learn.draws import Draws, as_indices, as_pair
 from refknn.spec import cross_validation as spec
 
-Deck = list[list[int]]  # groups of rows that stay on one side of a split
-
 MAX_REPEATS = 10_000
+MAX_ROWS = 50_000_000  # in all the repeats together, since each takes about 100 bytes to shuffle
 
 
 class Split:
@@ -40,11 +37,9 @@ class Split:
         return iter((self.train, self.test))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Split):
-            return NotImplemented
-        if self.is_complement and other.is_complement:
+        if isinstance(other, Split) and self.is_complement and other.is_complement:
             return (self._rows, self.test) == (other._rows, other.test)
-        return tuple(self) == tuple(other)
+        return tuple(self) == tuple(other) if isinstance(other, Split | tuple) else NotImplemented
 
     def __hash__(self) -> int:
         return hash(tuple(self.test))
@@ -63,25 +58,15 @@ def folds(
     repeats: int = 1,
     random_state: int | None = 0,
 ) -> list[Split]:
-    """S-fold splits, dealt as `spec.cross_validation.folds` deals them.
+    """The splits of `spec.cross_validation.k_fold`, drawn `repeats` times.
 
     `stratify` gives labels to spread evenly, and `groups` a name for each row's group.
 
     >>> [split.test for split in folds(5, 2, stratify="a b a b b".split())]
     [[1, 2, 3], [0, 4]]
     """
-    rows = as_integer(rows, "the number of rows", 2)
-    units = _grouped(rows, groups)
-    limit = f", the number of {'rows' if groups is None else 'groups'}"
-    count = as_integer(count, "the number of folds", 2, len(units), limit)
-    draws, tests = Draws(random_state) if shuffle else None, []
-    for _ in range(as_repeats(repeats)):
-        deck = _deck(units, stratify, draws)
-        if len(deck) == rows:  # The smallest fold is then always the next, so none is looked for.
-            tests += [sorted(map(itemgetter(0), deck[fold::count])) for fold in range(count)]
-        else:
-            tests += spec.folds(deck, count)
-    return [Split(rows, test) for test in tests]
+    dealer = Dealer(rows, stratify, groups, random_state, repeats)
+    return dealer.folds(count, "count", shuffle)
 
 
 def leave_one_out(rows: int) -> list[Split]:
@@ -103,72 +88,81 @@ def hold_out(
     >>> [len(part) for part in hold_out(10, validation=0.2, test=0.3)]
     [5, 2, 3]
     """
-    deck = _deck(_grouped(as_integer(rows, "rows", 2), groups), stratify, Draws(random_state))
-    total, parts = len(deck), []
-    for name, fraction in ("validation", validation), ("test", test):
-        taken, deck = _drawn_evenly(deck, total, name, fraction) if fraction != 0 else ([], deck)
-        parts.append(taken)
-    return sorted(chain.from_iterable(deck)), parts[0], parts[1]
+    return Dealer(rows, stratify, groups, random_state).hold_out(validation, test, "test")
 
 
-def hold_outs(
-    rows: int, cv: Any, *, stratify: Any, groups: Any, repeats: int, random_state: int | None
-) -> list[Split]:
-    """Splits that each test a fresh fraction of the rows. The first is that of `hold_out`."""
-    units, draws = _grouped(rows, groups), Draws(random_state)
-    decks = (_deck(units, stratify, draws) for _ in range(as_repeats(repeats)))
-    return [Split(rows, _drawn_evenly(deck, len(deck), "cv", cv)[0]) for deck in decks]
+class Dealer:
+    """Legal rows, labels and groups, and one stream of random numbers to split them by."""
 
+    def __init__(
+        self, rows: Any, stratify: Any, groups: Any, random_state: Any, repeats: Any = 1
+    ) -> None:
+        self.rows = as_integer(as_integer(rows, "rows", 2), "rows", 2, MAX_ROWS)
+        most = min(MAX_REPEATS, MAX_ROWS // self.rows)
+        self.repeats = as_integer(repeats, "repeats", 1, most, f" for {rows} rows")
+        self._labels = None if stratify is None else as_labels(stratify, "stratify", self.rows)
+        self._groups = None if groups is None else as_labels(groups, "groups", self.rows)
+        self._unit = "rows" if self._groups is None else "groups"
+        self.units = self.rows if self._groups is None else len(set(self._groups))
+        self._random = Draws(random_state).fraction
 
-def as_repeats(repeats: Any) -> int:
-    """A number of times to draw splits."""
-    return as_integer(as_integer(repeats, "repeats", 1), "repeats", 1, MAX_REPEATS)
+    def folds(self, count: Any, name: str, shuffle: bool = True) -> list[Split]:
+        """`count` folds for each repeat. An error calls that argument `name`."""
+        count = as_integer(count, name, 2, self.units, f", the number of {self._unit}")
+        random = self._random if shuffle else lambda: 0.0
+        tests = [test for _ in range(self.repeats) for test in self._tests(count, random)]
+        return [Split(self.rows, test) for test in tests]
 
-
-def _grouped(rows: int, groups: Any) -> Deck:
-    alone: Any = zip(range(rows))  # tuples, which are far quicker to make than lists
-    return list(alone) if groups is None else spec.grouped(as_labels(groups, "groups", rows))
-
-
-def _deck(groups: Deck, stratify: Any, draws: Draws | None) -> Deck:
-    deck = draws.shuffled(groups) if draws else groups
-    if stratify is None:
-        return deck
-    return spec.stratified(deck, as_labels(stratify, "stratify", sum(map(len, deck))))
-
-
-def _drawn_evenly(deck: Deck, total: int, name: str, fraction: Any) -> tuple[list[int], Deck]:
-    """The rows of a fraction of all the groups, and the rest of the deck."""
-    count = round(total * as_fraction(fraction, name))
-    if not 0 < count < len(deck):
-        unit = "rows" if max(map(len, deck)) == 1 else "groups"
-        raise InvalidValue(
-            Option(name),
-            f" is {fraction}, which is {count} of {total} {unit}; "
-            "it must be a fraction that takes one and leaves one to train on",
+    def hold_out(
+        self, validation: Any, test: Any, name: str
+    ) -> tuple[list[int], list[int], list[int]]:
+        """(train, validation, test). An error calls the last fraction `name`."""
+        left, fractions = self.units, []
+        for place, fraction in ("validation", validation), (name, test):
+            fractions.append(as_fraction(fraction, place))
+            size = round(self.units * fractions[-1])
+            if (fraction != 0 or place == "cv") and not 0 < size < left:
+                problem = (
+                    f" is {fraction}, which is {size} of {self.units} {self._unit}; "
+                    "it must be a fraction that takes one and leaves one to train on"
+                )
+                raise InvalidValue(Option(place), problem, value=fraction)
+            left -= size
+        return spec.hold_out(
+            self.rows, fractions[0], fractions[1], self._random, self._labels, self._groups
         )
-    # Even steps through the deck take each class in proportion.
-    taken = {(2 * i + 1) * len(deck) // (2 * count) for i in range(count)}
-    rest = [group for position, group in enumerate(deck) if position not in taken]
-    return sorted(row for position in taken for row in deck[position]), rest
+
+    def _tests(self, count: int, random: Callable[[], float]) -> list[list[int]]:
+        """The test rows of `spec.k_fold`. It deals single rows in turn, which needs no search."""
+        if self.units == self.rows:
+            order = sorted(range(self.rows), key=lambda _: random())
+            if self._labels:
+                rank = {label: i for i, label in enumerate(dict.fromkeys(self._labels))}
+                order.sort(key=list(map(rank.__getitem__, self._labels)).__getitem__)
+            return [sorted(order[fold::count]) for fold in range(count)]
+        deck = spec.shuffled_deck(self.rows, random, self._labels, self._groups)
+        return (
+            deck if count == len(deck) else spec.deal(deck, count, self._labels or [0] * self.rows)
+        )
 
 
 def as_splits(pairs: Any, rows: int) -> list[Split]:
     """A caller's own (train, test) pairs. A test row may not be among its own training rows."""
     splits = []
-    for i, pair in enumerate(as_sequence(pairs, "cv", "(train, test) pairs, a count, or 'loo'")):
+    for i, pair in enumerate(items_in(pairs, "cv", "(train, test) pairs, a count, or 'loo'")):
+        place = Option(f"cv[{i}]")
         if isinstance(pair, Split):
             if pair._rows != rows:
-                raise ValueError(f"cv[{i}] is a split of {pair._rows} rows; X has {rows}")
+                problem = f" is a split of {pair._rows} rows; X has {rows}"
+                raise InvalidValue(place, problem, value=pair)
             splits.append(pair)
             continue
-        parts = as_sequence(pair, f"cv[{i}]", "training rows and test rows")
-        if len(parts) != 2:
-            raise ValueError(f"cv[{i}] has {len(parts)} parts; it must be (train, test)")
-        train, test = (as_indices(part, f"cv[{i}][{j}]", rows) for j, part in enumerate(parts))
+        parts = as_pair(pair, place.name, "(train, test)")
+        train, test = (as_indices(part, f"{place}[{j}]", rows) for j, part in enumerate(parts))
         if leaked := set(train).intersection(test):
-            raise ValueError(f"cv[{i}] both trains and tests on row {min(leaked)}")
+            raise InvalidValue(place, f" both trains and tests on row {min(leaked)}", value=pair)
         splits.append(Split(rows, test, train))
     if not splits:
-        raise ValueError("cv is empty; at least one (train, test) pair is needed")
+        problem = " is empty; at least one (train, test) pair is needed"
+        raise InvalidValue(Option("cv"), problem, value=pairs)
     return splits

@@ -1,28 +1,51 @@
 """A model, its legal data and their splits: what `cross_validate` and `select_k` both work on."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from math import inf
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 from refknn import scores
-from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.labels import as_labels, as_targets, is_label
+from refknn.inputs.errors import InputError, InvalidType, InvalidValue, Option
+from refknn.inputs.labels import as_labels, as_targets, as_training_labels
 from refknn.inputs.points import as_choice, as_integer, as_points, rows_in
 from refknn.learn import shared_search
 from refknn.learn.base import Model
 from refknn.learn.exnrule import ExNRuleClassifier
-from refknn.learn.splits import Split, as_splits, folds, hold_outs
+from refknn.learn.repeats import Row, comparable_rows, look_copied, seen_rows
+from refknn.learn.splits import Dealer, Split, as_splits
 from refknn.search.executors import Executor, Progress, results
 from refknn.spec import cross_validation as spec
 
 
+class Plan(NamedTuple):
+    """Some splits, and what they do with equal rows if that was looked at."""
+
+    splits: list[Split]
+    repeated_rows: int = 0
+    seen_rows: int = 0
+
+    @property
+    def smallest(self) -> int:
+        """The size of the smallest training part."""
+        return min(split.train_size for split in self.splits)
+
+    def legal_k(self, k: Any, name: str) -> int:
+        """k, if every training part has that many rows."""
+        return as_integer(k, name, 1, self.smallest, ", the size of the smallest training part")
+
+
 class Study:
-    """A model, its legal data and their splits."""
+    """A model, its legal data and their splits.
+
+    `plan` has the splits that the caller asked for. Under groups="auto" those are the textbook's,
+    and `together` keeps equal rows on one side, if a hundredth of the test rows would be affected.
+    """
 
     def __init__(
         self,
@@ -36,24 +59,20 @@ class Study:
         random_state: int | None,
         regression: bool | None,
         executor: Executor | None,
-        progress: Progress | None,
     ) -> None:
         if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
-            raise TypeError(f"model is {model!r}; it must be an object with fit and predict")
+            raise InvalidType.of("model", model, "it must be an object with fit and predict")
         if getattr(model, "has_given_draws_", False):
-            raise ValueError(
-                "model was fitted with given draws, which number the rows of one training part and "
+            problem = (
+                " was fitted with given draws, which number the rows of one training part and "
                 "cannot serve another; pass model.unfitted(), which draws its own members"
             )
-        self._model, self._executor, self._progress = model, executor, progress
+            raise InvalidValue(Option("model"), problem, value=model)
+        self.model, self._executor, is_ours = model, executor, isinstance(model, Model)
         # Our models get checked points, so that an error names the row in the whole table.
-        # Other models get arrays and data frames as they came.
-        is_ours = isinstance(model, Model)
-        self._X: Any = (
-            as_points(X, "X") if is_ours else X if hasattr(X, "shape") else list(rows_in(X, "X"))
-        )
+        self._X: Any = as_points(X, "X") if is_ours else as_given(X)
         rows = self._X.shape[0] if hasattr(self._X, "shape") else len(self._X)
-        self.labels = as_labels(y, "y", rows)
+        self.labels = as_training_labels(y, rows)
         as_choice(regression, "regression", None, True, False)
         self._declared = _declares_regression(model) if regression is None else regression
         self.is_regression = (
@@ -64,125 +83,145 @@ class Study:
         if stratify is None or isinstance(stratify, bool):
             by_class = not self.is_regression if stratify is None else stratify
             stratify = self.labels if by_class else None
-        self.repeated_rows = 0
-        is_auto = isinstance(groups, str) and as_choice(groups, "groups, if it is text,", "auto")
+        is_auto = isinstance(groups, str)
+        if is_auto and groups != "auto":
+            raise InvalidValue.of("groups", groups, "it must be 'auto', None or one for each row")
         groups = None if is_auto or groups is None else as_labels(groups, "groups", rows)
-        if not isinstance(cv, Real | Decimal):
-            if repeats != 1:
-                raise InvalidValue(Option("repeats"), " is only for folds and hold-outs")
-            self.splits = self._given_splits(cv, groups)
+        if repeats != 1 and not isinstance(cv, Real | Decimal):
+            raise InvalidValue(Option("repeats"), " is only for folds and hold-outs", value=repeats)
+        self.together: Plan | None = None
+        if not (isinstance(cv, Real | Decimal) or (isinstance(cv, str) and cv == "loo")):
+            self.plan = self._inspected(self._given_splits(cv, groups))
             return
-        if is_auto:
-            groups = self._records(int(cv) if isinstance(cv, Integral) else 2)
-        draw: Any = folds if isinstance(cv, Integral) else hold_outs
-        self.splits = draw(
-            rows, cv, stratify=stratify, groups=groups, repeats=repeats, random_state=random_state
-        )
+        if rows < 2:
+            raise InvalidValue(Option("X"), " has too few rows to split; two are needed", value=X)
+        draw = partial(_drawn, cv, rows, stratify, random_state, repeats)
+        self.plan = self._inspected(draw(groups)) if is_auto else Plan(draw(groups))
+        if 100 * self.plan.seen_rows >= len({r for split in self.plan.splits for r in split.test}):
+            with suppress(InvalidValue):  # There are too few distinct rows to divide.
+                self.together = Plan(draw(self._rows), self.plan.repeated_rows)
 
-    def legal_k(self, k: Any, name: str) -> int:
-        """k, if every training part has that many rows."""
-        smallest = min(split.train_size for split in self.splits)
-        return as_integer(k, name, 1, smallest, ", the size of the smallest training part")
+    def together_leads(self) -> bool:
+        """Whether there is a plan `together`, and its score is the likelier to hold on new rows."""
+        return self.together is not None and look_copied(self._rows, self.labels)
 
-    def loss(self, rows: list[int], predictions: list[Any]) -> Fraction:
+    def scored(self, score: Callable[[Plan, Progress | None], Any], progress: Any) -> Any:
+        """The result of the leading plan, with that of the other, if any, as its `alternative`."""
+        if not self.together:
+            return score(self.plan, progress)
+        textbook = score(self.plan, part_of(progress, 0, 2))
+        try:
+            together = score(self.together, part_of(progress, 1, 2))
+        except ValueError:  # The model took the same data, so these parts are too small for it.
+            if progress:
+                progress(200, 200)
+            return textbook
+        if self.together_leads():
+            return together._replace(alternative=textbook)
+        return textbook._replace(alternative=together)
+
+    def loss(self, rows: list[int], predictions: Sequence[Any]) -> Fraction:
         """The exact mean loss on these rows: squared error for a regressor, and otherwise 0-1."""
         loss = scores.exact_squared_error if self.is_regression else spec.zero_one_loss
-        return loss([self._truth[row] for row in rows], predictions)
+        return loss(list(map(self._truth.__getitem__, rows)), predictions)
 
     def answers(
-        self, ks: Sequence[Any], splits: list[Split], probabilities: bool = False
+        self, ks: Sequence[Any], splits: list[Split], probabilities: bool, progress: Progress | None
     ) -> list[list[list[Any]]]:
         """The predictions by k, then by split, then by test row. k=None leaves the model be.
 
         With `probabilities`, each is a pair: the prediction, and the probabilities by label.
         """
-        work = self._executor, self._progress
-        if shared_search.suits(self._model):
+        work = self._executor, progress
+        if shared_search.suits(self.model):
             by_split = shared_search.answers(
-                self._model, self._X, self.labels, ks, splits, probabilities, *work
+                self.model, self._X, self.labels, ks, splits, probabilities, *work
             )
             by_k = [zip(*rows) for rows in by_split]
             return [list(map(list, found)) for found in zip(*by_k)]
-        models = [self._model if k is None else _fresh(self._model, k) for k in ks]
-        tasks = [(model, split) for model in models for split in splits]
-        by_task = list(results(partial(_refitted, self._X, self._y, probabilities), tasks, *work))
-        if self._declared is None:  # whole targets look like classes until a mean is predicted
+        tasks = [(k, split) for k in ks for split in splits]
+        refit = partial(_refitted, self.model, self._X, self._y, probabilities)
+        by_task = list(results(refit, tasks, *work))
+        if self._declared is None:  # Whole targets look like classes until a mean is predicted.
             self.is_regression |= any(map(has_fractions, by_task))
         return [by_task[i : i + len(splits)] for i in range(0, len(tasks), len(splits))]
 
-    def _records(self, count: int) -> list[int] | None:
-        """A group for each row, by the rule of `spec.cross_validation.records`."""
-        records = spec.records(self._X if isinstance(self._model, Model) else _keys(self._X), count)
-        self.repeated_rows = len(self.labels) - len(records)
-        group_of = {row: group[0] for group in records for row in group}
-        return [group_of[row] for row in range(len(self.labels))] if self.repeated_rows else None
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return self._X if isinstance(self.model, Model) else comparable_rows(self._X)
+
+    def _inspected(self, splits: list[Split]) -> Plan:
+        return Plan(splits, len(self._rows) - len(set(self._rows)), seen_rows(self._rows, splits))
 
     def _given_splits(self, cv: Any, groups: list[Any] | None) -> list[Split]:
-        rows = len(self.labels)
-        if isinstance(cv, str) and cv == "loo":
-            count = rows if groups is None else len(set(groups))
-            return folds(rows, count, groups=groups, shuffle=False)
         if hasattr(cv, "get_n_splits"):  # scikit-learn's
-            return as_splits(cv.split(self._X, self._y, *[groups] * (groups is not None)), rows)
-        splits = as_splits(cv, rows)
-        if groups is None:
-            return splits
-        for i, (train, test) in enumerate(splits):
-            if both := {groups[row] for row in train}.intersection(groups[row] for row in test):
-                raise ValueError(f"cv[{i}] both trains and tests on the group {both.pop()!r}")
+            data = (self._X, self._y) if groups is None else (self._X, self._y, groups)
+            return as_splits(cv.split(*data), len(self.labels))
+        splits = as_splits(cv, len(self.labels))
+        if groups is not None:
+            for i, (train, test) in enumerate(splits):
+                if both := {groups[row] for row in train} & {groups[row] for row in test}:
+                    problem = f" both trains and tests on the group {both.pop()!r}"
+                    raise InvalidValue(Option(f"cv[{i}]"), problem, value=splits[i])
         return splits
 
 
-def _refitted(X: Any, y: Any, probabilities: bool, task: tuple[Any, Split]) -> list[Any]:
+def as_given(X: Any) -> Any:
+    """Input for any model: an array or a data frame as it came, and anything else as a list."""
+    return X if hasattr(X, "shape") else list(rows_in(X, "X"))
+
+
+def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:
+    """The progress of one of several equal parts of a job, reported as that of the whole."""
+    if not progress:
+        return None
+    return lambda done, steps: progress(100 * part + 100 * done // steps, 100 * parts)
+
+
+def _drawn(cv: Any, rows: int, stratify: Any, seed: Any, repeats: int, groups: Any) -> list[Split]:
+    """Folds, hold-outs or leave-one-out, as `cv` asks."""
+    dealer = Dealer(rows, None if cv == "loo" else stratify, groups, seed, repeats)
+    if cv == "loo":
+        if dealer.units < 2:
+            raise InvalidValue(Option("groups"), " has one value; two are needed", value=groups)
+        return dealer.folds(dealer.units, "cv", shuffle=False)
+    if isinstance(cv, Integral):
+        return dealer.folds(cv, "cv")
+    return [Split(rows, dealer.hold_out(0, cv, "cv")[2]) for _ in range(dealer.repeats)]
+
+
+def _refitted(
+    model: Any, X: Any, y: Any, probabilities: bool, task: tuple[Any, Split]
+) -> list[Any]:
     """The answers for a split's test rows, by a copy of a model fitted on its training rows."""
-    model, (train, test) = _fresh(task[0]), task[1]
-    model.fit(_rows(X, train), _rows(y, train))
-    queries = _rows(X, test)
-    if probabilities and type(model) is ExNRuleClassifier:  # one vote gives both
-        return model.verdicts(model.queries(queries))
-    predictions = as_labels(model.predict(queries), "the model's predict(X)", len(test))
-    if not probabilities:
-        return predictions
-    classes = as_labels(model.classes_, "the model's classes_")
-    rows = as_points(model.predict_proba(queries), "the model's predict_proba(X)", len(classes))
+    k, (train, test) = task
+    if isinstance(model, Model):
+        model = model.unfitted()
+    else:
+        is_clonable = hasattr(model, "__sklearn_clone__")
+        model = model.__sklearn_clone__() if is_clonable else copy.deepcopy(model)
+    if k is not None:
+        model.n_neighbors = k
+    model.fit(_taken(X, train), _taken(y, train))
+    queries = _taken(X, test)
+    if type(model) is ExNRuleClassifier and probabilities:  # One vote gives both.
+        return model.verdicts(queries)
+    said, shares = model.predict(queries), model.predict_proba(queries) if probabilities else None
+    try:
+        predictions = as_labels(said, "predict(X)", len(test))
+        if not probabilities:
+            return predictions
+        classes = as_labels(model.classes_, "classes_")
+        rows = as_points(shares, "predict_proba(X)", len(classes))
+    except InputError as error:
+        raise type(error)(Option("model"), f" answered wrongly: {error}", value=model) from None
     return [(label, dict(zip(classes, row))) for label, row in zip(predictions, rows, strict=True)]
 
 
-def _fresh(model: Any, k: int | None = None) -> Any:
-    """A copy to fit, which leaves the model alone and, where it has a way to, forgets its fit."""
-    if isinstance(model, Model):
-        fresh: Any = model.unfitted()
-    else:
-        is_clonable = hasattr(model, "__sklearn_clone__")
-        fresh = model.__sklearn_clone__() if is_clonable else copy.deepcopy(model)
-    if k is not None:
-        fresh.n_neighbors = k
-    return fresh
-
-
-def _rows(table: Any, rows: list[int]) -> Any:
+def _taken(table: Any, rows: list[int]) -> Any:
     if hasattr(table, "iloc"):
         return table.iloc[rows]
     return table[rows] if hasattr(table, "shape") else [table[row] for row in rows]
-
-
-def _keys(X: Any) -> list[tuple[Any]]:
-    """A hashable point for each row of another model's input: text, a sparse matrix or whatever."""
-    if hasattr(X, "tolil"):
-        sparse = X.tolil()
-        X = zip(sparse.rows, sparse.data)
-    return [(_key(row),) for row in rows_in(X, "X")]
-
-
-def _key(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    if isinstance(value, Mapping):
-        return frozenset(map(_key, value.items()))
-    if isinstance(value, list | tuple):
-        return tuple(map(_key, value))
-    if is_label(value):
-        return value
-    return None if value.__hash__ else id(value)  # missing values, such as NaN, are all alike
 
 
 def _declares_regression(model: Any) -> bool | None:

@@ -1,16 +1,20 @@
 """Cross-validation: fit a fresh model on each training part, and predict the part held out."""
 
+from bisect import bisect_right
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
-from refknn.inputs.labels import classes_of
-from refknn.inputs.points import as_sequence
+from refknn.inputs.errors import InvalidType, InvalidValue, Option
+from refknn.inputs.points import items_in
 from refknn.learn.base import Model
+from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Study
+from refknn.learn.study import Plan, Study
 from refknn.search.executors import Executor, Progress
 from refknn.spec import cross_validation as spec
+from refknn.spec.knn import classes_of
 
 
 class Validation(NamedTuple):
@@ -23,17 +27,22 @@ class Validation(NamedTuple):
     predictions: list[Any] | None  # for each row, if the splits test each row exactly once
     fold_predictions: list[list[Any]]
     splits: list[Split]
-    repeated_rows: int = 0  # that were kept on one side with an earlier, equal row
+    repeated_rows: int = 0  # with the features of an earlier row
     classes: list[Any] | None = None  # the columns of the probabilities, if those were asked for
     probabilities: list[list[float]] | None = None
     fold_probabilities: list[list[list[float]]] | None = None
+    seen_rows: int = 0  # tested with an equal row in training
+    alternative: "Validation | None" = None  # with equal rows treated the other way
 
-    def __repr__(self) -> str:
-        score = (
+    def headline(self) -> str:
+        """The score, in a few words."""
+        return (
             f"error {self.error:.4g}" if self.accuracy is None else f"accuracy {self.accuracy:.4g}"
         )
-        repeats = f"; {kept_together(self.repeated_rows)}" * bool(self.repeated_rows)
-        return f"<Validation: {score} over {len(self.splits)} splits{repeats}>"
+
+    def __repr__(self) -> str:
+        score = f"{self.headline()} over {len(self.splits)} splits"
+        return f"<Validation: {'; '.join([score, *about_repeats(self, Validation.headline)])}>"
 
 
 class Selection(NamedTuple):
@@ -43,13 +52,17 @@ class Selection(NamedTuple):
     ks: list[int]  # rising
     validation_errors: list[float]  # pooled over the splits
     training_errors: list[float]  # fitted on all the rows and asked about those same rows
-    repeated_rows: int = 0  # that were kept on one side with an earlier, equal row
+    repeated_rows: int = 0  # These three are as in a Validation.
+    seen_rows: int = 0
+    alternative: "Selection | None" = None
 
+    def headline(self) -> str:
+        """The best k and its error, in a few words."""
+        return f"best k {self.best_k}, with error {min(self.validation_errors):.4g}"
 
-def kept_together(repeated_rows: int) -> str:
-    """The words which say that the records rule applied."""
-    rows = "1 row repeats" if repeated_rows == 1 else f"{repeated_rows} rows repeat"
-    return f"{rows} the features of another, so equal rows were kept on one side of each split"
+    def __repr__(self) -> str:
+        parts = [self.headline(), *about_repeats(self, Selection.headline)]
+        return f"<Selection: {'; '.join(parts)}>"
 
 
 def cross_validate(
@@ -71,30 +84,39 @@ def cross_validate(
 
     The error equals `spec.cross_validation.error`, rounded once. `cv` is a number of folds, a
     fraction to hold out, "loo", or (train, test) pairs. `stratify` is True, False or labels; by
-    default a classifier's splits are stratified. `groups` is "auto", which keeps equal rows on one
-    side, None, or a group for each row. `regression` settles the loss for a model that does not
-    say whether it is a regressor; by default, a fractional label or prediction does.
+    default a classifier's splits are stratified. `groups` is None, a group for each row, or
+    "auto", which scores a table with repeated rows both with and without equal rows kept together.
+    `regression` settles the loss for a model that does not say whether it is a regressor; by
+    default, a fractional label or prediction does.
 
     >>> from refknn import KNeighborsClassifier
     >>> X, y = [[0], [1], [2], [8], [9]], ["a", "a", "b", "b", "b"]
     >>> cross_validate(KNeighborsClassifier(1), X, y, cv="loo").predictions
     ['a', 'a', 'a', 'b', 'b']
     """
-    study = Study(
-        model, X, y, cv, repeats, stratify, groups, random_state, regression, executor, progress
-    )
+    study = Study(model, X, y, cv, repeats, stratify, groups, random_state, regression, executor)
+    result: Validation = study.scored(partial(_validated, study, probabilities), progress)
+    return result
+
+
+def _validated(
+    study: Study, probabilities: bool, plan: Plan, progress: Progress | None
+) -> Validation:
+    """How well a study's model does on one plan's splits."""
+    model, splits = study.model, plan.splits
     if probabilities and not hasattr(model, "predict_proba"):
-        raise TypeError(f"model is a {type(model).__name__}, which has no predict_proba")
-    k = study.legal_k(model.n_neighbors, "n_neighbors") if isinstance(model, Model) else None
-    (by_fold,) = study.answers([k], study.splits, probabilities)
+        problem = f" is a {type(model).__name__}, which has no predict_proba"
+        raise InvalidType(Option("model"), problem, value=model)
+    k = plan.legal_k(model.n_neighbors, "n_neighbors") if isinstance(model, Model) else None
+    (by_fold,) = study.answers([k], splits, probabilities, progress)
     classes = said = None
     if probabilities:
         classes = classes_of(study.labels)
         said = [[[row.get(c, 0.0) for c in classes] for _, row in fold] for fold in by_fold]
         by_fold = [[label for label, _ in fold] for fold in by_fold]
-    tested = [row for split in study.splits for row in split.test]
+    tested = [row for split in splits for row in split.test]
     error = study.loss(tested, list(chain.from_iterable(by_fold)))
-    errors = [study.loss(split.test, found) for split, found in zip(study.splits, by_fold)]
+    errors = [study.loss(split.test, found) for split, found in zip(splits, by_fold)]
 
     def by_row(by_split: list[list[Any]] | None) -> list[Any] | None:
         if by_split is None or sorted(tested) != list(range(len(study.labels))):
@@ -109,11 +131,12 @@ def cross_validate(
         fold_accuracies=None if study.is_regression else [float(1 - e) for e in errors],
         predictions=by_row(by_fold),
         fold_predictions=by_fold,
-        splits=study.splits,
-        repeated_rows=study.repeated_rows,
+        splits=splits,
+        repeated_rows=plan.repeated_rows,
         classes=classes,
         probabilities=by_row(said),
         fold_probabilities=said,
+        seen_rows=plan.seen_rows,
     )
 
 
@@ -134,23 +157,30 @@ def select_k(
 ) -> Selection:
     """The error of each `n_neighbors` by `cross_validate`, and `spec.cross_validation.best_k`."""
     if not hasattr(model, "n_neighbors"):
-        raise TypeError(f"model is a {type(model).__name__}; it must have n_neighbors to choose")
-    study = Study(
-        model, X, y, cv, repeats, stratify, groups, random_state, regression, executor, progress
-    )
-    ks = sorted(
-        {study.legal_k(k, f"ks[{i}]") for i, k in enumerate(as_sequence(ks, "ks", "counts"))}
-    )
-    if not ks:
-        raise ValueError("ks is empty; at least one k is needed")
+        problem = f" is a {type(model).__name__}; it must have n_neighbors to choose"
+        raise InvalidType(Option("model"), problem, value=model)
+    study = Study(model, X, y, cv, repeats, stratify, groups, random_state, regression, executor)
+    legal = {study.plan.legal_k(k, f"ks[{i}]") for i, k in enumerate(items_in(ks, "ks", "counts"))}
+    if not legal:
+        raise InvalidValue(Option("ks"), " is empty; at least one k is needed", value=ks)
+    result: Selection = study.scored(partial(_selected, study, sorted(legal)), progress)
+    return result
+
+
+def _selected(study: Study, ks: list[int], plan: Plan, progress: Progress | None) -> Selection:
+    # Keeping equal rows together may leave too few training rows for the largest k.
+    plan.legal_k(ks[0], "ks[0]")
+    ks = ks[: bisect_right(ks, plan.smallest)]
     every_row = list(range(len(study.labels)))
-    tested = [row for split in study.splits for row in split.test]
-    by_k = study.answers(ks, [*study.splits, Split(len(every_row), every_row, every_row)])
+    tested = [row for split in plan.splits for row in split.test]
+    splits = [*plan.splits, Split(len(every_row), every_row, every_row)]
+    by_k = study.answers(ks, splits, False, progress)
     errors = [study.loss(tested, list(chain.from_iterable(found[:-1]))) for found in by_k]
     return Selection(
         best_k=spec.best_k(dict(zip(ks, errors))),
         ks=ks,
         validation_errors=list(map(rounded, errors)),
         training_errors=[rounded(study.loss(every_row, found[-1])) for found in by_k],
-        repeated_rows=study.repeated_rows,
+        repeated_rows=plan.repeated_rows,
+        seen_rows=plan.seen_rows,
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
-from refknn.inputs.labels import classes_of
 from refknn.inputs.points import Point
 from refknn.plots import svg
 from refknn.plots.axes import SIDE, Axis
 from refknn.plots.svg import INK, Picture, Pixel, path, stamps, tag, text, through
+from refknn.spec.knn import classes_of
 
 _LEFT, _TOP, _BOTTOM, _LEGEND, _ROW = 84, 52, 52, 180, 21  # pixels
 

@@ -1,8 +1,7 @@
 """Cross-validation: learn from some rows, count the mistakes on the others, and take turns.
 
 A model's error on its own training rows flatters it: 1-NN makes none. So k is chosen by the error
-on rows that were held out. The `records` are like a deck of cards, which is `shuffled`,
-`stratified` and dealt into `folds`. Each fold then gives one `split`.
+on rows that were held out. `k_fold`, `hold_out` and `leave_one_out` choose those rows.
 
 >>> from refknn.spec import distances, knn
 >>> def one_nn(points, labels, query):
@@ -11,6 +10,8 @@ on rows that were held out. The `records` are like a deck of cards, which is `sh
 Fraction(1, 5)
 """
 
+import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -20,6 +21,8 @@ from refknn.spec.linear_scan import Points
 
 Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
 Splits = Sequence[Split]
+Deck = list[list[int]]  # groups of rows, each of which stays on one side of a split
+Random = Callable[[], float]
 Predict = Callable[[Points, Labels, Any], Any]  # of (points, labels, query)
 Loss = Callable[[Labels, Labels], Fraction]  # of (truth, predictions)
 
@@ -52,6 +55,43 @@ def best_k(errors: Mapping[int, Fraction]) -> int:
     return min(errors, key=lambda k: (errors[k], k))
 
 
+def k_fold(
+    n: int, count: int, random: Random, labels: Labels | None = None, groups: Labels | None = None
+) -> list[Split]:
+    """`count` splits that test each of n rows once. To repeat them, go on with the same `random`.
+
+    Each fold gets its part of every class in `labels`, and rows with equal `groups` stay together.
+    Here the deck is rows 2, 0 (class "b") and 3, 1, 4 (class "a"), which go to the folds in turn.
+
+    >>> k_fold(5, 2, iter([0.9, 0.5, 0.1, 0.3, 0.7]).__next__, ["b", "a", "b", "a", "a"])
+    [([0, 1], [2, 3, 4]), ([2, 3, 4], [0, 1])]
+    """
+    deck = shuffled_deck(n, random, labels, groups)
+    return [split(n, test) for test in deal(deck, count, [0] * n if labels is None else labels)]
+
+
+def hold_out(
+    n: int,
+    validation: float | Fraction,
+    test: float | Fraction,
+    random: Random,
+    labels: Labels | None = None,
+    groups: Labels | None = None,
+) -> tuple[list[int], list[int], list[int]]:
+    """(train, validation, test). The last two take these fractions of the groups, in that order.
+
+    Each takes groups at even steps through what is left of the deck, so it has its part of every
+    class. Its size is the exact product, rounded half to even.
+    """
+    deck = shuffled_deck(n, random, labels, groups)
+    parts = []
+    for size in [round(len(deck) * Fraction(fraction)) for fraction in (validation, test)]:
+        taken = {(2 * i + 1) * len(deck) // (2 * size) for i in range(size)}
+        parts.append(sorted(row for position in taken for row in deck[position]))
+        deck = [group for position, group in enumerate(deck) if position not in taken]
+    return sorted(row for group in deck for row in group), parts[0], parts[1]
+
+
 def leave_one_out(n: int) -> list[Split]:
     """One split for each of n rows, which tests that row alone."""
     return [split(n, [row]) for row in range(n)]
@@ -62,18 +102,24 @@ def split(n: int, test: Sequence[int]) -> Split:
     return sorted(set(range(n)) - set(test)), test
 
 
-def records(points: Points, count: int) -> list[list[int]]:
-    """The groups of rows that stay on one side of a split into `count` folds.
+def shuffled_deck(n: int, random: Random, labels: Labels | None, groups: Labels | None) -> Deck:
+    """The groups of rows, by class and then by a random number. By default a row is a group.
 
-    A row whose copy is in training is looked up, not predicted, so equal rows stay together. But a
-    table with few distinct rows must repeat them, and holding out every copy would hide its labels.
+    The groups take one number each, in order of their first rows, which also settles equal numbers.
+    Classes go in order of first appearance. A group's class is that of its earliest row among
+    those whose class is rarest in the table.
     """
-    groups = grouped(map(tuple, points))
-    has_few_distinct = len(groups) < max(50, len(points) / 10, count)
-    return grouped(range(len(points))) if has_few_distinct else groups
+    deck = grouped(range(n) if groups is None else groups)
+    deck.sort(key=lambda _: random())
+    if labels is not None:
+        sizes = Counter(labels)
+        rank = {label: i for i, label in enumerate(sizes)}
+        class_size = [sizes[label] for label in labels]
+        deck.sort(key=lambda group: rank[labels[min(group, key=class_size.__getitem__)]])
+    return deck
 
 
-def grouped(keys: Iterable[Any]) -> list[list[int]]:
+def grouped(keys: Iterable[Any]) -> Deck:
     """The rows, in groups that have equal keys."""
     groups: dict[Any, list[int]] = {}
     for row, key in enumerate(keys):
@@ -81,20 +127,33 @@ def grouped(keys: Iterable[Any]) -> list[list[int]]:
     return list(groups.values())
 
 
-def folds(deck: list[list[int]], count: int) -> list[list[int]]:
-    """The test rows of each fold. Groups are dealt largest first, each to the smallest fold."""
-    tests: list[list[int]] = [[] for _ in range(count)]
-    for group in sorted(deck, key=len, reverse=True):
-        min(tests, key=len).extend(group)
-    return list(map(sorted, tests))
+def deal(deck: Deck, count: int, labels: Labels) -> list[list[int]]:
+    """The rows of each fold, in rising order. Single rows simply go to folds 0, 1, 2... in turn.
 
+    Each group in turn goes to the least crowded fold, and of equals to the lowest. The deck is then
+    gone through again until nothing moves: each group is taken out and dealt anew, but on a tie it
+    stays where it was. That ends, since every move makes the folds more even.
+    """
+    sizes = Counter(labels)
+    common = math.lcm(*sizes.values())  # A common denominator keeps the fractions below whole.
+    weight = {label: (common // size) ** 2 for label, size in sizes.items()}
+    held = [Counter[Any]() for _ in range(count)]  # each fold's number of rows of each class
 
-def shuffled(deck: Iterable[Any], random: Callable[[], float]) -> list[Any]:
-    """The deck, sorted by a random number for each item."""
-    return sorted(deck, key=lambda _: random())
+    def crowding(fold: Counter[Any], group: Counter[Any]) -> tuple[int, int, int]:
+        """How many of the group's classes the fold has; then the sum over those of (the fold's
+        fraction of the class) * (the group's fraction of it); then the fold's number of rows."""
+        overlaps = [fold[label] * group[label] * weight[label] for label in group if fold[label]]
+        return len(overlaps), sum(overlaps), fold.total()
 
-
-def stratified(deck: list[list[int]], labels: Labels) -> list[list[int]]:
-    """The deck with each class together, so that every fold is dealt its part of every class."""
-    rank = {label: i for i, label in enumerate(dict.fromkeys(labels))}
-    return sorted(deck, key=lambda group: rank[labels[group[0]]])
+    groups = [Counter(labels[row] for row in rows) for rows in deck]
+    homes: dict[int, int] = {}
+    before = None
+    while homes != before:
+        before = dict(homes)
+        for i, group in enumerate(groups):
+            if i in homes:
+                held[homes[i]].subtract(group)
+            costs = [(crowding(held[f], group), f != homes.get(i)) for f in range(count)]
+            homes[i] = costs.index(min(costs))
+            held[homes[i]].update(group)
+    return [sorted(row for i in homes if homes[i] == f for row in deck[i]) for f in range(count)]

@@ -3,6 +3,7 @@
 The ones here are exact. A coordinate means its exact value, so the float 0.1 is slightly more than
 one tenth, and nothing is rounded on the way. `float(distance(x, y))` is the *reported* distance:
 the float nearest to the true one (half to even), or infinity past the range of floats.
+Only a radius and weights by distance use it, so elsewhere a distance need not be a number.
 
 >>> [float(distance([0, 0], [3, 4])) for distance in (lp(1), lp(2), lp(math.inf))]
 [7.0, 5.0, 4.0]

@@ -12,8 +12,7 @@ ensemble whose members each build a chain in their own random sample of the rows
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from refknn.spec import knn, linear_scan
@@ -27,31 +26,31 @@ Rule = Callable[[Points, Any, int, Distance], list[int]]  # `chain`, or `linear_
 
 def chain(points: Points, query: Any, k: int, distance: Distance) -> list[int]:
     """The indices of the first k links. Of equally near points, the lower index is taken."""
-
-    def nearest_unvisited(origin: Any, visited: list[int]) -> int:
-        unvisited = [i for i in range(len(points)) if i not in visited]
-        return linear_scan.nearest(points, origin, 1, distance, among=unvisited)[0]
-
-    return list(islice(links(points, query, nearest_unvisited), k))
-
-
-def links(points: Points, query: Any, nearest_unvisited: Callable[..., int]) -> Iterator[int]:
-    """The point nearest to the query, and then each time the nearest to the previous link."""
+    links: list[int] = []
     origin = query
-    visited: list[int] = []
-    while len(visited) < len(points):
-        link = nearest_unvisited(origin, visited)
-        yield link
-        visited.append(link)
-        origin = points[link]
+    for _ in range(min(k, len(points))):
+        unvisited = [i for i in range(len(points)) if i not in links]
+        links += linear_scan.nearest(points, origin, 1, distance, among=unvisited)
+        origin = points[links[-1]]
+    return links
 
 
 def classify(
-    points: Points, labels: Labels, query: Any, k: int, distance: Distance, members: list[Member]
+    points: Points,
+    labels: Labels,
+    query: Any,
+    k: int,
+    distance: Distance,
+    members: Sequence[Member],
+    rule: Rule = chain,
+    vote_tie: str = "first",
 ) -> Any:
     """Each member votes for the majority label on its chain, and the majority of members wins."""
-    chains = [member_chain(points, query, k, distance, member) for member in members]
-    return majority(majority(labels[row] for row in rows) for rows in chains)
+    votes = []
+    for member in members:
+        rows = member_chain(points, query, k, distance, member, rule)
+        votes.append(majority([labels[row] for row in rows], vote_tie, labels))
+    return majority(votes, vote_tie, labels)
 
 
 def member_chain(
@@ -67,19 +66,22 @@ def member_chain(
     return [rows[position] for position in positions]
 
 
-def majority(labels: Iterable[Any], vote_tie: str = "first") -> Any:
-    """The commonest label. As in kNN, a tie goes to the first: the earliest link, or member."""
-    return knn.winner(knn.tally((label, 1) for label in labels), vote_tie)
+def majority(votes: Iterable[Any], vote_tie: str = "first", labels: Labels = ()) -> Any:
+    """The commonest vote. A tie goes as in `knn.winner`: to the earliest link, or member."""
+    return knn.winner(knn.tally((vote, 1) for vote in votes), vote_tie, labels)
 
 
-def draw_member(
-    rows: Sequence[int], dimension: int, random: Callable[[], float], features: int | None = None
-) -> tuple[list[int], list[int]]:
-    """As many rows as there are, with replacement, and about √dimension features, without.
+def draw_members(
+    n: int, dimension: int, count: int, random: Callable[[], float], features: int | None = None
+) -> list[Member]:
+    """An ensemble of `count` members for a table of n rows, drawn one after another.
 
-    `random` is `Random(seed).random`, the one method that is the same on every Python.
+    A member takes n random numbers to draw n rows with replacement. It then takes one for each
+    feature, and keeps the features with the least numbers: by default, round(√dimension) of them.
     """
-    n = len(rows)
-    sample = [rows[math.floor(random() * n)] for _ in rows]
-    shuffled = sorted(range(dimension), key=lambda _: random())
-    return sample, sorted(shuffled[: features or round(math.sqrt(dimension))])
+    rows, members = list(range(n)), list[Member]()
+    for _ in range(count):
+        sample = [rows[math.floor(random() * n)] for _ in rows]  # The product is a float.
+        shuffled = sorted(range(dimension), key=lambda _: random())
+        members.append((sample, sorted(shuffled[: features or round(math.sqrt(dimension))])))
+    return members

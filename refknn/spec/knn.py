@@ -11,7 +11,9 @@ So "a" has 1 + 2/3 of the votes, and "b" has 2/3 + 2/3.
 import math
 import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from refknn.exact.roots import rounded
@@ -23,18 +25,48 @@ Votes = dict[int, int | Fraction]  # the weight of each voter, by index, in orde
 Weights = str | Callable[[float], Any]  # "uniform", "distance", or a function of a distance
 
 
-def classify(points: Points, labels: Labels, query: Any, k: int, distance: Distance) -> Any:
-    """The label that wins the vote, by the default rules."""
-    voters = votes(points, query, k, distance)
-    return winner(tally((labels[i], weight) for i, weight in voters.items()))
+def classify(
+    points: Points,
+    labels: Labels,
+    query: Any,
+    k: int,
+    distance: Distance,
+    weights: Weights = "uniform",
+    kth_tie: str = "share",
+    vote_tie: str = "first",
+) -> Any:
+    """The label with the greatest total weight among the query's k nearest points."""
+    voters = votes(points, query, k, distance, weights, kth_tie)
+    totals = tally((labels[i], weight) for i, weight in voters.items())
+    return winner(totals, vote_tie, labels)
+
+
+def regress(
+    points: Points,
+    targets: Sequence[Any],
+    query: Any,
+    k: int,
+    distance: Distance,
+    weights: Weights = "uniform",
+    kth_tie: str = "share",
+) -> float:
+    """The float nearest to the exact weighted mean of the k nearest points' targets."""
+    return weighted_mean(targets, votes(points, query, k, distance, weights, kth_tie))
 
 
 def votes(
-    points: Points, query: Any, k: int, distance: Distance, weights: Weights = "uniform"
+    points: Points,
+    query: Any,
+    k: int,
+    distance: Distance,
+    weights: Weights = "uniform",
+    kth_tie: str = "share",
 ) -> Votes:
     """Who votes, and with what weight: its share of a seat, times the weight of its distance."""
     distances = distances_from(query, points, distance)
-    shares = seats(tied_groups(distances), k)
+    shares = seats(tied_groups(distances), k, kth_tie)
+    if weights == "uniform":
+        return shares
     factors = weights_of([rounded(distances[i]) for i in shares], weights)
     return {i: shares[i] * factor for i, factor in zip(shares, factors)}
 
@@ -77,15 +109,28 @@ def tally(ballots: Iterable[tuple[Any, int | Fraction]]) -> dict[Any, int | Frac
     return totals
 
 
-def winner(totals: Mapping[Any, int | Fraction], vote_tie: str = "first") -> Any:
+def winner(
+    totals: Mapping[Any, int | Fraction], vote_tie: str = "first", labels: Labels = ()
+) -> Any:
     """The label with the greatest total.
 
     A tie goes to the tied label that voted first, by distance and then by index, so names do not
-    matter. With vote_tie="lowest", it goes to the lowest label.
+    matter. With vote_tie="lowest", it goes to the first among the classes of the training `labels`.
     """
-    greatest = max(totals.values())
-    tied = [label for label, total in totals.items() if total == greatest]
-    return tied[0] if vote_tie == "first" else min(tied)
+    candidates: Iterable[Any] = totals
+    if vote_tie == "lowest":
+        candidates = [label for label in classes_of([*labels, *totals]) if label in totals]
+    return max(candidates, key=totals.__getitem__)  # Of equals, max returns the first.
+
+
+def classes_of(labels: Labels) -> list[Any]:
+    """The distinct labels: sorted, or in order of first appearance if they cannot be."""
+    classes = list(dict.fromkeys(labels))
+    with suppress(TypeError):
+        ordered = sorted(classes)
+        if all(a < b for a, b in pairwise(ordered)):  # Sets can be sorted but have no total order.
+            return ordered
+    return classes
 
 
 def probabilities(totals: Mapping[Any, int | Fraction]) -> dict[Any, float]:
@@ -95,7 +140,7 @@ def probabilities(totals: Mapping[Any, int | Fraction]) -> dict[Any, float]:
 
 
 def weighted_mean(targets: Sequence[Any], voters: Votes) -> float:
-    """A regressor's prediction: the exact weighted mean of the voters' targets, rounded once."""
+    """The exact weighted mean of the voters' targets, rounded once."""
     total = sum(Fraction(targets[i]) * weight for i, weight in voters.items())
     return float(total / sum(voters.values()))
 

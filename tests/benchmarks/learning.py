@@ -87,7 +87,7 @@ def _():
         neighbors.KNeighborsClassifier(), {"n_neighbors": ks}, cv=10
     )
     return race(
-        lambda: refknn.select_k(KNeighborsClassifier(), X, y, ks, cv=10),
+        lambda: refknn.select_k(KNeighborsClassifier(), X, y, ks, cv=10, groups=None),
         partial(grid.fit, np.array(X), np.array(y)),
     )
 
@@ -101,7 +101,7 @@ def cross_validation(cv):
     theirs = neighbors.KNeighborsClassifier(K), np.array(X), np.array(y)
     with warnings.catch_warnings(action="ignore"):
         return race(
-            lambda: refknn.cross_validate(KNeighborsClassifier(K), X, y, cv=cv),
+            lambda: refknn.cross_validate(KNeighborsClassifier(K), X, y, cv=cv, groups=None),
             lambda: model_selection.cross_val_score(*theirs, cv=their_cv),
         )
 
@@ -129,7 +129,7 @@ for name, weights in ("KNeighborsClassifier", "uniform"), ("KNeighborsRegressor"
 def on_binary_features(rows, cv):
     X, _ = problem(rows, 3, 1)
     bits, y = [[int(x > 0.5) for x in row] for row in X], random.Random(0).choices("ab", k=rows)
-    validate = partial(refknn.cross_validate, KNeighborsClassifier(), y=y, cv=cv)
+    validate = partial(refknn.cross_validate, KNeighborsClassifier(), y=y, cv=cv, groups=None)
     return race(partial(validate, bits), partial(validate, X))
 
 
@@ -140,7 +140,8 @@ for rows, cv in (1000, 5), (10_000, 5), (10_000, "loo"):
 
 @table.row("`select_k`, k = 1 to 100, 400 wines, distance weights", "the same with uniform weights")
 def _():
-    select = partial(refknn.select_k, X=wine()[0][:400], y=wine()[1][:400], ks=range(1, 101))
+    X, y = (part[:400] for part in wine())
+    select = partial(refknn.select_k, X=X, y=y, ks=range(1, 101), groups=None)
     return race(*(partial(select, KNeighborsClassifier(weights=w)) for w in WEIGHTS))
 
 

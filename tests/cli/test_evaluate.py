@@ -79,11 +79,19 @@ def test_fractional_labels_are_regressed(refknn):
     assert refknn("evaluate table.csv -k 1 --cv loo --json --no-regression").json["accuracy"] == 0
 
 
-def test_repeated_rows_stay_on_one_side_and_the_command_says_so(refknn, wine):
-    run = refknn("evaluate wine.csv -k 1")
-    assert "11 rows repeat the features of another, so equal rows were kept" in run.out
-    for options in "--no-groups", "--cv loo":
-        assert "warning: 11 rows with the features" in refknn(f"evaluate wine.csv {options}").out
+def test_repeated_rows_give_both_scores_and_both_best_k(refknn, wine):
+    selection = select_k(KNeighborsClassifier(), *wine, range(1, 9))
+    expected = cross_validate(KNeighborsClassifier(selection.best_k), *wine)
+    out = refknn("evaluate wine.csv -k 1-8").out
+    assert "11 rows repeat the features of another, so equal rows were kept" in out
+    assert selection.alternative.headline() in out and expected.alternative.headline() in out
+    found = refknn("evaluate wine.csv -k 1-8 --json").json
+    assert found["alternative"]["accuracy"] == expected.alternative.accuracy
+    assert found["alternative_selection"]["best_k"] == selection.alternative.best_k
+
+
+def test_no_groups_gives_the_textbook_score_and_a_warning(refknn, wine):
+    assert "warning: 11 rows with the features" in refknn("evaluate wine.csv --no-groups").out
     found = refknn("evaluate wine.csv --json --no-groups").json
     expected = cross_validate(KNeighborsClassifier(), *wine, groups=None)
     assert (found["repeated_rows"], found["accuracy"]) == (0, expected.accuracy)

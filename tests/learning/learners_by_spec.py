@@ -1,10 +1,11 @@
-"""The spec's functions, put together for each of the learners' options."""
+"""The spec's answers for a learner's options, in the shapes that the learners return."""
 
 from fractions import Fraction
 
-from refknn.inputs.labels import classes_of
 from refknn.spec import exnrule, knn, linear_scan
 from tests import by_spec
+
+RULES = {"chain": exnrule.chain, "nearest": linear_scan.nearest}
 
 
 def distance_of(p=2, metric="minkowski"):
@@ -20,43 +21,38 @@ def scaled(training, points, scale):
     return list(zip(*(knn.scaled(new, *knn.centre_and_spread(old, scale)) for old, new in pairs)))
 
 
-def votes(X, query, n_neighbors, p, metric, weights, kth_tie, scale):
-    X, (query,), distance = scaled(X, X, scale), scaled(X, [query], scale), distance_of(p, metric)
-    if kth_tie == "index":  # Leave out the points that would have shared the last seats.
-        rows = linear_scan.nearest(X, query, n_neighbors, distance)
-        found = knn.votes([X[row] for row in rows], query, n_neighbors, distance, weights)
-        return {rows[position]: weight for position, weight in found.items()}
-    return knn.votes(X, query, n_neighbors, distance, weights)
+def question(X, query, n_neighbors, p, metric, scale):
+    """(points, [query, k, distance]) as the spec takes them."""
+    return scaled(X, X, scale), [*scaled(X, [query], scale), n_neighbors, distance_of(p, metric)]
 
 
-def election(ballots, y, vote_tie):
-    """(winner, probabilities) from (label, weight) pairs in voting order."""
-    classes = classes_of(y)
-    totals = knn.tally((classes.index(label), weight) for label, weight in ballots)
-    said = knn.probabilities(totals)
-    return classes[knn.winner(totals, vote_tie)], [said.get(c, 0) for c in range(len(classes))]
+def probabilities(ballots, y):
+    said = knn.probabilities(knn.tally(ballots))
+    return [said.get(label, 0) for label in knn.classes_of(y)]
 
 
-def classify(X, y, query, vote_tie, **options):
+def classify(X, y, query, vote_tie, weights, kth_tie, **options):
     """kNN's (winner, probabilities)."""
-    return election([(y[row], w) for row, w in votes(X, query, **options).items()], y, vote_tie)
+    X, asked = question(X, query, **options)
+    ballots = [(y[row], weight) for row, weight in knn.votes(X, *asked, weights, kth_tie).items()]
+    return knn.classify(X, y, *asked, weights, kth_tie, vote_tie), probabilities(ballots, y)
 
 
-def regress(X, y, query, **options):
-    return knn.weighted_mean(y, votes(X, query, **options))
+def regress(X, y, query, weights, kth_tie, **options):
+    X, asked = question(X, query, **options)
+    return knn.regress(X, y, *asked, weights, kth_tie)
 
 
-def members(X, y, query, draws, n_neighbors, p, metric, rule, vote_tie, scale):
+def members(X, y, query, draws, rule, vote_tie, **options):
     """ExNRule's (features, chain of training rows, vote) for each member."""
-    X, (query,), distance = scaled(X, X, scale), scaled(X, [query], scale), distance_of(p, metric)
-    rule, records = exnrule.chain if rule == "chain" else linear_scan.nearest, []
+    X, asked = question(X, query, **options)
+    records = []
     for member in draws:
-        rows = exnrule.member_chain(X, query, n_neighbors, distance, member, rule)
-        vote, _ = election([(y[row], 1) for row in rows], y, vote_tie)
-        records.append((list(member[1]), rows, vote))
+        rows = exnrule.member_chain(X, *asked, member, RULES[rule])
+        records.append((list(member[1]), rows, exnrule.majority([y[r] for r in rows], vote_tie, y)))
     return records
 
 
-def ensemble(records, y, vote_tie):
-    """ExNRule's (winner, probabilities) from its members' records."""
-    return election([(vote, 1) for _, _, vote in records], y, vote_tie)
+def ensemble(votes, y, vote_tie):
+    """ExNRule's (winner, probabilities) from its members' votes."""
+    return exnrule.majority(votes, vote_tie, y), probabilities([(vote, 1) for vote in votes], y)

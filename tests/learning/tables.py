@@ -3,7 +3,9 @@
 import math
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from random import Random
+from statistics import mode
 from typing import NamedTuple
 
 from hypothesis import settings
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 
 from tests.generators import spellings
 
+WINE = Path(__file__).resolve().parents[2] / "examples" / "winequality-red.uci.csv"
 VALUES = {
     "binary": [0, 1],
     "grid": [-2, -1, 0, 1, 2],
@@ -27,7 +30,7 @@ EXTREME_VALUES = {
     "overflow": [-1.7e308, -1e308, 1e308, 1.7e308],
     "past floats": [n * 10**400 for n in range(5)],
 }
-LABELS = ["ab", "cab", [3, 1, 2, 0], [None, "x", (1, 2)]]
+LABELS = ["ab", "cab", [3, 1, 2, 0], [2.5, "x", (1, 2)]]
 
 few = settings(max_examples=settings().max_examples // 3)
 some_p = st.sampled_from([2, 1, math.inf, 3, 0.5])
@@ -35,6 +38,19 @@ metrics = st.sampled_from(
     [{"p": p, "metric": "minkowski"} for p in (2, 1, math.inf, 3, 0.5, 2, 1)]
     + [{"p": 2, "metric": name} for name in ("cosine", "dot", "hamming", "jaccard")]
 )
+
+
+class Commonest:
+    """A model that knows nothing of refknn or scikit-learn."""
+
+    summary = staticmethod(mode)
+
+    def fit(self, X, y):
+        assert not hasattr(self, "answer"), "each split needs a fresh copy"
+        self.answer = self.summary(y)
+
+    def predict(self, X):
+        return [self.answer] * len(X)
 
 
 def respelled(value, source):

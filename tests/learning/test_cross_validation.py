@@ -3,7 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from random import Random
-from statistics import mean, mode
+from statistics import mean
 from unittest import mock
 
 import pytest
@@ -23,24 +23,11 @@ from refknn.learn.knn import KNeighbors
 from refknn.learn.neighborhoods import Neighborhood
 from refknn.learn.splits import Split
 from refknn.spec import cross_validation as spec
-from tests.learning.tables import LABELS, TARGETS, few, knn_options, tables, vote_ties
+from tests.learning.tables import LABELS, TARGETS, Commonest, few, knn_options, tables, vote_ties
 
 _source = Random(0)
 X = [[_source.randrange(4), _source.randrange(4)] for _ in range(30)]
 Y = [_source.randrange(3) for _ in X]
-
-
-class Commonest:
-    """A model that knows nothing of refknn or scikit-learn."""
-
-    summary = staticmethod(mode)
-
-    def fit(self, X, y):
-        assert not hasattr(self, "answer"), "each split needs a fresh copy"
-        self.answer = self.summary(y)
-
-    def predict(self, X):
-        return [self.answer] * len(X)
 
 
 class Average(Commonest):
@@ -65,8 +52,8 @@ def studies(draw):
     """(model, X, y, splits); the model's k is legal for every split."""
     is_regression = draw(st.integers(0, 2)) == 2
     targets = [[value for value in values if value < 1e300] for values in TARGETS]
-    # The last labels can be sorted in a training part that lacks the None.
-    labels = targets if is_regression else [*LABELS, [2, 1, 0, 2, 1, 0, None]]
+    # The last labels can be sorted in a training part that lacks the text.
+    labels = targets if is_regression else [*LABELS, [2, 1, 0, 2, 1, 0, "x"]]
     table = draw(tables(min_rows=3, max_rows=16, labels=labels))
     rows = len(table.X)
     order, cut = draw(st.permutations(range(rows))), draw(st.integers(1, rows - 1))
@@ -113,7 +100,7 @@ def test_copies_of_a_point_are_searched_once_and_counted_once():
     count = Neighborhood._count
     for cv in 5, "loo":
         with mock.patch.object(Neighborhood, "_count", autospec=True, side_effect=count) as counted:
-            cross_validate(KNeighborsClassifier(), X, y, cv=cv)
+            cross_validate(KNeighborsClassifier(), X, y, cv=cv, groups=None)
         assert sum(len(call.args[1]) for call in counted.mock_calls) <= 5 * 400
 
 
@@ -136,7 +123,7 @@ def test_select_k_equals_the_refit_loop(study, data):
 
 
 @pytest.mark.parametrize("kth_tie", ["share", "index"])
-def test_a_winner_is_carried_over_to_larger_k_only_while_it_is_safe(kth_tie):
+def test_the_totals_for_one_k_run_on_into_the_next(kth_tie):
     model = KNeighborsClassifier(kth_tie=kth_tie)
     assert_selects_as_the_refit_loop(model, X, Y, range(1, 21), folds(30, 3))
 
@@ -190,7 +177,7 @@ def test_accuracy_is_pooled_and_predictions_need_a_partition():
     ],
 )
 def test_default_folds_are_shuffled_and_stratified_for_a_classifier(model, stratify, by):
-    splits = cross_validate(model, X, Y, stratify=stratify, random_state=7).splits
+    splits = cross_validate(model, X, Y, stratify=stratify, random_state=7, groups=None).splits
     assert splits == folds(30, 5, stratify=by, random_state=7)
 
 
@@ -248,7 +235,7 @@ def test_an_executor_and_a_progress_callback_change_no_result(model, executor):
     helped = {"executor": executor, "progress": lambda *step: steps.append(step)}
     assert select_k(model, X, Y, [1, 4], **helped) == select_k(model, X, Y, [1, 4])
     assert len(steps) > 1
-    assert steps == [(done, len(steps)) for done in range(1, len(steps) + 1)]
+    assert steps == sorted(steps) and {total for _, total in steps} == {steps[-1][0]}
     assert cross_validate(model, X, Y, **helped) == cross_validate(model, X, Y)
 
 
@@ -258,8 +245,8 @@ def test_the_shared_search_widens_no_further_than_the_table():
 
 
 def test_the_lowest_label_is_that_of_the_training_part():
-    # With the None, these labels cannot be sorted, so the whole table puts 2 before 1.
-    X, y, splits = [[-1], [1], [0]], [2, 1, None], [Split(3, [2])]
+    # With the text, these labels cannot be sorted, so the whole table puts 2 before 1.
+    X, y, splits = [[-1], [1], [0]], [2, 1, "x"], [Split(3, [2])]
     model = KNeighborsClassifier(2, vote_tie="lowest")
     assert cross_validate(model, X, y, cv=splits).fold_predictions == [[1]]
 
@@ -268,5 +255,5 @@ def test_the_lowest_label_is_that_of_the_training_part():
 def test_one_fit_serves_every_fold_of_unscaled_knn(labels):
     model, y = KNeighborsClassifier(vote_tie="lowest"), [labels[label] for label in Y]
     with mock.patch.object(KNeighbors, "fit", autospec=True, side_effect=KNeighbors.fit) as fit:
-        cross_validate(model, X, y, cv=3)
+        cross_validate(model, X, y, cv=3, groups=None)
     assert fit.call_count == 1

@@ -8,7 +8,6 @@ import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
 from random import Random
 from unittest import mock
 
@@ -21,14 +20,12 @@ from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
 from refknn.inputs.points import as_points
 from refknn.learn import boxes
 from refknn.learn.boxes import Boxes, Windows
-from refknn.learn.member_search import Sample
 from refknn.metrics import as_metric
 from refknn.spec import distances, exnrule
 from tests.generators import CLOUDS
 from tests.learning import learners_by_spec
-from tests.learning.tables import few, metrics, some_p, tables, vote_ties
+from tests.learning.tables import WINE, few, metrics, some_p, tables, vote_ties
 
-WINE = Path(__file__).resolve().parents[2] / "examples" / "winequality-red.uci.csv"
 FLOAT_CLOUDS = sorted(set(CLOUDS) - {"timestamps", "nearly integers"})
 TINY, MAX = 5e-324, sys.float_info.max
 rules = st.sampled_from(["chain", "nearest"])
@@ -46,7 +43,10 @@ def options_for(draw, table, most):
 
 def assert_equals_the_spec(model, X, y, queries, options):
     records = [learners_by_spec.members(X, y, query, model.draws_, **options) for query in queries]
-    expected = [learners_by_spec.ensemble(found, y, options["vote_tie"]) for found in records]
+    expected = [
+        learners_by_spec.ensemble([vote for *_, vote in found], y, options["vote_tie"])
+        for found in records
+    ]
     assert [model.explain(query) for query in queries] == records
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == expected
 
@@ -69,12 +69,13 @@ def test_a_chain_equals_the_spec(table, metric, data):
 
 
 @few
-@given(tables(min_rows=3).filter(lambda table: not table.scale))
-def test_the_default_ensemble_equals_the_specs_classify(table):
+@given(tables(min_rows=3).filter(lambda table: not table.scale), rules, vote_ties)
+def test_the_ensemble_equals_the_specs_classify_with_the_specs_members(table, rule, vote_tie):
     X, y, queries, _ = table
-    model = ExNRuleClassifier(n_estimators=4).fit(X, y)
-    expected = [exnrule.classify(X, y, q, 3, distances.lp(2), model.draws_) for q in queries]
-    assert model.predict(queries) == expected
+    model = ExNRuleClassifier(n_estimators=4, rule=rule, vote_tie=vote_tie).fit(X, y)
+    members = exnrule.draw_members(len(X), len(X[0]), 4, Random(0).random)
+    rest = 3, distances.lp(2), members, learners_by_spec.RULES[rule], vote_tie
+    assert model.predict(queries) == [exnrule.classify(X, y, query, *rest) for query in queries]
 
 
 def test_each_link_is_measured_from_the_previous_link_not_from_the_query():
@@ -90,7 +91,9 @@ def test_each_link_is_measured_from_the_previous_link_not_from_the_query():
 def test_leave_one_out_tests_every_wine_once():
     # The same listing tests one wine 1,598 times, and prints 0.999 for 10-NN.
     table = refknn.read_table(WINE)
-    result = cross_validate(KNeighborsClassifier(10), table.points, table.labels, cv="loo")
+    result = cross_validate(
+        KNeighborsClassifier(10), table.points, table.labels, cv="loo", groups=None
+    )
     assert [split.test for split in result.splits] == [[row] for row in range(1599)]
     assert 0.49 < result.accuracy < 0.53
 
@@ -130,7 +133,8 @@ def test_the_out_of_bag_score_asks_only_members_that_did_not_draw_the_row(table,
     for row in range(len(X)):
         if draws := [draw for draw in model.draws_ if row not in draw.rows]:
             records = learners_by_spec.members(X, y, X[row], draws, **options)
-            right.append(learners_by_spec.ensemble(records, y, options["vote_tie"])[0] == y[row])
+            votes = [vote for *_, vote in records]
+            right.append(exnrule.majority(votes, options["vote_tie"], y) == y[row])
     assert model.oob_score_ == sum(right) / len(right)
 
 
@@ -139,37 +143,6 @@ def test_the_out_of_bag_score_follows_a_new_fit():
     model = ExNRuleClassifier(1)
     assert model.fit(X, list("aab"), draws=draws).oob_score_ == 1
     assert model.fit(X, list("abb"), draws=draws).oob_score_ == 0
-
-
-@given(st.data(), vote_ties)
-def test_stopping_early_never_changes_the_winner(data, vote_tie):
-    # Member i has the one row votes[i], so any close race can be staged, in any order of voting.
-    X, y = [[0, 0]] * 3, [0, 1, 2]
-    runs = st.tuples(st.sampled_from(y), st.integers(0, 1), st.sampled_from([1, 7, 8, 9, 16]))
-    runs = data.draw(st.lists(runs, min_size=1, max_size=6))
-    draws = [([vote], [axis]) for vote, axis, length in runs for _ in range(length)]
-    expected = learners_by_spec.election([(rows[0], 1) for rows, _ in draws], y, vote_tie)
-    model = ExNRuleClassifier(1, vote_tie=vote_tie).fit(X, y, draws=draws)
-    assert (*model.predict([[0, 0]]), *model.predict_proba([[0, 0]])) == expected
-
-
-def test_a_lead_that_the_last_members_can_just_equal_is_not_yet_a_win():
-    # By features, "b" leads by 8 with 8 members left; they tie it, and one is the earliest.
-    draws = [([0], [1])] * 8 + [([1], [0])] * 12 + [([0], [0])] * 4
-    model = ExNRuleClassifier(1).fit([[0, 0], [0, 0]], ["a", "b"], draws=draws)
-    assert model.predict([[0, 0]]) == ["a"]
-
-
-def test_predict_stops_early_and_agrees_with_the_full_count():
-    source = Random(0)
-    X = [[source.randrange(30) for _ in range(4)] for _ in range(100)]
-    y = [int(sum(row) > 58) for row in X]
-    model = ExNRuleClassifier(n_estimators=64).fit(X[:70], y[:70])
-    with counting(Sample, "nearest_unvisited") as search:
-        winners, searches = model.predict(X[70:]), search.call_count
-        full = model.predict_proba(X[70:])
-    assert searches < 0.9 * (search.call_count - searches)
-    assert all(row[won] == max(row) for row, won in zip(full, winners))
 
 
 @pytest.mark.slow
@@ -292,8 +265,7 @@ def test_every_vote_of_the_authors_package_on_sonar_is_matched(data):
     model.fit(X, y, draws=draws)
     assert [member.vote for member in model.explain(queries[0])] == [row[0] for row in expected]
     assert list(zip(model.predict(queries), model.predict_proba(queries))) == [
-        learners_by_spec.election([(vote, 1) for vote in column], y, "first")
-        for column in zip(*expected)
+        learners_by_spec.ensemble(column, y, "first") for column in zip(*expected)
     ]
 
 

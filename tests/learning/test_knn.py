@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import KNeighborsClassifier, KNeighborsRegressor, cross_validate
-from refknn.inputs.labels import checked_weights, classes_of
+from refknn.inputs.labels import checked_weights
 from refknn.learn import neighborhoods
 from refknn.spec import distances, knn
+from refknn.spec.knn import classes_of
 from tests import by_spec
 from tests.learning import learners_by_spec
 from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
@@ -227,7 +228,7 @@ def test_scaled_values_come_from_the_training_part_alone(table):
     ("labels", "classes"),
     [
         ([2, 0, 1], [0, 1, 2]),
-        (["b", None, 1], ["b", None, 1]),
+        (["b", (), 1], ["b", (), 1]),
         ([frozenset("ab"), frozenset("c"), frozenset("a")], None),
     ],
 )

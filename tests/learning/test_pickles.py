@@ -32,8 +32,9 @@ def test_released_pickles_open_whole_and_so_do_their_new_pickles():
 
 
 def test_todays_objects_answer_as_the_released_ones_did():
-    differing = [name for name, thing in plain().items() if answers(thing) != RELEASED[name][1]]
-    assert differing == ["unseeded ensemble"]
+    todays = plain(odd_label=0.5)  # None is no longer a label
+    differing = [name for name, thing in todays.items() if answers(thing) != RELEASED[name][1]]
+    assert differing == ["unsortable labels", "unseeded ensemble"]
 
 
 def test_a_released_ensemble_still_knows_whether_its_draws_were_given():

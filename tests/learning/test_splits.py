@@ -3,6 +3,7 @@
 from collections import Counter
 from random import Random
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,18 +48,43 @@ def test_stratified_folds_spread_each_class_evenly_however_rare_and_whatever_its
     assert held_out(folds(len(y), count, stratify=renamed, random_state=seed)) == tests
 
 
-@given(label_lists, st.sampled_from([4, 12, 10**6]), seeds, st.data())
-def test_folds_equal_the_spec_and_are_as_even_as_their_groups_allow(y, names, seed, data):
-    source = Random(seed)
-    groups = [0, 1, *source.choices(range(names), k=len(y) - 2)]
-    count = data.draw(st.integers(2, len(set(groups))))
-    tests = held_out(folds(len(y), count, stratify=y, groups=groups, random_state=seed))
-    deck = spec.stratified(spec.shuffled(spec.grouped(groups), Random(seed).random), y)
-    assert tests == spec.folds(deck, count)
-    assert sum(len({groups[row] for row in test}) for test in tests) == len(set(groups))
-    # Moving any one group from the largest fold to the smallest would not make them more even.
-    largest, smallest = max(tests, key=len), min(tests, key=len)
-    assert len(largest) - len(smallest) <= min(groups.count(groups[row]) for row in largest)
+@given(label_lists, st.sampled_from([None, 4, 12, 10**6]), st.booleans(), seeds, st.data())
+def test_folds_and_hold_outs_equal_the_spec(y, names, by_class, seed, data):
+    groups = names and [0, 1, *Random(seed).choices(range(names), k=len(y) - 2)]
+    n, units, labels = len(y), len(set(groups or range(len(y)))), y if by_class else None
+    count, random = data.draw(st.integers(2, units)), Random(seed).random
+    options = {"stratify": labels, "groups": groups, "random_state": seed}
+    expected = [split for _ in range(2) for split in spec.k_fold(n, count, random, labels, groups)]
+    assert folds(n, count, repeats=2, **options) == expected
+    expected = spec.hold_out(n, 0, 0.4, Random(seed).random, labels, groups)
+    assert hold_out(n, test=0.4, **options) == expected
+
+
+@given(st.lists(st.integers(1, 30), min_size=4, max_size=20), seeds)
+def test_no_group_could_move_to_make_the_folds_more_even(sizes, seed):
+    groups = [name for name, size in enumerate(sizes) for _ in range(size)]
+    tests = held_out(folds(len(groups), 4, groups=groups, random_state=seed))
+    assert sum(len({groups[row] for row in test}) for test in tests) == len(sizes)
+    for test in tests:
+        assert len(test) - min(map(len, tests)) <= min(sizes[groups[row]] for row in test)
+
+
+@pytest.mark.parametrize("rare_rows", [1, 20], ids=["in mixed groups", "in groups of their own"])
+def test_every_fold_of_groups_has_the_rare_class(rare_rows):
+    for seed in range(20):
+        source = Random(seed)
+        rows = [
+            (group, left) for group in range(50) for left in range(source.randint(1, 20), 0, -1)
+        ]
+        groups, y = [group for group, _ in rows], [g < 8 and left <= rare_rows for g, left in rows]
+        for test in held_out(folds(len(y), 5, stratify=y, groups=groups, random_state=seed)):
+            assert any(y[row] for row in test) and 0.15 < len(test) / len(y) < 0.25
+
+
+def test_repeats_give_other_folds_even_if_all_group_sizes_differ():
+    groups = [size for size in range(1, 31) for _ in range(size)]
+    tests = held_out(folds(len(groups), 5, groups=groups, repeats=10))
+    assert len(set(map(tuple, tests))) == 50
 
 
 def test_equal_splits_compare_equal():

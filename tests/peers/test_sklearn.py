@@ -9,8 +9,9 @@ pytest.importorskip("sklearn")
 import numpy as np
 import sklearn
 from scipy import sparse
-from sklearn import datasets, metrics, neighbors
+from sklearn import datasets, ensemble, metrics, neighbors
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
@@ -56,7 +57,7 @@ def test_clone_keeps_the_parameters_and_drops_the_fit(model):
 @every_model
 def test_the_output_is_an_array_when_the_queries_are_and_a_list_otherwise(model):
     for training in (X, BINARY), (X.tolist(), BINARY.tolist()):
-        fitted = clone(model).fit(*training)
+        fitted = model.unfitted().fit(*training)
         for ask in [fitted.predict] + ([fitted.predict_proba] if is_classifier(model) else []):
             array, plain = ask(QUERIES), ask(QUERIES.tolist())
             assert (type(array), type(plain)) == (np.ndarray, list)
@@ -64,7 +65,7 @@ def test_the_output_is_an_array_when_the_queries_are_and_a_list_otherwise(model)
             assert ask(QUERIES[:0]).shape == (0, *array.shape[1:])
 
 
-@pytest.mark.parametrize("labels", [[(0, 1), (2, 3)], ["a", 1], [None, 0.5], [2**64 + 1, 0.5]])
+@pytest.mark.parametrize("labels", [[(0, 1), (2, 3)], ["a", 1], [2**64 + 1, 0.5]])
 def test_labels_come_back_from_an_array_unchanged(labels):
     model = KNeighborsClassifier(1).fit(X[:2], labels)
     assert model.predict(X[:2]).tolist() == labels
@@ -82,7 +83,7 @@ def test_a_data_frame_is_read_by_row_and_its_columns_must_match(model):
     assert refknn.cross_validate(make_pipeline(model), frame, y).predictions == expected
     with pytest.raises(ValueError, match=r"X has the columns \['c', 'b', 'a'\]"):
         fitted.predict(frame[list("cba")])
-    with pytest.raises(ValueError, match=r"X has the columns \['c', 'b', 'a'\]"):
+    with pytest.raises(ValueError, match=r"X\[0\] has the columns \['c', 'b', 'a'\]"):
         fitted.predict([frame[list("cba")].iloc[0]])
     assert (fitted.feature_names_in_.tolist(), fitted.feature_names_in_.dtype) == ([*"abc"], object)
     assert not hasattr(fitted.fit(X, y), "feature_names_in_")
@@ -93,7 +94,7 @@ def test_explain_holds_a_series_to_the_names_that_fit_saw():
     frame = pd.DataFrame(X, columns=list("abc"))
     model = ExNRuleClassifier(n_estimators=3).fit(frame, BINARY)
     assert model.explain(frame.iloc[0]) == model.explain(pd.Series(X[0])) == model.explain(X[0])
-    with pytest.raises(ValueError, match=r"columns \['c', 'b', 'a'\]; `fit` was given"):
+    with pytest.raises(ValueError, match=r"columns \['c', 'b', 'a'\]; they must be"):
         model.explain(frame.iloc[0][::-1])
 
 
@@ -109,7 +110,8 @@ def test_released_pickles_of_arrays_frames_and_pipelines_open_whole():
 
 def test_missing_labels_are_refused():
     pd = pytest.importorskip("pandas")
-    for y in pd.Series([1, None], dtype="Int64"), np.ma.array([1, 2], mask=[False, True]):
+    nulls = pd.Series([1, None], dtype="Int64"), pd.Series(["a", None], dtype=object)
+    for y in *nulls, np.ma.array([1, 2], mask=[False, True]):
         with pytest.raises(ValueError, match=r"y\[1\] is .*not missing"):
             KNeighborsClassifier(1).fit(X[:2], y)
 
@@ -162,7 +164,7 @@ def test_cross_val_score_gives_scikit_learns_scores(scoring, data):
     assert np.isfinite(run(ExNRuleClassifier(n_estimators=5))).all()
 
 
-def test_grid_search_on_lists_chooses_scikit_learns_k_and_its_model_still_gives_lists():
+def test_grid_search_on_lists_chooses_scikit_learns_k_and_its_model_gives_arrays():
     ours, theirs = (
         GridSearchCV(model, {"n_neighbors": [1, 9]}, scoring="roc_auc_ovr", cv=3)
         for model in (KNeighborsClassifier(), neighbors.KNeighborsClassifier())
@@ -170,7 +172,34 @@ def test_grid_search_on_lists_chooses_scikit_learns_k_and_its_model_still_gives_
     best = ours.fit(X.tolist(), NAMES.tolist()).best_estimator_
     assert ours.best_params_ == theirs.fit(X, NAMES).best_params_ == {"n_neighbors": 9}
     answers = best.predict([[0, 0, 0]]), best.predict_proba([[0, 0, 0]]), best.classes_
-    assert set(map(type, answers)) == {list}
+    assert set(map(type, answers)) == {np.ndarray}
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda model: ensemble.StackingRegressor([("knn", model)]),
+        lambda model: TransformedTargetRegressor(model, transformer=StandardScaler()),
+        lambda model: ensemble.VotingRegressor([("knn", model)]),
+    ],
+)
+def test_a_regressor_works_on_lists_inside_other_models(wrap):
+    ours, theirs = (
+        wrap(model).fit(X.tolist(), TARGETS.tolist()).predict(QUERIES.tolist())
+        for model in (KNeighborsRegressor(), neighbors.KNeighborsRegressor())
+    )
+    assert ours == close(theirs)
+
+
+def test_a_scorer_of_the_callers_gets_arrays_from_a_clone_even_after_pickling():
+    def scorer(model, X, y):
+        return np.mean(pickle.loads(pickle.dumps(model)).predict(X) == y)
+
+    ours, theirs = (
+        cross_val_score(model, X.tolist(), BINARY.tolist(), scoring=scorer).tolist()
+        for model in (KNeighborsClassifier(), neighbors.KNeighborsClassifier())
+    )
+    assert ours == theirs
 
 
 def test_a_classifier_gets_stratified_folds_on_data_that_is_sorted_by_class():

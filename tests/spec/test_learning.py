@@ -1,8 +1,7 @@
 """The spec's rules for votes, chains and cross-validation, on examples to check by eye."""
 
 from fractions import Fraction
-
-import pytest
+from random import Random
 
 from refknn.spec import cross_validation, exnrule, knn, linear_scan
 from refknn.spec.distances import lp
@@ -42,10 +41,55 @@ def test_a_tied_majority_goes_to_the_first_label_or_the_lowest():
     assert (exnrule.majority("cbaab"), exnrule.majority("cbaab", "lowest")) == ("b", "a")
 
 
-def test_a_member_draws_its_rows_and_then_its_features():
+def test_each_member_draws_its_rows_and_then_its_features():
     numbers = 0.9, 0.0, 0.7, *(0.5, 0.3, 0.9, 0.8, 0.2, 0.7, 0.1)
-    assert exnrule.draw_member([4, 6, 8], 7, drawing(*numbers)) == ([8, 4, 8], [1, 4, 6])
-    assert exnrule.draw_member([4, 6, 8], 7, drawing(*numbers), 1) == ([8, 4, 8], [6])
+    members = exnrule.draw_members(3, 7, 2, drawing(*numbers, *numbers[::-1]))
+    assert members == [([2, 0, 2], [1, 4, 6]), ([0, 2, 0], [2, 3, 5])]
+    assert exnrule.draw_members(3, 7, 1, drawing(*numbers), 1) == [([2, 0, 2], [6])]
+
+
+def test_the_vote_and_the_mean_take_their_options():
+    points, labels, targets = [[1], [2], [-2], [2]], "cbab", [1, 2, 3, 7]
+    assert knn.classify(points, labels, [0], 2, L2) == "c"
+    assert knn.classify(points, labels, [0], 2, L2, kth_tie="index", vote_tie="lowest") == "b"
+    assert knn.classify(points, labels, [0], 4, L2, lambda distance: distance**-2) == "c"
+    assert knn.classify(points[:3], [2, "x", 1], [-0.5], 2, L2, vote_tie="lowest") == 2
+    assert knn.regress(points, targets, [0], 2, L2) == 2.5
+    assert knn.regress(points, targets, [0], 2, L2, "distance", "index") == 4 / 3
+
+
+def test_a_distance_need_only_be_comparable():
+    def distance(x, y):
+        return x[0] != y[0], abs(len(x) - len(y))
+
+    words, labels = ["plum", "pea", "fig", "pear"], "abcb"
+    assert knn.classify(words, labels, "peach", 3, distance) == "b"
+    assert knn.regress(words, [1, 2, 3, 4], "peach", 1, distance) == 2.5
+    assert exnrule.chain(words, "fir", 2, distance) == [2, 1]
+
+
+def test_a_seed_means_the_generator_that_the_spec_names():
+    def twister(key):
+        """MT19937's first two outputs after init_by_array."""
+        state, i = [19650218], 1
+        for n in range(1, 624):
+            state.append((1812433253 * (state[-1] ^ state[-1] >> 30) + n) % 2**32)
+        for step in range(624 + 623):
+            before, j = state[i - 1] ^ state[i - 1] >> 30, step % len(key)
+            factor, term = (1664525, key[j] + j) if step < 624 else (1566083941, -i)
+            state[i] = ((state[i] ^ before * factor) + term) % 2**32
+            state[0], i = (state[623], 1) if i == 623 else (state[0], i + 1)
+        for n, high in enumerate([2**31, state[1] & 2**31]):
+            y = high | state[n + 1] % 2**31
+            y = state[n + 397] ^ y >> 1 ^ (0x9908B0DF if y & 1 else 0)
+            y ^= y >> 11
+            y ^= y << 7 & 0x9D2C5680
+            y ^= y << 15 & 0xEFC60000
+            yield y ^ y >> 18
+
+    for seed, words in (0, [0]), (7, [7]), (5 * 2**32 + 3, [3, 5]):
+        a, b = twister(words)
+        assert Random(seed).random() == ((a >> 5) * 2**26 + (b >> 6)) / 2**53
 
 
 def test_losses_and_the_best_k():
@@ -54,27 +98,20 @@ def test_losses_and_the_best_k():
     assert cross_validation.best_k({1: 0.5, 7: 0.25, 3: 0.25}) == 3
 
 
-@pytest.mark.parametrize(
-    ("distinct", "rows", "count", "groups"),
-    [
-        (50, 51, 5, 50),
-        (49, 51, 5, 51),
-        (60, 600, 5, 60),
-        (60, 601, 5, 601),
-        (50, 60, 50, 50),
-        (50, 60, 51, 60),
-    ],
-)
-def test_equal_rows_stay_together_if_enough_rows_are_distinct(distinct, rows, count, groups):
-    points = [[row % distinct] for row in range(rows)]
-    assert len(cross_validation.records(points, count)) == groups
-
-
-def test_groups_are_shuffled_stratified_and_dealt():
-    deck = cross_validation.grouped("xyzzwz")
-    assert deck == [[0], [1], [2, 3, 5], [4]]
-    deck = cross_validation.shuffled(deck, drawing(0.9, 0.5, 0.7, 0.1))
+def test_groups_are_shuffled_and_put_in_order_of_their_rarest_class():
+    numbers, groups = (0.9, 0.5, 0.7, 0.1), "xyzzwz"
+    deck = cross_validation.shuffled_deck(6, drawing(*numbers), None, groups)
     assert deck == [[4], [1], [2, 3, 5], [0]]
-    assert cross_validation.stratified(deck, "bababa") == [[4], [2, 3, 5], [0], [1]]
-    assert cross_validation.folds(deck, 2) == [[2, 3, 5], [0, 1, 4]]
-    assert cross_validation.folds([[1], [2, 3], [0, 4, 5]], 2) == [[0, 4, 5], [1, 2, 3]]
+    deck = cross_validation.shuffled_deck(6, drawing(*numbers), "babbba", groups)
+    assert deck == [[4], [0], [1], [2, 3, 5]]
+
+
+def test_a_group_moves_if_that_makes_the_folds_more_even():
+    # Row 0 first shares a fold with the large group.
+    assert cross_validation.deal([[0], [1], [2, 3, 4]], 2, "aaaaa") == [[2, 3, 4], [0, 1]]
+    assert cross_validation.deal([[0], [1], [2, 3, 4]], 2, "abbbb") == [[2, 3, 4], [0, 1]]
+
+
+def test_a_hold_out_takes_even_steps_through_the_deck():
+    rising = drawing(*(n / 10 for n in range(10)))
+    assert cross_validation.hold_out(10, 0.2, 0.25, rising) == ([0, 1, 4, 5, 6, 9], [2, 7], [3, 8])

@@ -18,7 +18,7 @@ Y, TARGETS = list("bacbbacabcca"), [i / 3 for i in range(12)]
 QUERIES = [[0, 0], [0.25, 3], [9, 1.5]]
 
 
-def plain():
+def plain(odd_label=None):
     many, thirds = [[i % 17, i % 19] for i in range(260)], [[Fraction(a) / 3, b] for a, b in X]
     few_members = {"n_estimators": 4, "scale": "minmax"}
     return {
@@ -32,7 +32,7 @@ def plain():
         "unfitted ensemble": ExNRuleClassifier(rule="nearest", **few_members),
         "forgotten fit": KNeighborsClassifier().fit(X, Y).set_params(n_neighbors=2),
         "classifier": KNeighborsClassifier(3, scale="standard").fit(X, Y),
-        "unsortable labels": KNeighborsClassifier(3).fit(thirds, [None, "x", (1, 2)] * 4),
+        "unsortable labels": KNeighborsClassifier(3).fit(thirds, [odd_label, "x", (1, 2)] * 4),
         "regressor": KNeighborsRegressor(4, p=3, weights="distance").fit(X, TARGETS),
         "ensemble": ExNRuleClassifier(**few_members).fit(X, Y),
         "unseeded ensemble": ExNRuleClassifier(random_state=None, **few_members).fit(X, Y),
