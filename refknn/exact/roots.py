@@ -1,8 +1,6 @@
 """Correctly rounded quotients and roots."""
 
 import math
-from collections.abc import Sequence
-from itertools import repeat
 from typing import Any
 
 
@@ -36,19 +34,6 @@ def nearest_root(numerator: int, denominator: int, degree: int) -> float:
     root = floor_root(power, degree)
     has_fraction = remainder > 0 or root**degree < power
     return nearest_float(2 * root + has_fraction, 2 << shift)
-
-
-def nearest_square_roots(squares: Sequence[Any], scale: int) -> list[float] | None:
-    """`nearest_root(square, scale**2, 2)` for each, quickly; or None if the numbers are unusual.
-
-    Each root has over 54 bits, and is made odd if it is inexact, so converting it rounds correctly.
-    """
-    if scale.bit_count() > 1 or scale >> 800 or not all(map(isinstance, squares, repeat(int))):
-        return None
-    if max(squares, default=0) >> 1800:
-        return None
-    unit = 2.0**-56 / scale
-    return [((root := math.isqrt(n := s << 112)) | (root * root < n)) * unit for s in squares]
 
 
 def nearest_root_plus(numerator: int, denominator: int, plus: int) -> float:

@@ -81,15 +81,22 @@ def _is_runaway(value: Any) -> bool:
 
 def as_point(row: Any, place: str, dimension: int | None = None, names: Names = ()) -> Point:
     """One point, with the given number of coordinates and no other names for them."""
-    if type(row) not in (tuple, list):
+    if type(row) in (tuple, list):
+        values = tuple(row)
+    else:
         check_names(row, place, names)
-    values = as_sequence(row, place, "numbers", dimension)
+        values = as_sequence(row, place, "numbers", dimension)
     if not values:
         problem = " has no coordinates; a point needs at least one"
         raise InvalidValue(Option(place), problem, value=row)
     if dimension not in (None, len(values)):
         problem = f" has {len(values)} coordinates; {dimension} are needed"
         raise InvalidValue(Option(place), problem, value=row)
+    for x in values:
+        if type(x) is not float or not math.isfinite(x):
+            break
+    else:
+        return values
     if _are_plain([values]):
         return values
     return tuple(

@@ -8,7 +8,7 @@ under 40u, whatever the dimension. We allow 256u.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
@@ -16,7 +16,7 @@ from itertools import repeat
 from operator import mul, sub
 from typing import Any
 
-from refknn.exact.inner_products import Pairs, inner_products
+from refknn.exact.inner_products import Pairs
 from refknn.exact.roots import nearest_root_plus
 from refknn.inputs.points import Point
 from refknn.inputs.tables import Table
@@ -26,7 +26,7 @@ from refknn.metrics.metric import (
     HalfSpace,
     Lifting,
     Mapped,
-    Metric,
+    ProductMetric,
     Vector,
     with_floats,
 )
@@ -35,7 +35,7 @@ from refknn.spec import distances
 _CHORD_ERROR = 2.0**-45
 
 
-class Cosine(Metric):
+class Cosine(ProductMetric):
     """One minus the cosine of the angle between two vectors."""
 
     name = "cosine"
@@ -43,10 +43,6 @@ class Cosine(Metric):
     @property
     def spec(self) -> distances.Distance:
         return distances.cosine
-
-    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
-        qq, pairs, _ = inner_products(query, list(points))
-        return self.keys_of_products(qq, pairs), 1
 
     def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
         """−cos·|cos| for each point, which is rational."""

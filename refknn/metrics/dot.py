@@ -8,13 +8,13 @@ norm is computed exactly instead. So the *relative* error is always below (d + 3
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 from operator import mul
 from typing import Any
 
-from refknn.exact.inner_products import Pairs, inner_products
+from refknn.exact.inner_products import Pairs
 from refknn.exact.roots import nearest_float
 from refknn.inputs.points import Point
 from refknn.inputs.tables import Table
@@ -24,14 +24,14 @@ from refknn.metrics.metric import (
     Estimator,
     HalfSpace,
     Lifting,
-    Metric,
+    ProductMetric,
     Vector,
     with_floats,
 )
 from refknn.spec import distances
 
 
-class Dot(Metric):
+class Dot(ProductMetric):
     """Minus the inner product, so that nearest still means least."""
 
     name, can_be_negative, needs_norms = "dot", True, False
@@ -39,10 +39,6 @@ class Dot(Metric):
     @property
     def spec(self) -> distances.Distance:
         return distances.dot
-
-    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
-        qq, pairs, scale = inner_products(query, list(points))
-        return self.keys_of_products(qq, pairs), scale
 
     def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
         return [-xq for xq, _ in pairs]

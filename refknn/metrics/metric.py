@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
-from refknn.exact.inner_products import Pairs, close_products
+from refknn.exact.inner_products import Pairs, close_products, inner_products
 from refknn.exact.roots import rounded
 from refknn.inputs.points import Point, as_radius
 from refknn.inputs.tables import Table
@@ -67,9 +67,6 @@ class Metric(ABC):
     # points together keeps their order.
     is_lp = False
     can_be_negative = False  # if so, a point need not be its own nearest either
-    # The keys, from q·q and each point's (x·q, x·x), if those are all that they depend on.
-    keys_of_products: Callable[[Any, Pairs], list[Any]] | None = None
-    needs_norms = True  # whether they depend on x·x
 
     @property
     def argument(self) -> Any:
@@ -92,21 +89,18 @@ class Metric(ABC):
     def distances(self, query: Point, points: Iterable[Point]) -> list[float]:
         """The reported distance from the query to each point."""
         points = list(points)
-        return self.quick_distances(query, points) or self.reported(*self.keys(query, points))
+        if not points or type(points[0][0]) is not float:  # Integers are as quick to do exactly.
+            return self.reported(*self.keys(query, points))
+        found: list[Any] = self.quick_distances(query, points)
+        if None in found:
+            doubtful = [point for point, quick in zip(points, found) if quick is None]
+            exact = iter(self.reported(*self.keys(query, doubtful)))
+            return [next(exact) if quick is None else quick for quick in found]
+        return found
 
-    def quick_distances(self, query: Point, points: Sequence[Point]) -> list[float] | None:
-        """`distances` for long float32 vectors, with exact keys only where bounds leave doubt."""
-        keys_of = self.keys_of_products
-        if not (keys_of and len(query) >= 32 and points and type(points[0][0]) is float):
-            return None
-        if not (products := close_products(query, points, self.needs_norms)):
-            return None
-        qq, *bounds, scale = products
-        lows, highs = (self.reported(keys_of(qq, pairs), scale) for pairs in bounds)
-        return [
-            low if low == high else self.reported(*self.keys(query, [point]))[0]
-            for low, high, point in zip(lows, highs, points)
-        ]
+    def quick_distances(self, query: Point, points: list[Point]) -> list[float | None]:
+        """The reported distances that a float bound proves, with None for the others."""
+        return [None] * len(points)
 
     @abstractmethod
     def approximate(self, points: Table) -> Approximations:
@@ -131,6 +125,28 @@ class Metric(ABC):
 
     def __repr__(self) -> str:
         return f"<{self}>"
+
+
+class ProductMetric(Metric):
+    """A metric whose keys depend only on q·q, and on each point's x·q and x·x."""
+
+    needs_norms = True  # whether they depend on x·x
+
+    @abstractmethod
+    def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
+        """The keys, from q·q and each point's (x·q, x·x)."""
+
+    def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
+        qq, pairs, scale = inner_products(query, list(points))
+        return self.keys_of_products(qq, pairs), scale
+
+    def quick_distances(self, query: Point, points: list[Point]) -> list[float | None]:
+        """Long float32 vectors have close bounds on their products."""
+        if len(query) < 32 or not (products := close_products(query, points, self.needs_norms)):
+            return [None] * len(points)
+        qq, *bounds, scale = products
+        lows, highs = (self.reported(self.keys_of_products(qq, pairs), scale) for pairs in bounds)
+        return [low if low == high else None for low, high in zip(lows, highs)]
 
 
 class Mapped(Sequence[Vector]):

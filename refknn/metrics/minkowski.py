@@ -25,17 +25,17 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import chain, cycle, repeat
-from operator import mul, sub
+from operator import sub
 from typing import Any
 
 from refknn.exact.denominators import Rational, scaled
-from refknn.exact.inner_products import Pairs
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
-from refknn.exact.roots import nearest_root, nearest_square_roots
+from refknn.exact.roots import nearest_root
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
 from refknn.inputs.tables import Table
+from refknn.metrics.euclidean import proved_distances
 from refknn.metrics.metric import (
     HUGE,
     Approximations,
@@ -64,7 +64,6 @@ class Lp(Metric):
         quick: dict[Any, Any] = {1: _manhattan, 2: math.dist, None: chebyshev}
         self.estimate: Callable[[Vector, Vector], float]
         self.estimate = quick.get(self.p) or partial(_minkowski, float(self))
-        self.keys_of_products = _squares if self.p == 2 else None
 
     @property
     def argument(self) -> Any:
@@ -80,19 +79,19 @@ class Lp(Metric):
         numbers, scale = scaled([*query, *chain.from_iterable(points)])
         gaps = map(sub, numbers[d:], cycle(numbers[:d]))
         if p == 2:
-            differences = list(gaps)
-            return list(map(sum, rows_of(d, map(mul, differences, differences)))), scale
+            return list(map(sum, rows_of(d, [gap * gap for gap in gaps]))), scale
         rows = rows_of(d, map(abs, gaps))
         return [max(row) if p is None else sum_of_powers(row, p) for row in rows], scale
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         if keys and isinstance(keys[0], PowerSum):
             return [key.nearest_root(scale) for key in keys]
-        if self.p == 2 and (roots := nearest_square_roots(keys, scale)):
-            return roots
         degree = int(self.p or 1)
         unit = scale**degree
         return [nearest_root(key.numerator, key.denominator * unit, degree) for key in keys]
+
+    def quick_distances(self, query: Point, points: list[Point]) -> list[float | None]:
+        return proved_distances(query, points) if self.p == 2 else [None] * len(points)
 
     def approximate(self, points: Table) -> Approximations:
         origin = _origin(points)
@@ -154,10 +153,6 @@ def _as_exponent(p: Any) -> Rational:
     if not Fraction(1, 10) <= exact <= 1000:
         raise InvalidValue.of("p", p, "it must be from 0.1 to 1000, or infinity")
     return exact.numerator if exact.denominator == 1 else exact
-
-
-def _squares(qq: Any, pairs: Pairs) -> list[Any]:
-    return [max(0, qq - 2 * xq + xx) for xq, xx in pairs]
 
 
 def _manhattan(x: Vector, y: Vector) -> float:

@@ -95,8 +95,11 @@ class Index(ABC):
             shortlist.offer(indices, map(approximations.points.__getitem__, indices))
         else:
             self._offer(shortlist)
+        runs = shortlist.runs()
+        if sum(map(len, runs)) == len(runs) == k:  # Usually the estimates settle the order.
+            return runs
         groups: Groups = []
-        for run in shortlist.runs():
+        for run in runs:
             if len(run) == 1 or shortlist.is_exact:
                 groups.append(run)
             else:

@@ -146,37 +146,39 @@ class KDTree(Index):
         # as each point in the cell, so a corner past the cutoff rules out the whole cell. A
         # branch's own point lies on its cut, so it is ruled out, or offered, with the far side.
         query, estimate = shortlist.query, self._estimate
-        passed: list[tuple[Node, int, Node | None, Vector]] = []  # far sides still to consider
-        crossed: list[Node] = []
+        passed: list[tuple[float, Node, Node | None, Vector]] = []  # far sides, with their gaps
+        indices: list[int] = []  # of the branches crossed
+        vectors: list[Vector] = []
         node: Node | None = self.root
-        corner, cutoff, offer = query, shortlist.cutoff, shortlist.offer
+        corner, cutoff = query, shortlist.cutoff
         while True:
-            while node is not None and (axis := node.axis) is not None:
-                gap = query[axis] - node.cut
+            while node is not None and node.axis is not None:
+                gap = query[node.axis] - node.cut
                 if gap < 0.0:
                     if -gap <= cutoff:
-                        passed.append((node, axis, node.greater, corner))
+                        passed.append((-gap, node, node.greater, corner))
                     node = node.less
                 else:
                     if gap <= cutoff:
-                        passed.append((node, axis, node.less, corner))
+                        passed.append((gap, node, node.less, corner))
                     node = node.greater
             if node is not None:
                 if len(node.indices) <= most:
-                    offer(node.indices, node.vectors)
+                    shortlist.offer(node.indices, node.vectors)
                 else:
-                    offer(node.indices[:most], node.vectors[:most])
+                    shortlist.offer(node.indices[:most], node.vectors[:most])
                 cutoff = shortlist.cutoff
             while passed:
-                branch, axis, node, corner = passed.pop()
-                if -cutoff <= query[axis] - branch.cut <= cutoff:
-                    moved = list(corner)
-                    moved[axis] = branch.cut
+                gap, branch, node, corner = passed.pop()
+                if gap <= cutoff:
+                    moved = [*corner]
+                    moved[branch.axis or 0] = branch.cut
                     if estimate(query, corner := tuple(moved)) <= cutoff:
-                        crossed.append(branch)
+                        indices += branch.indices
+                        vectors += branch.vectors
                         break
             else:
-                offer([b.indices[0] for b in crossed], [b.vectors[0] for b in crossed])
+                shortlist.offer(indices, vectors)
                 return
 
     def _gather(self) -> None:
@@ -184,7 +186,9 @@ class KDTree(Index):
         points = Points(self._points)
         for node, _ in self.walk():
             floats = array("d", chain.from_iterable(node.vectors))
-            node.vectors = list(rows_of(self.dimension, floats))
+            node.points = node.vectors = list(rows_of(self.dimension, floats))
+            node.indices = array("q", node.indices).tolist()
+            node.cut = node.vectors[0][node.axis or 0]
             for index, point in zip(node.indices, node.vectors):
                 points[index] = point
         self._points, self._approximations = points, self._metric.approximate(points)

@@ -9,7 +9,6 @@ from refknn.exact.roots import (
     floor_root,
     nearest_root,
     nearest_root_plus,
-    nearest_square_roots,
     rounded,
 )
 
@@ -29,20 +28,6 @@ def test_a_root_at_and_beside_a_midpoint(degree):
             for nudge, expected in (-1, midpoint - 1), (0, even), (1, midpoint + 1):
                 power = (midpoint**degree + Fraction(nudge, 7)) * unit**degree
                 assert nearest_root(*power.as_integer_ratio(), degree) == expected * unit
-
-
-@pytest.mark.parametrize("scale", [1, 2**799])
-def test_quick_square_roots_are_rounded_correctly(scale):
-    squares = [*range(200), 2**1800 - 1]
-    squares += [midpoint**2 + nudge for midpoint, _ in MIDPOINTS for nudge in (-1, 0, 1)]
-    squares += [(midpoint << 70) ** 2 + 1 for midpoint, _ in MIDPOINTS]
-    assert nearest_square_roots(squares, scale) == [nearest_root(s, scale**2, 2) for s in squares]
-    assert nearest_square_roots([], scale) == []
-
-
-def test_quick_square_roots_decline_unusual_numbers():
-    for square, scale in (1, 3), (1, 2**800), (2**1800, 1), (Fraction(1, 2), 1):
-        assert nearest_square_roots([4, square], scale) is None
 
 
 @pytest.mark.parametrize("plus", [-1, 0, 1])
