@@ -31,7 +31,7 @@ from typing import Any
 from refknn.exact.denominators import Rational, scaled
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
-from refknn.exact.roots import nearest_root
+from refknn.exact.roots import nearest_float, nearest_root
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
 from refknn.inputs.tables import Table
@@ -81,12 +81,15 @@ class Lp(Metric):
         if p == 2:
             return list(map(sum, rows_of(d, [gap * gap for gap in gaps]))), scale
         rows = rows_of(d, map(abs, gaps))
-        return [max(row) if p is None else sum_of_powers(row, p) for row in rows], scale
+        if p is None or p == 1:
+            return list(map(sum if p else max, rows)), scale
+        return [sum_of_powers(row, p) for row in rows], scale
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         if keys and isinstance(keys[0], PowerSum):
             return [key.nearest_root(scale) for key in keys]
-        degree = int(self.p or 1)
+        if (degree := int(self.p or 1)) == 1:
+            return [nearest_float(key.numerator, key.denominator * scale) for key in keys]
         unit = scale**degree
         return [nearest_root(key.numerator, key.denominator * unit, degree) for key in keys]
 

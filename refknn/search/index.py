@@ -98,13 +98,9 @@ class Index(ABC):
         runs = shortlist.runs()
         if sum(map(len, runs)) == len(runs) == k:  # Usually the estimates settle the order.
             return runs
-        groups: Groups = []
-        for run in runs:
-            if len(run) == 1 or shortlist.is_exact:
-                groups.append(run)
-            else:
-                groups += neighbors.tied_groups(self._metric, self._points, query, run, k)
-        return neighbors.through(k, groups, ties)
+        if not shortlist.is_exact:
+            runs = neighbors.refined(self._metric, self._points, query, runs, k)
+        return neighbors.through(k, runs, ties)
 
     def _question(
         self, query: Any, exclude: Any, k: int | None, ties: bool, radius: float, among: Any

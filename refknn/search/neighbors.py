@@ -30,12 +30,26 @@ def tied_groups(
     metric: Metric, points: PointsByIndex, query: Point, indices: list[int], k: int | None = None
 ) -> Groups:
     """The spec's `tied_groups` of some points. Given k, those after the k-th may be missing."""
-    places: dict[Point, int] = {}  # Duplicates are measured only once.
-    numbers = [places.setdefault(points[index], len(places)) for index in indices]
-    if len(places) == 1:
-        return [sorted(indices)]
-    keys, _ = metric.keys(query, places)
-    return groups_by_key(dict(zip(indices, map(keys.__getitem__, numbers))), k)
+    return refined(metric, points, query, [indices], k)
+
+
+def refined(
+    metric: Metric, points: PointsByIndex, query: Point, runs: Groups, k: int | None
+) -> Groups:
+    """The same for runs of points, where each run is known to be nearer than the next."""
+    places: dict[Point, int] = {}  # Duplicates are measured only once, and only beside others.
+    number_of: dict[int, int] = {}
+    for run in runs:
+        if len(run) > 1 and (some := [points[index] for index in run]).count(some[0]) < len(run):
+            number_of.update(zip(run, [places.setdefault(x, len(places)) for x in some]))
+    keys = metric.keys(query, places)[0] if places else []
+    groups: Groups = []
+    for run in filter(None, runs):
+        if run[0] in number_of:
+            groups += groups_by_key({index: keys[number_of[index]] for index in run}, k)
+        else:
+            groups.append(sorted(run))  # 2 and 2.0 are equal, but may be estimated apart.
+    return groups
 
 
 def groups_by_key(keys: dict[int, Any], k: int | None) -> Groups:

@@ -36,8 +36,8 @@ VALUES = [
 )
 def test_sparse_rows_equal_the_spec(p, value, query_value, source):
     def row(draw, most):
-        axes = source.choices(range(source.choice([4, 24])), k=source.randint(0, most))
-        return [draw(source) if axis in axes else 0 for axis in range(24)]
+        axes = source.choices(range(source.choice([4, 12, 48])), k=source.randint(0, most))
+        return [draw(source) if axis in axes else 0 for axis in range(48)]
 
     points, query = [row(value, 3) for _ in range(20)], row(query_value or value, 4)
     scan, true = LinearScan(points, p), by_spec.measured(points, query, p)
@@ -57,8 +57,8 @@ def test_sparse_rows_equal_the_spec(p, value, query_value, source):
 @pytest.mark.parametrize("p", [2, "cosine"])
 def test_values_with_unrelated_denominators_are_left_to_the_other_filters(p):
     source = Random(0)
-    points = [[VALUES[-1](source) if j == i % 3 else 0 for j in range(16)] for i in range(6)]
-    query = [1, *[0] * 15]
+    points = [[VALUES[-1](source) if j == i % 3 else 0 for j in range(80)] for i in range(6)]
+    query = [1, *[0] * 79]
     assert LinearScan(points, p).nearest(query, 6) == by_spec.nearest(points, query, 6, p)
 
 

@@ -34,13 +34,13 @@ class SparseColumns:
 
     @classmethod
     def of(cls, metric: Metric, points: Table) -> Self | None:
-        """The filter, if it serves this metric and at most an eighth of a sample is nonzero."""
+        """The filter, if it serves this metric and at most a sixteenth of a sample is nonzero."""
         p = metric.p if isinstance(metric, Lp) else {"cosine": 2, "dot": 2}.get(metric.name)
         if len(points[0]) < 16 or not isinstance(p, int) or p > MAX_EXPANDED_P:
             return None
         sample = points[:: len(points) // 8 + 1]
         nonzero = sum(len(list(filter(None, point))) for point in sample)
-        return cls(metric, points, p) if 8 * nonzero <= len(sample) * len(points[0]) else None
+        return cls(metric, points, p) if 16 * nonzero <= len(sample) * len(points[0]) else None
 
     def __init__(self, metric: Metric, points: Table, p: int) -> None:
         self._metric, self._p, axes = metric, p, list(range(len(points[0])))
@@ -58,7 +58,7 @@ class SparseColumns:
         """The key of each point that may be in the answer, or None if this is not the quick way."""
         columns, sizes = list(compress(self._columns, question.query)), self._sizes
         numbers, scale = scaled(list(filter(None, question.query)))
-        is_dense = 32 * sum(map(len, columns)) > len(sizes) * len(self._columns)
+        is_dense = 64 * sum(map(len, columns)) > len(sizes) * len(self._columns)
         if is_dense or not self._are_whole or Fraction in map(type, numbers):
             return None
         term, key = self._formulas(scale)
@@ -73,7 +73,9 @@ class SparseColumns:
         if first and question.ties:
             last = key(0, sizes[first[-1]])
             first += takewhile(lambda index: key(0, sizes[index]) == last, others)
-        return {i: key(totals[i], sizes[i]) for i in [*filter(question.allows, totals), *first]}
+        is_limited = question.exclude is not None or question.among is not None
+        found = [*(filter(question.allows, totals) if is_limited else totals), *first]
+        return {index: key(totals[index], sizes[index]) for index in found}
 
     def _ordered(self, indices: Iterable[int]) -> list[int]:
         """The points in the order that they have from any query with which they share no axis."""
