@@ -1,10 +1,15 @@
-"""Opens the pickles of release 0.1.0, which held an object's internals and named modules now gone.
+"""Pickles that outlive their release.
 
-Since then, a pickle holds a version and what is needed to rebuild its object.
+A pickle names each public class by its public name, so the class may move. An index or a model is
+stored as a version and what is needed to rebuild it. Release 0.1.0 stored an object's internals,
+and named modules that are now gone.
 """
 
+import math
 import pkgutil
 import sys
+from fractions import Fraction
+from functools import partial
 from random import Random
 from types import ModuleType
 from typing import Any
@@ -12,27 +17,6 @@ from typing import Any
 from refknn.spec.exnrule import draw_members
 
 VERSION = 1
-
-# Each old module's classes, with the module that has them now. None marks an internal class.
-_MOVED: dict[str, dict[str, str | None]] = {
-    "cross_validation": dict.fromkeys(["Validation", "Selection"], "learn.validation"),
-    "distances": {"Lp": None},
-    "estimators": dict.fromkeys(["KNeighborsClassifier", "KNeighborsRegressor"], "learn.knn"),
-    "exnrule": dict.fromkeys(["ExNRuleClassifier", "Explanation"], "learn.exnrule"),
-    "filters": {},
-    "filters.sieve": {"Sieve": None},
-    "kdtree": {"KDTree": "search.kdtree", "Node": None},
-    "linear_scan": {"LinearScan": "search.linear_scan"},
-    "neighbors": {"Neighbor": "search.neighbors"},
-    "points": {"Points": None},
-    "samples": {"Draw": "learn.draws"},
-    "scaling": {"Scaler": None},
-    "splits": {"Split": "learn.splits"},
-}
-_OLD_FIT = {
-    *("_metric", "_points", "_scaler", "_was_given_array", "_column_names", "_k", "_classes"),
-    *("_class_of", "_targets", "classes_", "index_", "draws_", "oob_score_", "n_features_in_"),
-}
 
 
 class _StandIn(list[Any]):
@@ -42,12 +26,60 @@ class _StandIn(list[Any]):
         self.state = state
 
 
+class _OldRecall:
+    """It becomes a `Recall`. That release did not store k, so we take the least k that fits."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        recalls = [Fraction(value).limit_denominator(10**7) for value in state["per_query"]]
+        k = math.lcm(*(recall.denominator for recall in recalls))
+        del state["mean"]
+        vars(self).update(state, hits=int(k * sum(recalls)), places=k * len(recalls))
+        self.__class__ = pkgutil.resolve_name("refknn.testing:Recall")
+
+
+# The classes of each module that is gone: the package that exports one now, or what replaces it.
+_OLD_CLASSES: dict[str, dict[str, str | type]] = {
+    "cross_validation": {"Validation": "refknn", "Selection": "refknn"},
+    "distances": {"Lp": _StandIn},
+    "estimators": {"KNeighborsClassifier": "refknn", "KNeighborsRegressor": "refknn"},
+    "exnrule": {"ExNRuleClassifier": "refknn", "Explanation": "refknn"},
+    "filters": {},
+    "filters.sieve": {"Sieve": _StandIn},
+    "kdtree": {"KDTree": "refknn", "Node": _StandIn},
+    "linear_scan": {"LinearScan": "refknn"},
+    "neighbors": {"Neighbor": "refknn"},
+    "points": {"Points": _StandIn},
+    "samples": {"Draw": "refknn"},
+    "scaling": {"Scaler": _StandIn},
+    "splits": {"Split": "refknn"},
+    "testing.recalls": {"Recall": _OldRecall},
+}
+_OLD_FIT = {
+    *("_metric", "_points", "_scaler", "_was_given_array", "_column_names", "_k", "_classes"),
+    *("_class_of", "_targets", "classes_", "index_", "draws_", "oob_score_", "n_features_in_"),
+}
+
+
+def publish(package: str) -> None:
+    """Make the classes that a package exports pickle under that package's name."""
+    module = sys.modules[package]
+    for name in module.__all__:
+        if isinstance(exported := getattr(module, name), type):
+            exported.__module__ = package
+
+
 def register_old_modules() -> None:
     """Let `pickle` find each class by its old name."""
-    for old, classes in _MOVED.items():
+    for old, classes in _OLD_CLASSES.items():
         module = sys.modules[f"refknn.{old}"] = ModuleType(f"refknn.{old}")
-        for name, new in classes.items():
-            setattr(module, name, pkgutil.resolve_name(f"refknn.{new}:{name}") if new else _StandIn)
+        vars(module)["__getattr__"] = partial(_old_class, classes)
+
+
+def _old_class(classes: dict[str, str | type], name: str) -> Any:
+    if name not in classes:
+        raise AttributeError(name)
+    home = classes[name]
+    return pkgutil.resolve_name(f"{home}:{name}") if isinstance(home, str) else home
 
 
 def index_state(state: dict[str, Any]) -> dict[str, Any]:
@@ -67,7 +99,10 @@ def index_state(state: dict[str, Any]) -> dict[str, Any]:
 def model_state(state: dict[str, Any]) -> dict[str, Any]:
     """A pickled learner's state, in today's form."""
     if "version" in state:
-        return _known(state)
+        options = _known(state)["options"]
+        if state["fit"] and options["p"] == "euclidean" and options["metric"] != "minkowski":
+            options["p"] = 2  # Release 0.2.0 ignored this p beside a metric; it is now refused.
+        return state
     options = {name: value for name, value in state.items() if name not in _OLD_FIT}
     fit = _old_fit(state) if "n_features_in_" in state else None
     return {"version": VERSION, "options": {"metric": "minkowski"} | options, "fit": fit}

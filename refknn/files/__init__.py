@@ -1,5 +1,6 @@
 """Tables and vector files: read as they were meant or refused, written whole or not at all."""
 
+from refknn import migrations
 from refknn.files.binary import BinaryFile, VectorFile
 from refknn.files.columns import Table
 from refknn.files.output import whole_file, write_spreadsheet, write_together
@@ -21,5 +22,4 @@ __all__ = [
     "write_vectors",
 ]
 
-# Pickles then hold these public names, and outlive any move of the classes.
-BinaryFile.__module__ = Table.__module__ = __name__
+migrations.publish(__name__)

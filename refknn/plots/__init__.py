@@ -1,5 +1,6 @@
 """Pictures of neighbours in the plane, as self-contained SVG that also displays in Jupyter."""
 
+from refknn import migrations
 from refknn.plots.balls import unit_balls
 from refknn.plots.chains import chain_and_nearest
 from refknn.plots.errors import error_against_k
@@ -15,3 +16,5 @@ __all__ = [
     "kdtree_partition",
     "unit_balls",
 ]
+
+migrations.publish(__name__)

@@ -1,5 +1,6 @@
 """The judge: whether someone's kNN is right, and the smallest input on which it is not."""
 
+from refknn import migrations
 from refknn.testing.checks.chains import check_chains
 from refknn.testing.checks.exnrule import check_exnrule
 from refknn.testing.checks.labels import check_labels
@@ -33,3 +34,5 @@ __all__ = [
     "conformance",
     "recall",
 ]
+
+migrations.publish(__name__)

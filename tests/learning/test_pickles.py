@@ -1,40 +1,59 @@
-"""Pickles hold a version and what rebuilds their object, and those of release 0.1.0 still open."""
+"""Pickles name only public classes, and those of every release still open."""
 
-import os
 import pickle
 import pickletools
-import subprocess
-import sys
 
 import pytest
 
-from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
+import refknn
+from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate, files, plots, testing
+from tests.learning.pickles.fresh import open_in_a_fresh_process
 from tests.learning.pickles.objects import FOLDER, X, Y, answers, plain
 
-RELEASED = pickle.loads((FOLDER / "plain.pickle").read_bytes())
+FILES = ["plain-0.1.0", "plain-0.2.0", "since_0_2-0.2.0"]
+PACKAGES = [refknn, files, plots, testing]
 
 
-def open_in_a_fresh_process(content, *flags):
-    """The names of the objects that answer as they did, when `pickle.loads` is the first call."""
-    code = (
-        "import pickle, sys; saved = pickle.loads(sys.stdin.buffer.read())\n"
-        "from tests.learning.pickles.objects import answers\n"
-        "print(*[name for name, (x, said) in saved.items() if answers(x) == said], sep='\\n')"
-    )
-    environment = os.environ | {"PYTHONPATH": str(FOLDER.parents[2])}
-    command = [sys.executable, *flags, "-c", code]
-    return subprocess.check_output(command, input=content, env=environment).decode().splitlines()
+def released(name):
+    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
 
 
-def test_released_pickles_open_whole_and_so_do_their_new_pickles():
-    for content in (FOLDER / "plain.pickle").read_bytes(), pickle.dumps(RELEASED):
-        assert open_in_a_fresh_process(content, "-S") == list(RELEASED)
+def words_in(thing):
+    return [word for _, word, _ in pickletools.genops(pickle.dumps(thing)) if isinstance(word, str)]
+
+
+RELEASED = released(FILES[0])
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_released_pickles_open_whole_and_so_do_their_new_pickles(name):
+    for content in (FOLDER / f"{name}.pickle").read_bytes(), pickle.dumps(released(name)):
+        assert open_in_a_fresh_process(content, "-S") == list(released(name))
 
 
 def test_todays_objects_answer_as_the_released_ones_did():
-    todays = plain(odd_label=0.5)  # None is no longer a label
+    todays = plain(odd_label=0.5)  # None is no longer a label.
     differing = [name for name, thing in todays.items() if answers(thing) != RELEASED[name][1]]
-    assert differing == ["unsortable labels", "unseeded ensemble"]
+    assert set(differing) - {"picture"} == {"unsortable labels", "unseeded ensemble"}
+
+
+def test_an_old_recall_becomes_todays():
+    assert repr(RELEASED["recall"][0]) == repr(plain(odd_label=0)["recall"])
+    assert type(RELEASED["recall"][0]) is testing.Recall
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_pickle_names_only_public_packages(name):
+    things = [thing for key, (thing, _) in released(name).items() if key != "cosine index"]
+    modules = {word for word in words_in(things) if word.startswith("refknn")}
+    assert modules <= {package.__name__ for package in PACKAGES}
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.__name__)
+def test_every_public_class_pickles_under_its_public_name(package):
+    for name in package.__all__:
+        if isinstance(exported := getattr(package, name), type):
+            assert words_in(exported) == [package.__name__, name]
 
 
 def test_a_released_ensemble_still_knows_whether_its_draws_were_given():
@@ -44,13 +63,8 @@ def test_a_released_ensemble_still_knows_whether_its_draws_were_given():
 
 
 @pytest.mark.parametrize("name", ["classifier", "regressor", "ensemble"])
-def test_a_models_pickle_names_no_internal_class(name):
-    model = RELEASED[name][0]
-    words = [
-        word for _, word, _ in pickletools.genops(pickle.dumps(model)) if isinstance(word, str)
-    ]
-    assert [word for word in words if "refknn" in word] == [type(model).__module__]
-    assert not [word for word in words if word.startswith("_")]
+def test_a_models_pickle_holds_no_private_attribute(name):
+    assert not [word for word in words_in(RELEASED[name][0]) if word.startswith("_")]
 
 
 class Annotated(KNeighborsClassifier):

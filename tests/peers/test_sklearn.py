@@ -25,8 +25,8 @@ from sklearn.utils.validation import check_is_fitted
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor, scores
+from tests.learning.pickles.fresh import open_in_a_fresh_process
 from tests.learning.pickles.objects import FOLDER
-from tests.learning.test_pickles import open_in_a_fresh_process
 
 _source = np.random.RandomState(0)
 X, QUERIES = np.split(_source.normal(size=(80, 3)) * [1, 3, 0.5], [60])
@@ -98,9 +98,10 @@ def test_explain_holds_a_series_to_the_names_that_fit_saw():
         model.explain(frame.iloc[0][::-1])
 
 
-def test_released_pickles_of_arrays_frames_and_pipelines_open_whole():
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_released_pickles_of_arrays_frames_and_pipelines_open_whole(release):
     pytest.importorskip("pandas")
-    content = (FOLDER / "with_arrays.pickle").read_bytes()
+    content = (FOLDER / f"with_arrays-{release}.pickle").read_bytes()
     released = pickle.loads(content)
     assert released["frame"][0].feature_names_in_.tolist() == ["a", "b"]
     assert open_in_a_fresh_process(content) == list(released)

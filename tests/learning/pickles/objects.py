@@ -1,15 +1,18 @@
 """The objects whose pickles must keep opening, and what each of them answers.
 
-The files beside this one were written by release 0.1.0, commit a91eeed:
+Each release wrote its own files beside this one, 0.1.0 at commit a91eeed and 0.2.0 at 2533a83:
 
     PYTHONPATH=path/to/that/release python tests/learning/pickles/objects.py
 """
 
 import pickle
+import tempfile
 from fractions import Fraction
 from pathlib import Path
 
 import refknn
+import refknn.plots
+import refknn.testing
 from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor
 
 FOLDER = Path(__file__).parent
@@ -20,6 +23,9 @@ QUERIES = [[0, 0], [0.25, 3], [9, 1.5]]
 
 def plain(odd_label=None):
     many, thirds = [[i % 17, i % 19] for i in range(260)], [[Fraction(a) / 3, b] for a, b in X]
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "table.csv")).write_text("a,b,kind\n1,2.5,x\n3,4,y\n")
+        table = refknn.read_table(path)
     few_members = {"n_estimators": 4, "scale": "minmax"}
     return {
         "tree": refknn.KDTree(X, 1.5, leaf_size=2, split="cycle"),
@@ -42,6 +48,24 @@ def plain(odd_label=None):
         "splits": refknn.folds(12, 3),
         "validation": refknn.cross_validate(KNeighborsClassifier(), X, Y, cv=3),
         "selection": refknn.select_k(KNeighborsRegressor(), X, TARGETS, [1, 2]),
+        "recall": refknn.testing.recall(X, QUERIES, 3, [[0, 7, 2], [4, 9, 1], [3, 8, 1]]),
+        "table": table,
+        "picture": refknn.plots.unit_balls(),
+    }
+
+
+def since_0_2():
+    """Results, and options, that the first release did not have."""
+    many, labels = [[i % 61, i % 61 % 7] for i in range(90)], list("abc") * 30
+    models = refknn.ingredients(n_estimators=3)
+    return {
+        "cosine scan": refknn.LinearScan(X, metric="cosine"),
+        "cosine index": KNeighborsClassifier(metric="cosine").fit(many, labels).index_,
+        "hamming ensemble": ExNRuleClassifier(n_estimators=4, metric="hamming").fit(X, Y),
+        "ignored p": KNeighborsClassifier(p="euclidean", metric="manhattan").fit(X, Y),
+        "repeated rows": refknn.cross_validate(KNeighborsClassifier(), many, labels),
+        "comparison": refknn.compare(many, labels, models, repeats=2),
+        "chosen k": models["kNN, k chosen"],
     }
 
 
@@ -67,6 +91,12 @@ def answers(thing):
     if hasattr(thing, "nearest"):
         outline = str(thing) if hasattr(thing, "walk") else ""
         return repr([thing.p, outline, [thing.nearest(query, 3) for query in QUERIES]])
+    if hasattr(thing, "per_query"):
+        return repr([thing.mean, thing.per_query, thing.queries, thing.worst])
+    if hasattr(thing, "feature_names"):
+        return repr(thing[:11])
+    if hasattr(thing, "save"):
+        return str(thing)
     if hasattr(thing, "fit"):
         if not hasattr(thing, "n_features_in_"):
             thing = pickle.loads(pickle.dumps(thing)).fit(X, range(12))
@@ -80,6 +110,7 @@ def answers(thing):
 
 
 if __name__ == "__main__":
-    for make in plain, with_arrays:
+    release = getattr(refknn, "__version__", "0.1.0")
+    for make in [plain, with_arrays] if release == "0.1.0" else [plain, with_arrays, since_0_2]:
         saved = {name: (thing, answers(thing)) for name, thing in make().items()}
-        (FOLDER / f"{make.__name__}.pickle").write_bytes(pickle.dumps(saved))
+        (FOLDER / f"{make.__name__}-{release}.pickle").write_bytes(pickle.dumps(saved))
