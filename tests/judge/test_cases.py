@@ -3,9 +3,11 @@
 import hashlib
 import math
 import os
+import statistics
 import struct
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import chain, combinations, product
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pytest
 import refknn
 from refknn import testing
 from refknn.testing.generators import crossing
+from refknn.testing.generators.plan import Plan
 from refknn.testing.generators.recipes import RECIPES
 from refknn.testing.rounding.floats import FLOAT_TYPES
 from tests.judge.suites import IS_LONG, drafts, suite
@@ -39,8 +42,47 @@ def digest(cases):
         ),
     ],
 )
-def test_a_seed_gives_the_same_cases_on_every_python(options, pinned):
-    assert digest(testing.cases(**options)) == pinned
+def test_the_cases_of_release_0_2_keep_their_names_and_values(options, pinned, monkeypatch):
+    today = testing.cases(**options)
+    monkeypatch.setattr(Plan, "_enlarged", lambda *_: [])
+    released = testing.cases(**options)
+    assert digest(released) == pinned
+    names = {case.name for case in released}
+    assert [case for case in today if case.name in names] == released
+
+
+def test_a_seed_gives_the_same_large_cases_on_every_python():
+    _, plan, every = drafts(metric="cosine")
+    inputs = [plan.input(draft)[:6] for draft in every if draft.shape.points == 5200][::4]
+    assert hashlib.sha256(repr(inputs).encode()).hexdigest()[:16] == "fbca89ab708f7510"
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
+def test_every_distribution_meets_thousands_of_points(metric):
+    _, plan, every = drafts(metric=metric, extreme=True)
+    large = [draft for draft in every if draft.shape.points > 4000]
+    made = {draft.recipe.make for draft in large} | set(crossing.DISTRIBUTIONS.values())
+    small = [recipe.name for recipe in plan.recipes(metric) if recipe.make not in made]
+    assert small == ["copies", "one-place"]  # a tree may be as deep as a point has copies
+    assert any(d.recipe.name == "uniform" and d.shape.dimension == 1 for d in large)
+
+
+@pytest.mark.parametrize(
+    ("limits", "least"), [({}, 8), ({"dimension": 3}, 3), ({"max_dimension": 5}, 5)], ids=str
+)
+def test_a_quantiser_gets_eight_dimensions_unless_fewer_are_stated(limits, least):
+    plan = drafts(p=2, min_recall=0.9, **limits)[1]
+    shapes = [d.shape for d in replace(plan, claim=replace(plan.claim, quantized=True)).drafts()]
+    assert min(shape.dimension for shape in shapes) == least
+    assert {1, 5, 1500, 18_000} <= {shape.points for shape in shapes}
+
+
+def test_a_quantiser_gets_values_of_one_scale():
+    plan = drafts(metric="dot", min_recall=0.9, max_points=60, max_dimension=9, max_queries=4)[1]
+    plan = replace(plan, claim=replace(plan.claim, quantized=True))
+    for given in map(plan.input, plan.drafts()):
+        sizes = list(map(abs, chain(*given.points, *given.queries)))
+        assert 0.1 < statistics.fmean(sizes) <= max(sizes) <= 5, given.name
 
 
 def test_another_seed_gives_other_values_under_the_same_names():
@@ -169,6 +211,8 @@ def test_a_fixed_dimension_limits_the_size_of_a_case():
         ({"metric": "angular"}, ValueError, "metric is 'angular'"),
         ({"metric": "cosine", "p": 3}, ValueError, "p is 3"),
         ({"score": "similarity"}, ValueError, "score is 'similarity'"),
+        ({"dimension": 10**9}, ValueError, "^dimension is 1000000000; it must be at most 65536"),
+        ({"min_dimension": 65_537}, ValueError, "min_dimension is 65537"),
         ({"seed": -1}, ValueError, "seed is -1"),
     ],
 )

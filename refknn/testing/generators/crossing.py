@@ -87,16 +87,20 @@ class Combination(NamedTuple):
     order: str
     metric: Metric
 
-    def recipe(self) -> Recipe:
-        """The recipe, with as many queries as a fixed amount of work allows."""
+    @property
+    def is_quantisable(self) -> bool:
+        """Whether the points have one scale and no far outliers."""
+        return self.distribution in ("uniform", "duplicates", "sphere") and self.order != "drifting"
+
+    def shape(self) -> Shape:
+        """The shape, with as many queries as a fixed amount of work allows."""
         one_query = Shape(self.size, self.dimension, 1, self.k)
-        queries = max(4, min(24, _WORK // one_query.work))
-        return Recipe(
-            f"crossed-{self.distribution}-{self.order}",
-            f"a mistake that needs this size, dimension or k, or {self.order} points of this kind",
-            self._drawn,
-            f"{self.size},{self.dimension},{queries},{self.k}",
-        )
+        return one_query._replace(queries=max(4, min(24, _WORK // one_query.work)))
+
+    def recipe(self) -> Recipe:
+        """The recipe for this distribution and order."""
+        aim = f"a mistake that needs this size, dimension or k, or {self.order} points of this kind"
+        return Recipe(f"crossed-{self.distribution}-{self.order}", aim, self._drawn, "")
 
     def _drawn(self, draw: Sampler) -> Drawn:
         """The queries take turns: as drawn, by an outermost point, by a late one, and at any."""

@@ -206,9 +206,14 @@ def largest(draw: Sampler) -> Drawn:
 
 def offset(draw: Sampler) -> Drawn:
     """So far from the origin that only a few digits tell the points apart."""
-    far = [draw.power_of_two(1, -7)] * draw.shape.dimension
+    return around(draw, draw.power_of_two(1, -7))
+
+
+def around(draw: Sampler, centre: float) -> Drawn:
+    """Uniform, but within 4 of this value."""
     points, queries = uniform(draw)
-    return moved(points, repeat(far)), moved(queries, repeat(far))
+    step = [centre] * draw.shape.dimension
+    return moved(points, repeat(step)), moved(queries, repeat(step))
 
 
 def minute(draw: Sampler) -> Drawn:

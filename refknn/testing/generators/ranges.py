@@ -88,7 +88,7 @@ def held(rows: Table, claim: Claim) -> Rows:
     """The nearest values that the claimed types hold: ints for whole-number storage."""
     if whole := claim.stored_range:
         low, high = whole[0], whole[-1]
-        return frozen([round(min(max(x, low), high)) for x in row] for row in rows)
+        return frozen([low if x < low else high if x > high else round(x) for x in r] for r in rows)
     floats = floats_of(claim)
     if floats.bits == 53:
         return frozen(map(float, row) for row in rows)

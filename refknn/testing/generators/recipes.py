@@ -6,7 +6,7 @@ No case has over 300 copies of a point: a tree may be that deep without being wr
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from refknn.testing.generators import distributions, vectors
@@ -28,7 +28,11 @@ class Recipe(NamedTuple):
         return bool(self.needs) or self.shares_points
 
     def written_shapes(self) -> list[Shape]:
-        return [Shape(*map(int, each.split(","))) for each in self.shapes.split()]
+        return _parsed(self.shapes)
+
+
+def _parsed(shapes: str) -> list[Shape]:
+    return [Shape(*map(int, each.split(","))) for each in shapes.split()]
 
 
 def _all(coordinate: Callable[[Sampler], float]) -> Callable[[Sampler], Drawn]:
@@ -50,11 +54,11 @@ RECIPES = [
     Recipe("wide-search", "a distance to a cell that is wrongly kept up from cut to cut",
            distributions.uniform, "16,2,8,7 150,1,4,70 260,2,12,40"),
     Recipe("below-1", "a distance compared with a power of one, which errs one way below 1",
-           _all(lambda draw: draw.signed() / 32), "6,2,8,1 20,2,10,2 150,3,8,4"),
+           lambda draw: distributions.uniform(draw, 1 / 8), "6,2,8,1 20,2,10,2 150,3,8,4"),
     Recipe("above-1", "a distance compared with a power of one, which errs the other way above 1",
            _all(lambda draw: draw.whole(60)), "6,2,8,1 20,2,10,2 150,3,8,4"),
     Recipe("negative", "a bound that starts from 0, or a missing absolute value",
-           _all(lambda draw: draw.signed() - 9), "5,2,4,1 70,2,8,3"),
+           lambda draw: distributions.around(draw, -9.0), "5,2,4,1 70,2,8,3"),
     Recipe("queries-outside", "a bound that holds only inside the points' box",
            lambda draw: draw.apart(draw.signed, lambda _: 6 * draw.signed()),
            "8,2,8,1 120,2,16,4 300,3,40,8"),
@@ -117,7 +121,7 @@ RECIPES = [
            distributions.offset,
            "6,2,6,1 90,2,12,3 9,33,33,2 1100,2,4,3 3,129,1025,1"),
     Recipe("middling-offset", "cuts or coordinates kept in half the digits",
-           _all(lambda draw: draw.power_of_two(0.45) + draw.signed()), "8,1,8,1 70,2,16,2"),
+           lambda draw: distributions.around(draw, draw.power_of_two(0.45)), "8,1,8,1 70,2,16,2"),
     Recipe("timestamps", "the expansion formula, with one column far from the origin",
            distributions.timestamps, "8,2,4,2 30,16,4,3"),
     Recipe("outlier", "a scale or a tolerance taken from the largest value",
@@ -219,4 +223,42 @@ RECIPES = [
            _all(lambda draw: draw.whole(90) * draw.floats.tiniest), "4,2,2,2 40,2,4,3",
            ("extreme",), True),
 ]
+
+# These have one scale and no far outliers, so a quantiser can be expected to hold them.
+QUANTISABLE = {
+    "few-points", "uniform", "medians", "wide-search", "sorted", "grid", "own-queries",
+    "repeated-queries", "same-points", "square", "every-size", "every-dimension", "lanes",
+    "whole-blocks", "many-dimensions", "large-k", "many-queries", "many-points", "many-of-both",
+    "many-and-wide", "long-search", "selection", "recall",
+}
+
+_LARGE_SHAPE = Shape(5200, 3, 3, 6)
+_OTHER_LARGE_SHAPES = {
+    # The commonest kinds of data get more points.
+    "uniform": "10500,1,4,9", "negative": "10500,2,3,5", "unequal-axes": "10500,3,3,5",
+    # These draw differently for another k.
+    "opposed": "10500,3,3,5 5200,2,3,2", "short-vectors": "5200,3,3,5 5200,2,3,2",
+    "nearly-unit": "5200,3,3,2",
+    # Here k must reach past the copies of one point.
+    "grid": "5200,3,3,60",
+    # These need more dimensions, or their points would be copies of a few.
+    "binary": "5200,6,3,7", "sparse": "5200,24,3,6", "densities": "5200,48,4,5",
+    "extremes": "5200,12,3,6", "copies": "", "one-place": "",
+    # These are among the crossed cases already.
+    "clusters": "", "offset": "",
+}
 # fmt: on
+
+
+def large_shapes(recipes: list[Recipe], is_quantised: bool) -> Iterator[tuple[Recipe, Shape]]:
+    """A large shape for each distribution that these recipes make only in small ones.
+
+    Quantising erases what sets most distributions apart, so then only the listed ones are made.
+    """
+    large = {each.make for each in recipes if max(each.written_shapes()).points > 4000}
+    for recipe in recipes:
+        if recipe.name in _OTHER_LARGE_SHAPES:
+            yield from ((recipe, shape) for shape in _parsed(_OTHER_LARGE_SHAPES[recipe.name]))
+        elif recipe.make not in large and not is_quantised:
+            yield recipe, _LARGE_SHAPE
+        large.add(recipe.make)
