@@ -1,12 +1,21 @@
 """Hypothesis strategies for the package's own tests: rich in ties, copies and extremes."""
 
+import json
 import math
 import random
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 from hypothesis import strategies as st
 
+HARD_CASES = [
+    json.loads(line.replace('"inf"', "Infinity"))
+    for line in (Path(__file__).parent / "search" / "hard-cases.jsonl").read_text().splitlines()
+]
+tree_options = st.fixed_dictionaries(
+    {"leaf_size": st.sampled_from([1, 2, 3, 24]), "split": st.sampled_from(["spread", "cycle"])}
+)
 INTEGER_P = [1, 2, 3, 17, math.inf]
 FRACTIONAL_P = [0.1, 0.5, 1.5, 1.1, Fraction(4, 3), Decimal("2.5")]
 every_p = st.sampled_from(INTEGER_P * 2 + FRACTIONAL_P)
@@ -107,29 +116,3 @@ def clouds(draw, sizes, dimensions):
     rows = [[value(source) for _ in range(dimension)] for _ in range(count + 2)]
     points = sorted(rows[2:]) if draw(st.booleans()) else rows[2:]
     return points, [*rows[:2], source.choice(points)]
-
-
-def sparse_rows(count, dimension, nonzero=3):
-    """Seeded rows with a few Gaussian values each."""
-    source, rows = random.Random(0), [[0.0] * dimension for _ in range(count)]
-    for row in rows:
-        for axis in source.sample(range(dimension), nonzero):
-            row[axis] = source.gauss(0, 1)
-    return rows
-
-
-def one_hot_rows(count, *levels):
-    """Seeded rows of one-hot features, which have these numbers of levels."""
-    source = random.Random(0)
-    choices = [[source.randrange(n) for n in levels] for _ in range(count)]
-    return [[float(j == c) for c, n in zip(row, levels) for j in range(n)] for row in choices]
-
-
-NANOSECONDS = 1_790_000_000_123_456_789
-
-
-def stamped_rows(count, dimension, start):
-    """Seeded rows of Gaussian values, each after a timestamp within a few months of the start."""
-    source = random.Random(0)
-    stamps = [start + source.randint(0, start // 200) for _ in range(count)]
-    return [[stamp, *(source.gauss(0, 1) for _ in range(dimension))] for stamp in stamps]

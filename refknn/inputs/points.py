@@ -60,9 +60,8 @@ def as_fraction(value: Any, place: str) -> Fraction:
         try:
             numerator, denominator = map(int, value.as_integer_ratio())
         except (ValueError, OverflowError):
-            raise InvalidValue(
-                Option(place), f" is {value}; it must be finite", value=value
-            ) from None
+            problem = f" is {value}; it must be finite"
+            raise InvalidValue(Option(place), problem, value=value) from None
         if max(abs(numerator), denominator) < _TOO_LONG:
             return Fraction(numerator, denominator)
     problem = (
@@ -92,12 +91,8 @@ def as_point(row: Any, place: str, dimension: int | None = None, names: Names = 
     if dimension not in (None, len(values)):
         problem = f" has {len(values)} coordinates; {dimension} are needed"
         raise InvalidValue(Option(place), problem, value=row)
-    for x in values:
-        if type(x) is not float or not math.isfinite(x):
-            break
-    else:
-        return values
-    if _are_plain([values]):
+    are_floats = set(map(type, values)) == {float}
+    if math.isfinite(sum(values)) if are_floats else _are_plain([values]):
         return values
     return tuple(
         x if type(x) is float and math.isfinite(x) else as_coordinate(x, f"{place}[{j}]")

@@ -129,7 +129,7 @@ class Batch:
     def pairs(self, questions: Sequence[Question]) -> list[Pairs]:
         """The answer to each question, as (index, distance) pairs."""
         if isinstance(self._source, BinaryFile):
-            return self._pairs_by_block(self._source, questions)
+            return self._pairs_by_block(self._source, questions) if questions else []
         return self._in_memory(self._source, "answer", questions)
 
     def ranked(self, questions: Sequence[Question]) -> list[list[int]]:
@@ -149,8 +149,6 @@ class Batch:
         return list(chain(*results(task, shares(questions), self._executor, self._progress)))
 
     def _pairs_by_block(self, file: BinaryFile, questions: Sequence[Question]) -> list[Pairs]:
-        if not questions:
-            return []
         starts = range(0, len(file), _block_size(file))
         search = partial(_search_blocks, file, self.metric, questions)
         if self._executor:

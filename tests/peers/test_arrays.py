@@ -1,13 +1,14 @@
 """Arrays and data frames mean the exact values that they hold."""
 
 import math
+import pickle
 from fractions import Fraction
 
 import pytest
 
 from refknn import KDTree, LinearScan, distance, knn
 from tests import by_spec
-from tests.search.test_search import HARD_CASES
+from tests.generators import HARD_CASES
 
 np = pytest.importorskip("numpy")
 pd = pytest.importorskip("pandas")
@@ -99,5 +100,57 @@ def test_an_index_is_apart_from_its_array():
     ],
 )
 def test_a_bad_value_is_named(points, message):
-    with pytest.raises((ValueError, TypeError), match=message):
+    with pytest.raises((ValueError, TypeError), match=message) as caught:
         LinearScan(points)
+    assert caught.value.argument == "points"
+
+
+TABLES = {
+    "pandas": pd.DataFrame,
+    "rows of pandas": lambda columns: [row for _, row in pd.DataFrame(columns).iterrows()],
+    "records": lambda columns: pd.DataFrame(columns).to_records(index=False),
+    "Polars": lambda columns: pytest.importorskip("polars").DataFrame(columns),
+    "Arrow table": lambda columns: pytest.importorskip("pyarrow").table(columns),
+    "Arrow batch": lambda columns: pytest.importorskip("pyarrow").record_batch(columns),
+}
+COLUMNS = {"x": [0, 9], "y": [5, 1]}
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+def test_a_table_is_read_by_row(table):
+    expected = [[0.0]] * 2, [[0], [1]]
+    assert knn(table(COLUMNS), [[0, 5], [9, 1]], 1) == expected
+    assert knn([[0, 5], [9, 1]], table(COLUMNS), 1) == expected
+    assert knn(table(COLUMNS), pd.DataFrame(COLUMNS), 1) == expected
+
+
+@pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
+@pytest.mark.parametrize("names", ["yx", "xz"])
+def test_queries_with_other_columns_are_refused(table, names):
+    with pytest.raises(ValueError, match=r"they must be \['x', 'y'\]") as caught:
+        knn(table(COLUMNS), table({name: [1] for name in names}), 1)
+    assert (caught.value.argument, caught.value.value) == ("queries", list(names))
+
+
+@pytest.mark.parametrize("build", [LinearScan, KDTree])
+def test_an_index_and_its_pickle_refuse_a_row_in_another_order(build):
+    frame = pd.DataFrame(COLUMNS)
+    for index in build(frame), pickle.loads(pickle.dumps(build(frame))):
+        assert index.nearest(frame.iloc[1]) == index.nearest(pd.Series([9, 1])) == [(1, 0.0)]
+        with pytest.raises(ValueError, match="query has the columns"):
+            index.within(frame[["y", "x"]].iloc[1], 1)
+    with pytest.raises(ValueError, match="y has the columns"):
+        distance(frame.iloc[0], frame[["y", "x"]].iloc[0])
+
+
+def test_numbered_columns_are_refused_only_in_another_order():
+    frame = pd.DataFrame([[0, 5], [9, 1]])
+    for queries in pd.DataFrame(COLUMNS), frame.set_axis([1, 2], axis=1):
+        assert knn(frame, queries, 1)[1] == knn(queries, frame, 1)[1] == [[0], [1]]
+    with pytest.raises(ValueError, match=r"queries has the columns \[1, 0\]"):
+        knn(frame, frame[[1, 0]], 1)
+
+
+def test_an_arrow_column_of_vectors_is_a_table():
+    vectors = pytest.importorskip("pyarrow").chunked_array([[[0, 5]], [[9, 1]]])
+    assert knn(vectors, vectors, 1) == ([[0.0]] * 2, [[0], [1]])

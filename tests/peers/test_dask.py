@@ -5,7 +5,7 @@ import pytest
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, testing
 from refknn.search import batches
-from tests.search.test_batches import grid_points, in_file
+from tests.search.helpers import grid_points, in_file
 
 distributed = pytest.importorskip("distributed")
 

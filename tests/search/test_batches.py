@@ -10,28 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from refknn import KDTree, LinearScan, knn, open_vectors, write_vectors
+from refknn import KDTree, LinearScan, knn
 from refknn.inputs.points import as_points
 from refknn.search import batches, choice
 from refknn.search.batches import Batch, Question, best_index
 from refknn.search.executors import Once, results, shares
 from tests import by_spec, oracle
 from tests.generators import problems
-
-
-def grid_points(count, dimension=3, seed=0):
-    """Points with many ties and copies."""
-    source = random.Random(seed)
-    return [[source.randrange(5) / 10 for _ in range(dimension)] for _ in range(count)]
-
-
-def in_file(folder, points, suffix=".npy"):
-    write_vectors(path := folder / f"points{suffix}", points)
-    return open_vectors(path)
-
-
-def paired(answer):
-    return [list(zip(indices, distances)) for distances, indices in zip(*answer)]
+from tests.search.helpers import grid_points, in_file, paired
 
 
 @pytest.fixture(scope="module", params=["threads", "processes"])

@@ -16,7 +16,8 @@ from refknn.metrics.chords import by_chords
 from refknn.search.linear_scan import MIN_FILTERED
 from refknn.search.sphere_tree import SphereTree
 from tests import by_spec
-from tests.generators import NANOSECONDS, stamped_rows, vector_problems
+from tests.generators import vector_problems
+from tests.rows import NANOSECONDS, stamped_rows
 
 
 @st.composite

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 
 from refknn import KDTree
-from tests.generators import problems
-from tests.search.test_search import tree_options
+from tests.generators import problems, tree_options
 
 
 def test_the_textbook_tree():

@@ -15,7 +15,7 @@ from refknn.search import batches
 from refknn.search.sphere_tree import SphereTree
 from tests import by_spec
 from tests.generators import OTHER_METRICS, problems, vector_problems
-from tests.search.test_batches import in_file, paired
+from tests.search.helpers import in_file, paired
 
 CASES = list(
     map(json.loads, Path(__file__).with_name("metric-cases.jsonl").read_text().splitlines())

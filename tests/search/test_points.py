@@ -1,6 +1,8 @@
 """The rule value: what input is taken, and what is said about the rest."""
 
 import array
+import copy
+import itertools
 import math
 from decimal import Decimal
 from fractions import Fraction
@@ -90,11 +92,41 @@ def test_no_queries_have_no_answers():
         (lambda: knn(ROWS, None, 3), "from 1 to 2"),
         (lambda: knn(ROWS, [[0, 0], [0, None]], 1), r"queries\[1\]\[1\] is None"),
         (lambda: distance([1], [1, 2]), "y has 2 coordinates; 1 are needed"),
+        (lambda: distance([1], [1], "euclidean", metric="manhattan"), "p is 'euclidean'; it does"),
+        (lambda: distance([1], [1], "euclidean", metric="cosine"), "p is 'euclidean'; it does"),
+        (lambda: knn(ROWS, [[0, 0]], 1, among=[range(10**10)]), r"among\[0\]\[3\] is 3"),
+        (lambda: knn(ROWS, [[0, 0]], 1, among=itertools.repeat(None)), "among has more than 1"),
+        (lambda: knn(ROWS, [[0, 0]], 1, among=[]), "among has 0 rows for 1 queries"),
+        (lambda: KDTree(ROWS).nearest([0, 0], among=itertools.count()), r"among\[3\] is 3"),
+        (lambda: KDTree(ROWS).within([0, 0], 1, among=range(-(10**30), 0)), r"among\[0\] is -1"),
+        (lambda: KDTree(ROWS).nearest(range(10**10)), "query has more than 2 numbers"),
+        (lambda: knn(ROWS, [range(10**10)], 1), r"queries\[0\] has more than 2 numbers"),
+        (lambda: KDTree([[1], range(10**10)]), r"points\[1\] has more than 1"),
     ],
 )
 def test_bad_input_is_named(call, message):
-    with pytest.raises((ValueError, TypeError), match=message):
+    with pytest.raises((ValueError, TypeError), match=message) as caught:
         call()
+    assert caught.value.argument == str(caught.value).split()[0].partition("[")[0]
+
+
+def test_an_error_holds_the_value_at_fault():
+    with pytest.raises(ValueError, match="finite") as caught:
+        knn(ROWS, [[0, -math.inf]], 1)
+    assert (caught.value.argument, caught.value.value) == ("queries", -math.inf)
+
+
+def test_p_may_repeat_the_metric_or_keep_its_default():
+    assert {distance([0, 0], [3, 4], p, metric="manhattan") for p in (1, 2, "manhattan")} == {7}
+
+
+@pytest.mark.parametrize("name", ["p", "dimension", "leaf_size", "split", "root"])
+def test_what_an_index_was_built_with_cannot_be_changed(name):
+    tree = KDTree([[0, 3], [2, 2]], p=1)
+    setattr(tree, name, getattr(tree, name))  # as a subclass's constructor may
+    with pytest.raises(AttributeError, match=f"{name} cannot be changed"):
+        setattr(tree, name, 5)
+    assert tree.nearest([0, 0]) == copy.copy(tree).nearest([0, 0]) == [(0, 3.0)]
 
 
 def test_an_exact_type_is_noticed_after_floats_and_ints():

@@ -1,9 +1,7 @@
 """kd-tree = linear scan = the spec, and the rules order, count, radius and self."""
 
-import json
 import math
 import pickle
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -12,15 +10,7 @@ from hypothesis import strategies as st
 import refknn
 from refknn import KDTree, LinearScan
 from tests import by_spec, oracle
-from tests.generators import problems
-
-HARD_CASES = [
-    json.loads(line.replace('"inf"', "Infinity"))
-    for line in Path(__file__).with_name("hard-cases.jsonl").read_text().splitlines()
-]
-tree_options = st.fixed_dictionaries(
-    {"leaf_size": st.sampled_from([1, 2, 3, 24]), "split": st.sampled_from(["spread", "cycle"])}
-)
+from tests.generators import HARD_CASES, problems, tree_options
 
 
 def textbook(points, p=2):

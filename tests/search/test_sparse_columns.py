@@ -12,7 +12,7 @@ from refknn import LinearScan, knn
 from refknn.metrics import as_metric
 from refknn.spec import linear_scan
 from tests import by_spec
-from tests.generators import one_hot_rows, sparse_rows
+from tests.rows import one_hot_rows, sparse_rows
 
 VALUES = [
     lambda r: 1,
