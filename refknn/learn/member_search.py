@@ -5,21 +5,26 @@ same features see the same places, so they use one search, and each passes it th
 that it drew. A set of places is a big integer with one bit for each.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import count, groupby
+from math import inf
 from operator import eq
+from typing import Any
 
 from refknn.inputs.points import Point, Points, as_points
 from refknn.inputs.tables import bit_mask
 from refknn.learn.boxes import Boxes
 from refknn.learn.draws import Draw
 from refknn.metrics import Metric
-from refknn.search.batches import best_index
+from refknn.search.choice import best_index
+from refknn.search.filters.shortlist import Question
 
 # Of a place and a set of places: those of the set that tie as the nearest to the place.
 NearestPlaces = Callable[[int, int], list[int]]
 
+_MAX_COUNTED = 30_000  # rows in a sample, whose sets of rows grow with the square of this
 _MANY_MEMBERS = 12  # with the same features; remembering each place's neighbours then beats boxes
 
 
@@ -32,7 +37,10 @@ class Table:
     @cached_property
     def columns(self) -> list[Point]:
         """Each feature's values: the rows', and then the queries'."""
-        return list(zip(*self.points, *self.queries))
+        columns = zip(*self.points, *self.queries)
+        if self.metric.name == "jaccard":  # It sees only zeros, so many more rows coincide.
+            return [tuple(map(bool, column)) for column in columns]
+        return list(columns)
 
     @cached_property
     def boxes(self) -> Boxes:
@@ -82,17 +90,56 @@ def _search_by_index(table: Table, places: list[Point], drawn: list[int]) -> Nea
             for group in groups:
                 if found := [place for place in group if among >> place & 1]:
                     return found
-            tied = index.tied_groups(places[origin], min(len(drawn), 4 + 2 * sum(map(len, groups))))
+            k = min(len(drawn), 4 + 2 * sum(map(len, groups)))
+            tied = index.groups(Question(places[origin], None, k, True, inf, None))
             groups = known[origin] = [[drawn[i] for i in group] for group in tied]
 
     return nearest_places
 
 
-class Sample:
+class Sample(ABC):
     """One member's points, known by their positions in its draw."""
 
+    k: int
+    place_at: list[int]  # the place of each position
+    query_places: Sequence[int]
+
+    @abstractmethod
+    def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
+        """The position nearest to a place, apart from those visited. A tie goes to the lowest."""
+
+    def first_links(self, queries: list[int]) -> list[int]:
+        """The position nearest to each of the queries with these numbers."""
+        return [self.nearest_unvisited(self.query_places[query], ()) for query in queries]
+
+    def links(self, query: int, rule: str) -> list[int]:
+        """The chain of the query with this number or, by the rule "nearest", its neighbours."""
+        (first,) = self.first_links([query])
+        return self.follow(query, first, rule == "chain", [None] * len(self.place_at))[0]
+
+    def follow(
+        self, query: int, link: int, is_chain: bool, class_at: Sequence[int | None]
+    ) -> tuple[list[int], tuple[int | None, ...]]:
+        """A query's k links from this first one, and their classes.
+
+        It stops early once a class other than None has more than half of the k.
+        """
+        links, k = [link], self.k
+        classes: tuple[int | None, ...] = (class_at[link],)
+        while len(links) < k:
+            origin = self.place_at[link] if is_chain else self.query_places[query]
+            links.append(link := self.nearest_unvisited(origin, links))
+            classes += (last := class_at[link],)
+            if last is not None and 2 * classes.count(last) > k:
+                break
+        return links, classes
+
+
+class SearchedSample(Sample):
+    """A sample that uses the search of a view."""
+
     def __init__(self, view: View, rows: list[int]) -> None:
-        self._view, self.query_places = view, view.query_places
+        self._view, self.query_places, self.k = view, view.query_places, view.k
         self.place_at = place_at = list(map(view.place_of.__getitem__, rows))
         # The positions of a place's copies, as a linked list that ends in -1.
         first_copy, next_copy = [-1] * len(view.place_of), [-1] * len(rows)
@@ -103,11 +150,6 @@ class Sample:
             digits[place] = one
         self._first_copy, self._next_copy, self._drawn = first_copy, next_copy, int(digits[::-1], 2)
 
-    def links(self, query: int, rule: str) -> list[int]:
-        """The chain of the query with this number or, by the rule "nearest", its neighbours."""
-        (first,) = self.first_links([query])
-        return self.follow(query, first, rule == "chain", [None] * len(self.place_at))[0]
-
     def first_links(self, queries: list[int]) -> list[int]:
         """The position nearest to each query. Most come from one search for all the members."""
         origins = list(map(self.query_places.__getitem__, queries))
@@ -115,25 +157,7 @@ class Sample:
         nearest = self.nearest_unvisited
         return [link if link >= 0 else nearest(origin, ()) for link, origin in zip(likely, origins)]
 
-    def follow(
-        self, query: int, link: int, is_chain: bool, class_at: Sequence[int | None]
-    ) -> tuple[list[int], tuple[int | None, ...]]:
-        """A query's k links from this first one, and their classes.
-
-        It stops early once a class other than None has more than half of the k.
-        """
-        links, k = [link], self._view.k
-        classes: tuple[int | None, ...] = (class_at[link],)
-        while len(links) < k:
-            origin = self.place_at[link] if is_chain else self.query_places[query]
-            links.append(link := self.nearest_unvisited(origin, links))
-            classes += (last := class_at[link],)
-            if last is not None and 2 * classes.count(last) > k:
-                break
-        return links, classes
-
     def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
-        """The position nearest to a place, apart from those visited. A tie goes to the lowest."""
         position, next_copy, unvisited = self._first_copy[origin], self._next_copy, self._drawn
         while position in visited:
             position = next_copy[position]
@@ -152,8 +176,44 @@ class Sample:
         return lowest
 
 
+class CountedSample(Sample):
+    """A sample under the Hamming distance, where many points tie. Here a place is just a row.
+
+    It counts the equal coordinates of all its positions at once. The counts are in binary, with
+    each digit held as the set of positions that have a 1 there.
+    """
+
+    def __init__(self, table: Table, member: Draw) -> None:
+        self.k, self.place_at = table.k, member.rows
+        self.query_places = range(len(table.points), len(table.points) + len(table.queries))
+        self._everywhere = (1 << len(member.rows)) - 1
+        self._features: list[tuple[Point, dict[Any, int]]] = []
+        for column in map(table.columns.__getitem__, member.features):
+            positions_with: dict[Any, int] = {}
+            for position, value in enumerate(map(column.__getitem__, member.rows)):
+                positions_with[value] = positions_with.get(value, 0) | 1 << position
+            self._features.append((column, positions_with))
+
+    def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
+        digits = [0] * len(self._features).bit_length()
+        for column, positions_with in self._features:
+            carry, i = positions_with.get(column[origin], 0), 0
+            while carry:
+                digits[i], carry, i = digits[i] ^ carry, digits[i] & carry, i + 1
+        best = self._everywhere
+        for position in visited:
+            best ^= 1 << position
+        for digit in reversed(digits):  # Keep the positions with the greatest count.
+            best = best & digit or best
+        return (best & -best).bit_length() - 1
+
+
 def samples(table: Table, members: Sequence[Draw]) -> Iterator[Sample]:
     """Each member's sample. Members in a row that have the same features use one view."""
     for _, run in groupby(members, key=lambda member: member.features):
-        view = View(table, alike := list(run))
-        yield from (Sample(view, member.rows) for member in alike)
+        alike = list(run)
+        if table.metric.name == "hamming" and all(len(m.rows) <= _MAX_COUNTED for m in alike):
+            yield from (CountedSample(table, member) for member in alike)
+        else:
+            view = View(table, alike)
+            yield from (SearchedSample(view, member.rows) for member in alike)

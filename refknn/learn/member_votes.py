@@ -68,9 +68,9 @@ class Ensemble(NamedTuple):
         return list(self._votes(table(), is_out_of_bag, members))
 
     def _votes(self, table: Table, is_out_of_bag: bool, members: Sequence[Draw]) -> Iterator[Votes]:
+        every_query = list(range(len(table.queries)))
         for member, sample in zip(members, samples(table, members)):
-            drawn = set(member.rows if is_out_of_bag else ())
-            queries = [query for query in range(len(table.queries)) if query not in drawn]
+            queries = list(set(every_query) - set(member.rows)) if is_out_of_bag else every_query
             yield self._member_votes(member, sample, queries)
 
     def _member_votes(self, member: Draw, sample: Sample, queries: list[int]) -> Votes:

@@ -8,8 +8,5 @@ An argument named `random` is a function that gives the next number of a stream 
 seed, the stream is `Random(seed).random`, which is the same on every Python. That is the Mersenne
 Twister MT19937, started by its authors' `init_by_array` on the seed's 32-bit words, lowest first
 (the seed 0 is one word). Two outputs a and b then make ((a >> 5) * 2**26 + (b >> 6)) / 2**53.
-
->>> from random import Random
->>> Random(0).random()
-0.8444218515250481
+The first number for the seed 0 is 0.8444218515250481.
 """

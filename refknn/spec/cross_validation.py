@@ -12,7 +12,7 @@ Fraction(1, 5)
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -22,6 +22,7 @@ from refknn.spec.linear_scan import Points
 Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
 Splits = Sequence[Split]
 Deck = list[list[int]]  # groups of rows, each of which stays on one side of a split
+Keys = Labels | None  # a class, or a group's name, for each row
 Random = Callable[[], float]
 Predict = Callable[[Points, Labels, Any], Any]  # of (points, labels, query)
 Loss = Callable[[Labels, Labels], Fraction]  # of (truth, predictions)
@@ -56,7 +57,7 @@ def best_k(errors: Mapping[int, Fraction]) -> int:
 
 
 def k_fold(
-    n: int, count: int, random: Random, labels: Labels | None = None, groups: Labels | None = None
+    n: int, count: int, random: Random, labels: Keys = None, groups: Keys = None
 ) -> list[Split]:
     """`count` splits that test each of n rows once. To repeat them, go on with the same `random`.
 
@@ -71,12 +72,7 @@ def k_fold(
 
 
 def hold_out(
-    n: int,
-    validation: float | Fraction,
-    test: float | Fraction,
-    random: Random,
-    labels: Labels | None = None,
-    groups: Labels | None = None,
+    n: int, validation: Any, test: Any, random: Random, labels: Keys = None, groups: Keys = None
 ) -> tuple[list[int], list[int], list[int]]:
     """(train, validation, test). The last two take these fractions of the groups, in that order.
 
@@ -102,29 +98,23 @@ def split(n: int, test: Sequence[int]) -> Split:
     return sorted(set(range(n)) - set(test)), test
 
 
-def shuffled_deck(n: int, random: Random, labels: Labels | None, groups: Labels | None) -> Deck:
+def shuffled_deck(n: int, random: Random, labels: Keys, groups: Keys) -> Deck:
     """The groups of rows, by class and then by a random number. By default a row is a group.
 
     The groups take one number each, in order of their first rows, which also settles equal numbers.
     Classes go in order of first appearance. A group's class is that of its earliest row among
     those whose class is rarest in the table.
     """
-    deck = grouped(range(n) if groups is None else groups)
-    deck.sort(key=lambda _: random())
-    if labels is not None:
-        sizes = Counter(labels)
-        rank = {label: i for i, label in enumerate(sizes)}
-        class_size = [sizes[label] for label in labels]
-        deck.sort(key=lambda group: rank[labels[min(group, key=class_size.__getitem__)]])
-    return deck
-
-
-def grouped(keys: Iterable[Any]) -> Deck:
-    """The rows, in groups that have equal keys."""
-    groups: dict[Any, list[int]] = {}
-    for row, key in enumerate(keys):
-        groups.setdefault(key, []).append(row)
-    return list(groups.values())
+    members: dict[Any, list[int]] = {}
+    for row, name in enumerate(range(n) if groups is None else groups):
+        members.setdefault(name, []).append(row)
+    deck = sorted(members.values(), key=lambda _: random())
+    if labels is None:
+        return deck
+    sizes = Counter(labels)
+    rank = {label: i for i, label in enumerate(sizes)}
+    class_size = [sizes[label] for label in labels]
+    return sorted(deck, key=lambda rows: rank[labels[min(rows, key=class_size.__getitem__)]])
 
 
 def deal(deck: Deck, count: int, labels: Labels) -> list[list[int]]:
@@ -133,27 +123,28 @@ def deal(deck: Deck, count: int, labels: Labels) -> list[list[int]]:
     Each group in turn goes to the least crowded fold, and of equals to the lowest. The deck is then
     gone through again until nothing moves: each group is taken out and dealt anew, but on a tie it
     stays where it was. That ends, since every move makes the folds more even.
+
+    A fold's crowding has three parts, compared in this order: how many of the group's classes it
+    has; the sum over those of its fraction of the class times the group's; and its number of rows.
     """
     sizes = Counter(labels)
-    common = math.lcm(*sizes.values())  # A common denominator keeps the fractions below whole.
+    common = math.lcm(*sizes.values())  # A common denominator makes those fractions whole.
     weight = {label: (common // size) ** 2 for label, size in sizes.items()}
-    held = [Counter[Any]() for _ in range(count)]  # each fold's number of rows of each class
 
     def crowding(fold: Counter[Any], group: Counter[Any]) -> tuple[int, int, int]:
-        """How many of the group's classes the fold has; then the sum over those of (the fold's
-        fraction of the class) * (the group's fraction of it); then the fold's number of rows."""
         overlaps = [fold[label] * group[label] * weight[label] for label in group if fold[label]]
         return len(overlaps), sum(overlaps), fold.total()
 
-    groups = [Counter(labels[row] for row in rows) for rows in deck]
-    homes: dict[int, int] = {}
+    groups = [Counter(labels[row] for row in rows) for rows in deck]  # their rows of each class
+    folds = [Counter[Any]() for _ in range(count)]
+    homes: dict[int, int] = {}  # each group's fold
     before = None
     while homes != before:
         before = dict(homes)
         for i, group in enumerate(groups):
             if i in homes:
-                held[homes[i]].subtract(group)
-            costs = [(crowding(held[f], group), f != homes.get(i)) for f in range(count)]
+                folds[homes[i]].subtract(group)
+            costs = [(crowding(fold, group), f != homes.get(i)) for f, fold in enumerate(folds)]
             homes[i] = costs.index(min(costs))
-            held[homes[i]].update(group)
+            folds[homes[i]].update(group)
     return [sorted(row for i in homes if homes[i] == f for row in deck[i]) for f in range(count)]

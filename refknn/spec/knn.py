@@ -51,7 +51,9 @@ def regress(
     kth_tie: str = "share",
 ) -> float:
     """The float nearest to the exact weighted mean of the k nearest points' targets."""
-    return weighted_mean(targets, votes(points, query, k, distance, weights, kth_tie))
+    voters = votes(points, query, k, distance, weights, kth_tie)
+    total = sum(Fraction(targets[i]) * weight for i, weight in voters.items())
+    return float(total / sum(voters.values()))
 
 
 def votes(
@@ -137,12 +139,6 @@ def probabilities(totals: Mapping[Any, int | Fraction]) -> dict[Any, float]:
     """Each label's fraction of the whole vote, rounded once."""
     whole = sum(totals.values())
     return {label: float(total / whole) for label, total in totals.items()}
-
-
-def weighted_mean(targets: Sequence[Any], voters: Votes) -> float:
-    """The exact weighted mean of the voters' targets, rounded once."""
-    total = sum(Fraction(targets[i]) * weight for i, weight in voters.items())
-    return float(total / sum(voters.values()))
 
 
 def centre_and_spread(training_column: Sequence[Any], scale: str) -> tuple[float, float]:

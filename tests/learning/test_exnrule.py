@@ -18,9 +18,10 @@ from hypothesis import strategies as st
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate
 from refknn.inputs.points import as_points
-from refknn.learn import boxes
+from refknn.learn import boxes, member_search
 from refknn.learn.boxes import Boxes, Windows
 from refknn.metrics import as_metric
+from refknn.search.index import Index
 from refknn.spec import distances, exnrule
 from tests.generators import CLOUDS
 from tests.learning import learners_by_spec
@@ -110,6 +111,29 @@ def test_the_ensemble_equals_the_spec(allow_boxes, table, data):
     ).fit(table.X, table.y)
     with mock.patch.object(boxes, "_MAX_FEATURES", 8 * allow_boxes):
         assert_equals_the_spec(model, table.X, table.y, table.queries, options)
+
+
+@few
+@given(st.sampled_from(["hamming", "jaccard"]), st.integers(1, 20), rules, st.integers(0, 999))
+def test_counts_and_patterns_of_many_features_equal_the_spec(metric, dimension, rule, seed):
+    source = Random(seed)
+    X = [source.choices([0, 0, 1, 2.5], k=dimension) for _ in range(32)]
+    X, y, queries = X[2:], source.choices("abc", k=30), X[:2]
+    options = {"n_neighbors": 4, "p": 2, "metric": metric, "rule": rule}
+    options |= {"vote_tie": "first", "scale": None}
+    model = ExNRuleClassifier(n_estimators=2, max_features="all", **options).fit(X, y)
+    assert_equals_the_spec(model, X, y, queries, options)
+    with mock.patch.object(member_search, "_MAX_COUNTED", 0):
+        assert_equals_the_spec(model, X, y, queries, options)
+
+
+@pytest.mark.parametrize(("metric", "most"), [("hamming", 0), ("jaccard", 10 * 8)])
+def test_many_tied_wines_are_not_searched_one_by_one(metric, most):
+    wine = refknn.read_table(WINE)
+    model = ExNRuleClassifier(n_estimators=10, metric=metric).fit(wine.points, wine.labels)
+    with counting(Index, "groups") as search:
+        model.predict(wine.points[:200])
+    assert search.call_count <= most
 
 
 @few

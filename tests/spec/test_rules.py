@@ -58,7 +58,7 @@ def test_seats_weights_and_the_winner():
     totals = knn.tally([("c", 1), ("b", 1), ("a", 2), ("b", 1)])
     assert (knn.winner(totals), knn.winner(totals, "lowest")) == ("b", "a")
     assert knn.probabilities(totals) == {"c": 0.2, "b": 0.4, "a": 0.4}
-    assert knn.weighted_mean([10, 30], knn.votes([[1], [3]], [0], 2, L2, "distance")) == 15
+    assert knn.regress([[1], [3]], [10, 30], [0], 2, L2, "distance") == 15
 
 
 def test_a_members_ties_go_by_position_in_its_sample():
