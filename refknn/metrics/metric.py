@@ -23,14 +23,15 @@ class Estimator(NamedTuple):
 
     Take a point whose estimate or reported distance is at most e. Every point that is no farther
     has an estimate and a true distance of at most `cutoff(e)`, and the exact distance between its
-    approximation and the query's is no more either. That is all that filters assume.
+    approximation and the query's is no more either. That is all that filters assume. Where
+    the estimates are chords, read each distance here as `in_units(distance)`.
     """
 
     query: Any  # its approximation
     estimates: Callable[[Iterable[Any]], Iterable[float]]  # of some points' approximations
     cutoff: Cutoff
     is_exact: bool = False  # whether estimates order and tie points just as true distances do
-    in_units: Cutoff = float  # a distance as an estimate, for the estimates that are chords
+    in_units: Cutoff = float
 
 
 class Approximations(NamedTuple):

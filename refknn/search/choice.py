@@ -26,7 +26,7 @@ def best_index(points: Table, p: Any, queries: int) -> Index:
     is_cosine = metric == METRICS["cosine"]
     if queries >= 40 and is_cosine and len(points) >= 12 * 5 ** min(len(points[0]) - 1, 30):
         return SphereTree(points)
-    has_quick_estimates = isinstance(points, list) and metric == METRICS["euclidean"]
+    has_quick_estimates = isinstance(points, list) and (is_cosine or metric == METRICS["euclidean"])
     return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
 
 

@@ -31,11 +31,12 @@ class LinearScan(Index):
     ) -> None:
         table, distance = as_table(points), as_metric(p, metric)
         self._sparse = SparseColumns.of(distance, table)
-        is_narrow = distance == METRICS["cosine"] and not self._sparse and chords.is_narrow(table)
+        is_narrow = distance == METRICS["cosine"] and chords.is_narrow(table)
         approximate = chords.by_chords if is_narrow else distance.approximate
         super().__init__(table, distance, approximate(table), sieve=sieve)
         self._filter: PackedColumns | VAFile | None = None
         if sieve and len(self) >= MIN_FILTERED:
+            # Chords are Euclidean distances, so they take the Euclidean filters.
             filtered = chords.EUCLIDEAN if is_narrow else distance
             if self.dimension >= FEW_AXES or not filtered.is_lp:
                 self._filter = PackedColumns.of(filtered, self._approximations)
