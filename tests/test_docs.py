@@ -83,7 +83,7 @@ def test_links_lead_somewhere(page):
 def test_each_rule_names_a_function_of_the_spec():
     page = (ROOT / "docs" / "spec.md").read_text("utf-8")
     functions = re.findall(r"\| `(\w+\.\w+)` \|$", page, re.M)
-    assert len(functions) == 21
+    assert len(functions) == 22
     assert all(callable(pkgutil.resolve_name(f"refknn.spec.{name}")) for name in functions)
 
 

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from itertools import count, groupby
 from math import inf
 from operator import eq
-from typing import Any
+from typing import Any, TypeVar
 
 from refknn.inputs.points import Point, Points, as_points
 from refknn.inputs.tables import bit_mask
@@ -21,6 +21,8 @@ from refknn.metrics import Metric
 from refknn.search.choice import best_index
 from refknn.search.filters.shortlist import Question
 
+T = TypeVar("T")
+Outcome = Callable[[tuple[int, ...]], T | None]  # of the start of a chain; None if it must go on
 # Of a place and a set of places: those of the set that tie as the nearest to the place.
 NearestPlaces = Callable[[int, int], list[int]]
 
@@ -114,25 +116,30 @@ class Sample(ABC):
 
     def links(self, query: int, rule: str) -> list[int]:
         """The chain of the query with this number or, by the rule "nearest", its neighbours."""
-        (first,) = self.first_links([query])
-        return self.follow(query, first, rule == "chain", [None] * len(self.place_at))[0]
+        positions = range(len(self.place_at))
+        (links,) = self.follow(
+            [query], rule, positions, lambda at: at if len(at) == self.k else None
+        )
+        return list(links)
 
     def follow(
-        self, query: int, link: int, is_chain: bool, class_at: Sequence[int | None]
-    ) -> tuple[list[int], tuple[int | None, ...]]:
-        """A query's k links from this first one, and their classes.
-
-        It stops early once a class other than None has more than half of the k.
-        """
-        links, k = [link], self.k
-        classes: tuple[int | None, ...] = (class_at[link],)
-        while len(links) < k:
-            origin = self.place_at[link] if is_chain else self.query_places[query]
-            links.append(link := self.nearest_unvisited(origin, links))
-            classes += (last := class_at[link],)
-            if last is not None and 2 * classes.count(last) > k:
-                break
-        return links, classes
+        self, queries: list[int], rule: str, value_at: Sequence[int], outcome: Outcome[T]
+    ) -> list[T]:
+        """Follow each query's links until the values at them have an outcome."""
+        nearest, place_at, is_chain = self.nearest_unvisited, self.place_at, rule == "chain"
+        by_first_link: list[T | None] = [None] * len(place_at)  # A chain depends on nothing else.
+        outcomes = []
+        for query, link in zip(queries, self.first_links(queries)):
+            if (found := by_first_link[link]) is None:
+                links = [link]
+                values: tuple[int, ...] = (value_at[link],)
+                while (found := outcome(values)) is None:
+                    origin = place_at[link] if is_chain else self.query_places[query]
+                    links.append(link := nearest(origin, links))
+                    values += (value_at[link],)
+                by_first_link[links[0]] = found if is_chain else None
+            outcomes.append(found)
+        return outcomes
 
 
 class SearchedSample(Sample):

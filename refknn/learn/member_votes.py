@@ -1,8 +1,4 @@
-"""ExNRule's votes on many queries, without the work that cannot change them.
-
-- A chain depends only on its first link, so each member remembers its vote by that link.
-- Once more than half of a chain's k links agree, the rest cannot outvote them.
-"""
+"""ExNRule's votes on many queries, here or on an executor."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,14 +8,12 @@ from typing import NamedTuple
 
 from refknn.inputs.points import Points
 from refknn.learn.draws import Draw
-from refknn.learn.member_search import Sample, Table, samples
+from refknn.learn.member_search import Table, samples
 from refknn.metrics import Metric
 from refknn.search.executors import Executor, Once, Progress, results, shares
 from refknn.spec.exnrule import majority
 
-Votes = list[int | None]  # one member's class for each query, or None if it was not asked
-
-_majority = lru_cache(4096)(majority)
+Votes = Sequence[int | None]  # one member's class for each query, or None if it was not asked
 
 
 class Ensemble(NamedTuple):
@@ -69,19 +63,18 @@ class Ensemble(NamedTuple):
 
     def _votes(self, table: Table, is_out_of_bag: bool, members: Sequence[Draw]) -> Iterator[Votes]:
         every_query = list(range(len(table.queries)))
-        for member, sample in zip(members, samples(table, members)):
-            queries = list(set(every_query) - set(member.rows)) if is_out_of_bag else every_query
-            yield self._member_votes(member, sample, queries)
 
-    def _member_votes(self, member: Draw, sample: Sample, queries: list[int]) -> Votes:
-        class_at = list(map(self.class_of.__getitem__, member.rows))
-        votes: Votes = [None] * len(sample.query_places)
-        by_first_link: Votes = [None] * len(class_at)
-        is_chain, vote_tie = self.rule == "chain", self.vote_tie
-        for query, first in zip(queries, sample.first_links(queries)):
-            if (vote := by_first_link[first]) is None:
-                _, classes = sample.follow(query, first, is_chain, class_at)
-                vote = _majority(classes, vote_tie)
-                by_first_link[first] = vote if is_chain else None
-            votes[query] = vote
-        return votes
+        @lru_cache(4096)
+        def vote(classes: tuple[int, ...]) -> int | None:
+            """Once more than half of a chain's k links agree, the rest cannot outvote them."""
+            is_settled = len(classes) == self.k or 2 * classes.count(classes[-1]) > self.k
+            return majority(classes, self.vote_tie) if is_settled else None
+
+        for member, sample in zip(members, samples(table, members)):
+            class_at = list(map(self.class_of.__getitem__, member.rows))
+            if is_out_of_bag:
+                queries = list(set(every_query) - set(member.rows))
+                votes = dict(zip(queries, sample.follow(queries, self.rule, class_at, vote)))
+                yield list(map(votes.get, every_query))
+            else:
+                yield sample.follow(every_query, self.rule, class_at, vote)
