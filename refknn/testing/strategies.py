@@ -5,7 +5,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from refknn.metrics import as_metric
+from refknn.metrics import Metric
 from refknn.testing.claims import Claim
 from refknn.testing.generators import crossing
 from refknn.testing.generators.distributions import Shape
@@ -47,12 +47,15 @@ def cases(draw: st.DrawFn, /, **options: Any) -> Neighbors:
     """
     stated: Any = dict(task="neighbors", **options)
     _, plan = planned(stated)
-    p = draw(st.sampled_from(plan.ps))
-    recipe, shape = draw(_value_by_value(plan))  # in any case, so that shrinking prefers it
-    if plan.most.points > _FEW and draw(st.booleans()):
-        _, plan = planned(stated | {"seed": draw(st.integers(0, 2**16))})
-        recipe, shape = draw(_seeded(plan, p))
-    given = plan.input(plan.draft(recipe, shape, as_metric(p)))
+    metric = draw(st.sampled_from(plan.metrics))
+    is_restricted = plan.data or plan.claim.quantized  # then only the plan's recipes are allowed
+    if not is_restricted:
+        recipe, shape = draw(_value_by_value(plan))  # always drawn, so that shrinking prefers it
+    if is_restricted or (plan.most.points > _FEW and draw(st.booleans())):
+        plan = replace(plan, seed=draw(st.integers(0, 2**16)))
+        is_written = is_restricted or draw(st.booleans())
+        recipe, shape = draw((_written if is_written else _crossed)(plan, metric))
+    given, p = plan.input(plan.draft(recipe, shape, metric)), metric.argument
     case = Neighbors(given.name, given.catches, plan.claim, p, given.points, given.queries, given.k)
     if len(case.rows()) * case.dimension > _SHOWN_VALUES:
         return case
@@ -78,23 +81,25 @@ def _value_by_value(draw: st.DrawFn, plan: Plan) -> tuple[Recipe, Shape]:
 
 
 @st.composite
-def _seeded(draw: st.DrawFn, plan: Plan, p: Any) -> tuple[Recipe, Shape]:
-    if draw(st.booleans()):
-        recipe = draw(st.sampled_from(plan.recipes(p)))
-        shape = draw(st.sampled_from(recipe.written_shapes()))
-        shape = plan.fitted(shape._replace(queries=min(shape.queries, _MOST.queries)))
-    else:
-        shape = plan.fitted(Shape(*(draw(_up_to(most)) for most in _MOST)))
-        distribution = draw(st.sampled_from([*crossing.DISTRIBUTIONS]))
-        order = draw(st.sampled_from([*crossing.ORDERS]))
-        combination = crossing.Combination(
-            shape[0], distribution, shape[1], shape.k, order, as_metric(p)
-        )
-        recipe = combination.recipe()
+def _written(draw: st.DrawFn, plan: Plan, metric: Metric) -> tuple[Recipe, Shape]:
+    recipe = draw(st.sampled_from(plan.recipes(metric)))
+    shape = draw(st.sampled_from(recipe.written_shapes()))
+    return recipe, _quick(plan.fitted(shape._replace(queries=min(shape.queries, _MOST.queries))))
+
+
+@st.composite
+def _crossed(draw: st.DrawFn, plan: Plan, metric: Metric) -> tuple[Recipe, Shape]:
+    shape = plan.fitted(Shape(*(draw(_up_to(most)) for most in _MOST)))
+    distribution = draw(st.sampled_from([*crossing.DISTRIBUTIONS]))
+    order = draw(st.sampled_from([*crossing.ORDERS]))
+    return crossing.crossed_recipe(distribution, order), _quick(shape)
+
+
+def _quick(shape: Shape) -> Shape:
     while shape.work > _WORK and shape.points > 1:
         points, dimension, queries, k = shape
         shape = Shape(points // 2, dimension, (queries + 1) // 2, max(1, k // 2))
-    return recipe, shape
+    return shape
 
 
 def _up_to(most: int) -> st.SearchStrategy[int]:

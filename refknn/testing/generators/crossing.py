@@ -20,9 +20,9 @@ from refknn.testing.generators.distributions import Drawn, Row, Sampler, Shape, 
 from refknn.testing.generators.ranges import Table, values_in
 from refknn.testing.generators.recipes import Recipe
 
-_WORK = 700_000  # for a case's queries, as `Shape.work` counts it
-_LARGE = 60_000  # values in the points; each larger table is made only once
-_MOST_VALUES = 600_000  # in the points of a combination that is drawn at random
+_WORK = 700_000  # a case gets as many queries as this much `Shape.work` allows
+_LARGE = 60_000  # a table of more values than this is made in only one case
+_MOST_VALUES = 600_000  # the points of a random combination have no more values than this
 
 
 def _drifting(points: Table, query: Row) -> Table:
@@ -53,7 +53,7 @@ def _farthest(points: Table, centre: Row, count: int) -> Table:
     return _by_gap(candidates, centre, reverse=True)[:count]
 
 
-# Of values that serve equally well, the covering takes the first.
+# When several values would do equally well, `covering` takes the first.
 SIZES = 40, 330, 1100, 4200, 17_000
 DIMENSIONS = 70, 18, 5, 2, 1
 KS = 5, 35, 1, 300
@@ -97,24 +97,30 @@ class Combination(NamedTuple):
         one_query = Shape(self.size, self.dimension, 1, self.k)
         return one_query._replace(queries=max(4, min(24, _WORK // one_query.work)))
 
-    def recipe(self) -> Recipe:
-        """The recipe for this distribution and order."""
-        aim = f"a mistake that needs this size, dimension or k, or {self.order} points of this kind"
-        return Recipe(f"crossed-{self.distribution}-{self.order}", aim, self._drawn, "")
 
-    def _drawn(self, draw: Sampler) -> Drawn:
-        """The queries take turns: as drawn, by an outermost point, by a late one, and at any."""
-        points, queries = DISTRIBUTIONS[self.distribution](draw)
-        points = ORDERS[self.order](points, queries[0])
-        outermost = _farthest(points, points[len(points) // 2], 1 + (len(queries) - 1) // 4)
-        placed = []
-        for number, query in enumerate(queries):
-            turn, kind = divmod(number, 4)
-            i = turn % len(points)
-            point = (query, outermost[i], points[~i], points[draw.below(len(points))])[kind]
-            pull = 1 / 64 if kind < 3 else 0
-            placed.append([x + (y - x) * pull for x, y in zip(point, query)])
-        return points, placed
+def crossed_recipe(distribution: str, order: str) -> Recipe:
+    """The recipe for points of this distribution, in this order."""
+
+    def make(draw: Sampler) -> Drawn:
+        points, queries = DISTRIBUTIONS[distribution](draw)
+        points = ORDERS[order](points, queries[0])
+        return points, _placed(queries, points, draw)
+
+    aim = f"a mistake that needs this size, dimension or k, or {order} points of this kind"
+    return Recipe(f"crossed-{distribution}-{order}", aim, make, "")
+
+
+def _placed(queries: Table, points: Table, draw: Sampler) -> Table:
+    """In turn, a query stays, moves beside an outermost point, beside a late one, or onto any."""
+    outermost = _farthest(points, points[len(points) // 2], 1 + (len(queries) - 1) // 4)
+    placed = []
+    for number, query in enumerate(queries):
+        turn, kind = divmod(number, 4)
+        i = turn % len(points)
+        point = (query, outermost[i], points[~i], points[draw.below(len(points))])[kind]
+        pull = 1 / 64 if kind < 3 else 0
+        placed.append([x + (y - x) * pull for x, y in zip(point, query)])
+    return placed
 
 
 _SIZE, _DIMENSION, _K, _METRIC = map(

@@ -16,6 +16,7 @@ from refknn.testing.generators.ranges import Table, degree, values_in
 from refknn.testing.rounding.floats import FloatType
 
 Row = Sequence[float]
+Operator = Callable[[float, float], float]
 Drawn = tuple[Table, Table]  # points and queries, whose values are floats
 
 
@@ -45,10 +46,10 @@ class Sampler:
         width = 2.0 * size
         return list(rows_of(self.shape.dimension, [width * x - size for x in fractions]))
 
-    def table(self, count: int, value: Callable[[int], float]) -> list[list[float]]:
+    def table(self, count: int, value: Callable[[int], float]) -> list[Row]:
         """Rows of coordinates, each drawn for its axis."""
         values = map(float, map(value, [*range(self.shape.dimension)] * count))
-        return list(map(list, rows_of(self.shape.dimension, values)))
+        return list(rows_of(self.shape.dimension, values))
 
     def alike(self, value: Callable[[int], float]) -> Drawn:
         """Points and queries from one distribution."""
@@ -60,11 +61,12 @@ class Sampler:
 
     def signed(self, _: int = 0) -> float:
         """From -4 to 4, with every digit in use."""
-        return 8 * self.fraction() - 4
+        return 8.0 * self.fraction() - 4.0
 
     def whole(self, most: int) -> float:
         """An integer from -most to most. Zero comes with either sign."""
-        return math.copysign(self.below(most + 1), self.fraction() - 0.5)
+        size = self.fraction() * (most + 1) // 1.0
+        return -size if self.fraction() < 0.5 else size
 
     def power_of_two(self, part_of_bits: float, more: int = 0) -> float:
         """2 to the power of a fraction of the float type's bits, and then some more."""
@@ -91,8 +93,8 @@ def near_ties(draw: Sampler, part_of_bits: float = 1) -> Drawn:
     """Queries all but halfway between lattice points, whose clusters a cut divides."""
     side = 2 + draw.shape.points // (3 * 4 ** (draw.shape.dimension - 1))
     hair = min(1 / 16, draw.power_of_two(-part_of_bits, max(4, side.bit_length())))
-    points = draw.table(draw.shape.points, lambda _: draw.below(side))
-    queries = draw.table(draw.shape.queries, lambda _: draw.below(side - 1))
+    corners = draw.apart(lambda _: draw.below(side), lambda _: draw.below(side - 1))
+    points, queries = (list(map(list, rows)) for rows in corners)
     for point in points:
         point[draw.below(len(point))] += draw.whole(2) * hair
     for query in queries:
@@ -109,8 +111,8 @@ def copies(draw: Sampler) -> Drawn:
 
 def own_queries(draw: Sampler) -> Drawn:
     """The points are their own queries: on a grid if k is odd."""
-    on_grid = draw.shape.k % 2
-    points = draw.table(draw.shape.points, lambda _: draw.whole(3) if on_grid else draw.signed())
+    count = draw.shape.points
+    points = draw.table(count, lambda _: draw.whole(3)) if draw.shape.k % 2 else draw.rows(count)
     return points, points[: draw.shape.queries]
 
 
@@ -331,15 +333,18 @@ def each_row(drawn: Drawn, change: Callable[[Row], Row]) -> tuple[list[Row], lis
 
 def moved(rows: Table, steps: Iterable[Row]) -> list[Row]:
     """Each row plus its own step."""
-    return list(rows_of(len(rows[0]), map(add, values_in(rows), values_in(steps)))) if rows else []
+    return _combined(add, rows, steps)
 
 
 def stretched(rows: Table, factors: Iterable[float]) -> list[Row]:
     """Each row times its own factor."""
-    if not rows:
-        return []
-    repeated = map(repeat, factors, repeat(len(rows[0])))
-    return list(rows_of(len(rows[0]), map(mul, values_in(rows), values_in(repeated))))
+    return _combined(mul, rows, map(repeat, factors, map(len, rows)))
+
+
+def _combined(operator: Operator, rows: Table, others: Iterable[Iterable[float]]) -> list[Row]:
+    # One pass over all the values is much quicker than a loop for each short row.
+    values = map(operator, values_in(rows), values_in(others))
+    return list(rows_of(len(rows[0]), values)) if rows else []
 
 
 def scaled(row: Row, factor: float) -> Row:

@@ -159,7 +159,7 @@ class Plan:
         else:
             combinations = crossing.covering(self.metrics)
         crossed = [
-            (each.recipe(), each.shape(), each.metric)
+            (crossing.crossed_recipe(each.distribution, each.order), each.shape(), each.metric)
             for each in combinations
             if each.is_quantisable or not self.claim.quantized
         ]

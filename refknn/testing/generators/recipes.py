@@ -17,9 +17,9 @@ class Recipe(NamedTuple):
     name: str
     catches: str
     make: Callable[[Sampler], Drawn]
-    shapes: str  # points,dimension,queries,k of each case
+    shapes: str  # "points,dimension,queries,k" for each case, with spaces between
     needs: tuple[str, ...] = ()  # it is left out unless these hold; see `Plan.recipes`
-    is_unscaled: bool = False  # whether its values stay as they are, even if powers overflow
+    is_unscaled: bool = False  # whether its values are kept even if their powers overflow
     shares_points: bool = False  # whether its points are the same for every p and k
 
     @property
