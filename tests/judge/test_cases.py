@@ -107,12 +107,13 @@ def test_names_are_unique_and_every_recipe_is_used():
 def test_every_pair_of_size_dimension_k_distribution_order_and_p_meets(options):
     _, plan, every = drafts(**options)
     crossed = [
-        (*d.shape[:2], d.shape.k, *d.recipe.name.split("-")[1:], d.metric.argument)
+        (*d.shape[:2], d.shape.k, *d.recipe.name.split("-")[1:], d.metric)
         for d in every
         if d.name.startswith("crossed")
     ]
     factors = crossing.SIZES, crossing.DIMENSIONS, crossing.KS, crossing.DISTRIBUTIONS
-    for (i, first), (j, second) in combinations(enumerate([*factors, crossing.ORDERS, plan.ps]), 2):
+    factors += crossing.ORDERS, plan.metrics
+    for (i, first), (j, second) in combinations(enumerate(factors), 2):
         wanted = {(a, b) for a, b in product(first, second) if (i, j) != (0, 2) or b <= a}
         assert wanted <= {(row[i], row[j]) for row in crossed}, (i, j)
 
@@ -134,7 +135,7 @@ def test_each_round_has_new_combinations_and_can_be_made_again():
     ("metric", "argument"), [("euclidean", 2), ("chebyshev", math.inf), ("jaccard", "jaccard")]
 )
 def test_a_metric_stands_where_p_does(metric, argument):
-    assert drafts(metric=metric)[1].ps == [argument]
+    assert [each.argument for each in drafts(metric=metric)[1].metrics] == [argument]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,11 @@ import pytest
 
 from refknn.testing.run.runner import run_cases
 from refknn.testing.run.trials import outcome
-from tests.judge.mutants import CORRECT, MUTANTS, large
+from tests.judge.mutants import CORRECT, MUTANTS, kinds, large
 from tests.judge.suites import IS_LONG, drafts, first_failing
 
-QUICK = [m for m in MUTANTS if m not in large.MUTANTS and not m.recipe.startswith("crossed")][::5]
+COSTLY = large.MUTANTS + kinds.MUTANTS
+QUICK = [m for m in MUTANTS if m not in COSTLY and not m.recipe.startswith("crossed")][::5]
 EACH = [pytest.param(m, marks=[pytest.mark.slow] * (m not in QUICK)) for m in MUTANTS]
 
 

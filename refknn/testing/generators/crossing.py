@@ -16,13 +16,88 @@ from refknn.inputs.points import rows_of
 from refknn.learn.draws import Draws
 from refknn.metrics import Metric
 from refknn.testing.generators import distributions
-from refknn.testing.generators.distributions import Drawn, Row, Sampler, Shape, moved, scaled
-from refknn.testing.generators.ranges import Table, values_in
+from refknn.testing.generators.distributions import (
+    Drawn,
+    Row,
+    Sampler,
+    Shape,
+    moved,
+    normalised,
+    scaled,
+    stretched,
+    uniform,
+)
+from refknn.testing.generators.ranges import Table, degree, values_in
 from refknn.testing.generators.recipes import Recipe
 
 _WORK = 700_000  # a case gets as many queries as this much `Shape.work` allows
 _LARGE = 60_000  # a table of more values than this is made in only one case
 _MOST_VALUES = 600_000  # the points of a random combination have no more values than this
+
+
+def _outliers(draw: Sampler) -> Drawn:
+    """One tight cluster, and a few points that are scattered far around it."""
+    points, queries = uniform(draw)
+    far = draw.power_of_two(0.6, 2)
+    for _ in range(min(12, 1 + len(points) // 40)):
+        points[draw.below(len(points))] = draw.rows(1, 4 * far)[0]
+    return points, queries
+
+
+def _lattice(draw: Sampler) -> Drawn:
+    """The least grid on which a place has only a few points."""
+    side = 1
+    while (2 * side) ** draw.shape.dimension < draw.shape.points // 4:
+        side *= 2
+    return draw.alike(lambda _: draw.whole(side))
+
+
+def _duplicates(draw: Sampler) -> Drawn:
+    """Places that have up to about fifty points each."""
+    places = draw.rows(3 + draw.shape.points // 50)
+    return draw.choices(places, draw.shape.points), draw.rows(draw.shape.queries)
+
+
+def _minute(draw: Sampler) -> Drawn:
+    """As small as `tiny`, with every digit in use."""
+    return uniform(draw, 32 * draw.tiny_unit(degree(draw.metric)))
+
+
+def _heavy_tails(draw: Sampler) -> Drawn:
+    """Most rows are short, and a few are hundreds of times as long."""
+    points, queries = (
+        stretched(rows, [1 / (draw.fraction() + 1 / 512) for _ in rows]) for rows in uniform(draw)
+    )
+    return points, queries
+
+
+def _line(draw: Sampler) -> Drawn:
+    """Close to a slanting line."""
+    (direction,) = draw.rows(1)
+    points, queries = (
+        moved(
+            stretched([direction] * len(rows), [row[0] for row in rows]),
+            stretched([row[::-1] for row in rows], repeat(1 / 64)),
+        )
+        for rows in uniform(draw)
+    )
+    return points, queries
+
+
+def _near_axes(draw: Sampler) -> Drawn:
+    """Zeros, but for up to three coordinates."""
+    rows = [[0.0] * draw.shape.dimension for _ in range(draw.shape.points + draw.shape.queries)]
+    for row in rows * 3:
+        row[draw.below(len(row))] = draw.signed()
+    return rows[: draw.shape.points], rows[draw.shape.points :]
+
+
+def _unit_vectors(draw: Sampler) -> Drawn:
+    """On the unit sphere, as embeddings are. In one dimension that would be only two places."""
+    points, queries = uniform(draw)
+    if draw.shape.dimension == 1:
+        return points, queries
+    return normalised(points), normalised(queries)
 
 
 def _drifting(points: Table, query: Row) -> Table:
@@ -58,17 +133,17 @@ SIZES = 40, 330, 1100, 4200, 17_000
 DIMENSIONS = 70, 18, 5, 2, 1
 KS = 5, 35, 1, 300
 DISTRIBUTIONS: dict[str, Callable[[Sampler], Drawn]] = {
-    "uniform": distributions.uniform,
+    "uniform": uniform,
     "clusters": distributions.clusters,
-    "outliers": distributions.outliers,
-    "lattice": distributions.lattice,
-    "duplicates": distributions.duplicates,
+    "outliers": _outliers,
+    "lattice": _lattice,
+    "duplicates": _duplicates,
     "offset": distributions.offset,
-    "minute": distributions.minute,
-    "tails": distributions.heavy_tails,
-    "line": distributions.line,
-    "axes": distributions.near_axes,
-    "sphere": distributions.unit_vectors,
+    "minute": _minute,
+    "tails": _heavy_tails,
+    "line": _line,
+    "axes": _near_axes,
+    "sphere": _unit_vectors,
 }
 ORDERS: dict[str, Callable[[Table, Row], Table]] = {  # of the points, given the first query
     "shuffled": lambda points, _: points,

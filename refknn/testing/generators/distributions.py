@@ -69,11 +69,11 @@ class Sampler:
         return -size if self.fraction() < 0.5 else size
 
     def power_of_two(self, part_of_bits: float, more: int = 0) -> float:
-        """2 to the power of a fraction of the float type's bits, and then some more."""
+        """2 to the power of (this fraction of the float type's bits, plus `more`)."""
         return math.ldexp(1, round(part_of_bits * self.floats.bits) + more)
 
     def tiny_unit(self, power: float) -> float:
-        """A power of two that only just stays normal when it is raised to this power."""
+        """A power of two that nearly underflows when it is raised to this power."""
         least_normal = math.frexp(self.floats.tiniest)[1] + self.floats.bits
         return math.ldexp(1, round(0.8 * least_normal / power))
 
@@ -84,21 +84,21 @@ def uniform(draw: Sampler, size: float = 4.0) -> tuple[list[Row], list[Row]]:
 
 
 def tiny(draw: Sampler) -> Drawn:
-    """A grid so fine that its powers only just stay normal."""
+    """A grid so fine that the powers of its gaps nearly underflow."""
     unit = draw.tiny_unit(degree(draw.metric))
     return draw.alike(lambda _: draw.whole(30) * unit)
 
 
 def near_ties(draw: Sampler, part_of_bits: float = 1) -> Drawn:
-    """Queries all but halfway between lattice points, whose clusters a cut divides."""
+    """Tight clusters at lattice points, and queries almost halfway between two of them."""
     side = 2 + draw.shape.points // (3 * 4 ** (draw.shape.dimension - 1))
-    hair = min(1 / 16, draw.power_of_two(-part_of_bits, max(4, side.bit_length())))
+    nudge = min(1 / 16, draw.power_of_two(-part_of_bits, max(4, side.bit_length())))
     corners = draw.apart(lambda _: draw.below(side), lambda _: draw.below(side - 1))
     points, queries = (list(map(list, rows)) for rows in corners)
     for point in points:
-        point[draw.below(len(point))] += draw.whole(2) * hair
+        point[draw.below(len(point))] += draw.whole(2) * nudge
     for query in queries:
-        query[draw.below(len(query))] += 0.5 + draw.whole(3) * hair
+        query[draw.below(len(query))] += 0.5 + draw.whole(3) * nudge
     return points, queries
 
 
@@ -218,20 +218,6 @@ def around(draw: Sampler, centre: float) -> Drawn:
     return moved(points, repeat(step)), moved(queries, repeat(step))
 
 
-def minute(draw: Sampler) -> Drawn:
-    """As small as `tiny`, with every digit in use."""
-    return uniform(draw, 32 * draw.tiny_unit(degree(draw.metric)))
-
-
-def outliers(draw: Sampler) -> Drawn:
-    """One tight cluster, and a few points that are scattered far around it."""
-    points, queries = uniform(draw)
-    far = draw.power_of_two(0.6, 2)
-    for _ in range(min(12, 1 + len(points) // 40)):
-        points[draw.below(len(points))] = draw.rows(1, 4 * far)[0]
-    return points, queries
-
-
 def beside_outliers(draw: Sampler) -> Drawn:
     """Each query is beside its own stray point, which a sample of the points would miss."""
     points, queries = uniform(draw)
@@ -258,57 +244,6 @@ def late_change(draw: Sampler) -> Drawn:
     early = len(points) * 15 // 16
     points[:early] = [(*[x // 2 for x in row[:-1]], 0.0) for row in points[:early]]
     return points, queries
-
-
-def lattice(draw: Sampler) -> Drawn:
-    """The least grid on which a place has only a few points."""
-    side = 1
-    while (2 * side) ** draw.shape.dimension < draw.shape.points // 4:
-        side *= 2
-    return draw.alike(lambda _: draw.whole(side))
-
-
-def duplicates(draw: Sampler) -> Drawn:
-    """Places that have up to about fifty points each."""
-    places = draw.rows(3 + draw.shape.points // 50)
-    return draw.choices(places, draw.shape.points), draw.rows(draw.shape.queries)
-
-
-def heavy_tails(draw: Sampler) -> Drawn:
-    """Most rows are short, and a few are hundreds of times as long."""
-    points, queries = (
-        stretched(rows, [1 / (draw.fraction() + 1 / 512) for _ in rows]) for rows in uniform(draw)
-    )
-    return points, queries
-
-
-def line(draw: Sampler) -> Drawn:
-    """Close to a slanting line."""
-    (direction,) = draw.rows(1)
-    points, queries = (
-        moved(
-            stretched([direction] * len(rows), [row[0] for row in rows]),
-            stretched([row[::-1] for row in rows], repeat(1 / 64)),
-        )
-        for rows in uniform(draw)
-    )
-    return points, queries
-
-
-def near_axes(draw: Sampler) -> Drawn:
-    """Zeros, but for up to three coordinates."""
-    rows = [[0.0] * draw.shape.dimension for _ in range(draw.shape.points + draw.shape.queries)]
-    for row in rows * 3:
-        row[draw.below(len(row))] = draw.signed()
-    return rows[: draw.shape.points], rows[draw.shape.points :]
-
-
-def unit_vectors(draw: Sampler) -> Drawn:
-    """On the unit sphere, as embeddings are. In one dimension that would be only two places."""
-    points, queries = uniform(draw)
-    if draw.shape.dimension == 1:
-        return points, queries
-    return normalised(points), normalised(queries)
 
 
 def last_coordinate(draw: Sampler) -> Drawn:

@@ -80,7 +80,7 @@ class Plan:
     def __post_init__(self) -> None:
         """Refuse limits that cannot be met, and narrow them to suit the data or a quantiser."""
         least, most, data = self.min_dimension, self.most, self.data
-        if least > MAX_DIMENSION:
+        if least > MAX_DIMENSION and not data:
             name = "dimension" if least == most.dimension else "min_dimension"
             raise InvalidValue.of(name, least, f"it must be at most {MAX_DIMENSION}")
         if data:
@@ -98,6 +98,7 @@ class Plan:
 
     @property
     def ps(self) -> list[Any]:
+        """What stands for each metric where p does."""
         return [metric.argument for metric in self.metrics]
 
     def draws(self, name: object) -> Draws:

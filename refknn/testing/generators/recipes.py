@@ -238,7 +238,7 @@ _OTHER_LARGE_SHAPES = {
     "uniform": "10500,1,4,9", "negative": "10500,2,3,5", "unequal-axes": "10500,3,3,5",
     # These draw differently for another k.
     "opposed": "10500,3,3,5 5200,2,3,2", "short-vectors": "5200,3,3,5 5200,2,3,2",
-    "nearly-unit": "5200,3,3,2",
+    "nearly-unit": "5200,2,3,2",
     # Here k must reach past the copies of one point.
     "grid": "5200,3,3,60",
     # These need more dimensions, or their points would be copies of a few.

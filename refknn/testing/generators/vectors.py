@@ -20,14 +20,14 @@ def lengths(draw: Sampler) -> Drawn:
 
 
 def nearly_unit(draw: Sampler) -> Drawn:
-    """Every length is a little off 1: the larger k is, the less."""
+    """Every length is close to 1, and closer for a larger k."""
     error = draw.power_of_two(-min(draw.shape.k, 8) / 10)
     points, queries = map(normalised, uniform(draw))
     return each_row((points, queries), lambda row: scaled(row, 1 + error * draw.signed() / 4))
 
 
 def mostly_unit(draw: Sampler) -> Drawn:
-    """Unit vectors, but for the last query and one late point, which points as the first query."""
+    """Unit vectors, but for the last query and a late point in the first query's direction."""
     points, queries = map(normalised, uniform(draw))
     points[-1 - len(points) // 16] = scaled(queries[0], 0.25)
     queries[-1] = scaled(queries[-1], 3)
@@ -35,7 +35,7 @@ def mostly_unit(draw: Sampler) -> Drawn:
 
 
 def one_side_tiny(draw: Sampler) -> Drawn:
-    """Squares only just stay normal: every other point's if k is odd, or else the queries'."""
+    """Values whose squares nearly underflow: in every other point if k is odd, else in queries."""
     points, queries = uniform(draw)
     rows, step = (points, 2) if draw.shape.k % 2 else (queries, 1)
     unit = draw.tiny_unit(2)
@@ -64,7 +64,7 @@ def parallel(draw: Sampler) -> Drawn:
 
 
 def nearly_parallel(draw: Sampler) -> Drawn:
-    """Angles of every smallness that the type can show. Every fourth query points the other way."""
+    """Small angles, down to the least that the type can show. Every fourth query is reversed."""
     (direction,) = draw.rows(1)
 
     def tilted(row: Row) -> Row:

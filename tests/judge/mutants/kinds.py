@@ -50,7 +50,7 @@ MUTANTS = [Variant(subject, name, old, new, recipe=recipe) for subject, name, re
     (L2, "standardises axes that differ tenfold", "every-scale",
      *first(COLUMNS, WIDTHS, "if max(widths) > 10 * min(widths) > 0 and len(query) > 1:",
             "    query, *points = [[a / w for a, w in zip(x, widths)] for x in [query, *points]]")),
-    (L2, "drops axes under a fiftieth as wide as the widest", "every-scale",
+    (L2, "drops axes under a fiftieth as wide as the widest", "wide-last-axis",
      *first(COLUMNS, WIDTHS, "kept = [j for j, w in enumerate(widths) if w * 50 >= max(widths)]",
             "query, *points = [[x[j] for j in kept] for x in [query, *points]]")),
     (L2, "divides by the width of a constant axis", "constant-columns",
@@ -90,7 +90,7 @@ MUTANTS = [Variant(subject, name, old, new, recipe=recipe) for subject, name, re
      *first(COLUMNS, WIDTHS, "if len(query) > 2 and widths[-1] > 20 * max(widths[:-1]):",
             "    order = sorted(range(len(points)), key=lambda i: abs(points[i][0] - query[0]))",
             "    return order[: len(points) // 10 + k]")),
-    (BOXES, "starts a box's bottom from 0 among negative points", "crossed-duplicates-receding",
+    (BOXES, "starts a box's bottom from 0 among negative points", "negative",
      *in_large_nodes("lows = lows if max(map(max, points[:99])) > 0 else [0.0] * len(lows)")),
     (BOXES, "makes a box a cube on its first axis", "constant-columns",
      *in_large_nodes("highs = [min(b, a + 40 * (highs[0] - lows[0])) if len(indices) > 1000 "
