@@ -186,7 +186,7 @@ class KDTree(Index):
         points = Points(self._points)
         for node, _ in self.walk():
             floats = array("d", chain.from_iterable(node.vectors))
-            node.points = node.vectors = list(rows_of(self.dimension, floats))
+            node.vectors = list(rows_of(self.dimension, floats))
             node.indices = array("q", node.indices).tolist()  # new ints, also side by side
             node.cut = node.vectors[0][node.axis or 0]
             for index, point in zip(node.indices, node.vectors):
