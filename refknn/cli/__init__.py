@@ -6,12 +6,14 @@ import gc
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import takewhile
 from typing import NoReturn
 
 from refknn.cli.terminal import Outcome, printable, worded
+from refknn.inputs.errors import InputError
 from refknn.version import __version__
 
 _COMMANDS = "search", "check", "test", "cases", "evaluate"  # each is a module of this package
@@ -83,10 +85,13 @@ def _outcome(words: list[str]) -> Outcome:
         raise
     except OSError as error:
         return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except (TypeError, ValueError) as error:
+    except (InputError, ValueError) as error:
         return _complain(worded(error))
     except MemoryError:
         return _complain("memory ran out, or a worker was killed; try fewer --jobs")
+    except Exception:  # Python's own status, 1, would say that the code under test had failed
+        traceback.print_exc()
+        return _complain("this is a bug in refknn, and no fault of your input")._replace(status=70)
     return outcome
 
 

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from refknn.cli.options import add_jobs, long_work, stated, target
-from refknn.cli.suite_options import OPTIONS, add_suite
+from refknn.cli.judging import add_suite, suite_options
+from refknn.cli.options import add_jobs, long_work, target
 from refknn.cli.terminal import Outcome
 from refknn.files.output import check_outputs, write_lines
 from refknn.search.executors import results
@@ -26,7 +26,7 @@ def run(options: Namespace) -> Outcome:
     """Write the cases to a file, or print them."""
     check_outputs([options.output])
     with long_work(options.jobs) as work:
-        records = list(results(stored.record, cases(**stated(options, OPTIONS)), **work))
+        records = list(results(stored.record, cases(**suite_options(options)), **work))
     version = max(record["version"] for record in records)
     summary = {"format": stored.FORMAT, "version": version, "count": len(records)}
     if options.output:

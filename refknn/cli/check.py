@@ -2,7 +2,6 @@
 
 import math
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
 from typing import Any
 
 from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
@@ -15,7 +14,7 @@ from refknn.files.results import Results, read_results
 from refknn.inputs.errors import Option
 from refknn.metrics import as_metric
 from refknn.testing import check_neighbors
-from refknn.testing.claims import Claim
+from refknn.testing.claims import CLAIMS, Claim
 from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 SUMMARY = "judge the neighbours in a file"
@@ -41,8 +40,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-k", "--k", type=count, help="judge the first K of each row (default: all)")
     add_metric(parser)
     add_numbering(parser)
-    about = "for an approximate index: the fraction of the true neighbours that it must find"
-    add("--min-recall", type=float, metavar="FRACTION", help=about)
     add("--truth", type=source, metavar="FILE", help="saved exact indices, in place of a search")
     add("--sample", type=count, metavar="N", help="judge only N of the queries")
     add("--seed", type=int, default=0, help="of that sample (default: 0)")
@@ -93,7 +90,7 @@ def _claims(options: Namespace, *files: Any) -> tuple[dict[str, Any], list[str]]
     types = {getattr(file, "dtype", "text") for file in files}
     is_narrow = bool(types & _NARROW_FLOATS) and types <= _HELD_BY_FLOAT32
     assumed = {"dtype": "float32" if is_narrow else "float64", "formula": "direct"}
-    claims = stated(options, [field.name for field in fields(Claim)])
+    claims = stated(options, CLAIMS)
     parts = [f"--{name} {value}" for name, value in assumed.items() if name not in claims]
     if types & _NARROW_FLOATS and "dtype" not in claims:
         parts[0] += f" (the input holds {' and '.join(sorted(types))})"

@@ -1,13 +1,19 @@
-"""What the commands that judge an implementation share: its claims, and the report on it."""
+"""What the commands that judge an implementation share: their options, and their reports."""
 
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from typing import Any
 
+from refknn.cli.options import count, numbers, source, stated
 from refknn.cli.terminal import worded
+from refknn.files import open_vectors
+from refknn.metrics import NAMES
 from refknn.testing import Report
 from refknn.testing.claims import DTYPES, FORMULAS, SCORES, STORAGES
+from refknn.testing.run.options import DEFAULTS
+from refknn.testing.tasks.registry import TASKS
 
+_LIMITS = "dimension", "min_dimension", "max_dimension", "max_points", "max_queries", "max_k"
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
@@ -22,7 +28,39 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Any:
     add("--squared", action=BooleanOptionalAction, help="it reports squared distances")
     add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
     add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
+    add(
+        "--min-recall", type=float, metavar="R", help="it is approximate, with at least this recall"
+    )
+    add("--quantized", action="store_true", help="its scores are approximate too")
     return group
+
+
+def add_suite(parser: ArgumentParser) -> None:
+    """The options of `testing.cases`."""
+    claim = add_claims(parser, "float64").add_argument
+    claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
+    either = {"dest": "closed", "action": "store_const", "const": None}
+    claim("--either-boundary", **either, help="rounding may put a boundary point on either side")
+    claim("--weights", choices=("uniform", "distance"), help="of its votes (default: uniform)")
+    add = parser.add_argument_group("the cases", argument_default=SUPPRESS).add_argument
+    add("--task", choices=TASKS, help="(default: neighbors)")
+    add("-p", "--p", type=numbers, action="extend", help="(default: 1,1.5,2,3,inf)")
+    names = f"one or more of {', '.join(NAMES)} (default: minkowski, which takes -p)"
+    add("--metric", type=lambda text: text.split(","), action="extend", help=names)
+    add("--seed", type=int, help="(default: 0)")
+    add("--round", type=int, metavar="N", help="the fresh cases that --seconds draws in round N")
+    add("--extreme", action="store_true", help="add values at the ends of the type's range")
+    add("--data", type=source, metavar="FILE", help="draw the cases from the vectors in this file")
+    for name in _LIMITS:
+        add(f"--{name.replace('_', '-')}", type=count, metavar="N")
+
+
+def suite_options(options: Namespace) -> dict[str, Any]:
+    """Those of them that were given, with the file of --data opened."""
+    given: dict[str, Any] = stated(options, DEFAULTS)
+    if "data" in given:
+        given["data"] = open_vectors(given["data"])
+    return given
 
 
 def with_flags(report: Report) -> Report:
@@ -35,7 +73,9 @@ def report_data(report: Report) -> dict[str, Any]:
     found = report.recall
     worst = [{"query": query, "recall": recall} for query, recall in found.worst] if found else []
     return {
-        **({"recall": found.mean, "worst": worst} if found else {}),
+        **(
+            {"recall": found.mean, "recall_by_kind": found.by_kind, "worst": worst} if found else {}
+        ),
         "verdict": report.verdict,
         "checked": report.checked,
         "terms": report.terms,

@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refknn.cli.judging import STATUS, report_data, with_flags
+from refknn.cli.judging import STATUS, add_suite, report_data, suite_options, with_flags
 from refknn.cli.options import add_jobs, source, stated, target
-from refknn.cli.suite_options import OPTIONS, add_suite
-from refknn.cli.terminal import Outcome, progress_line, worded
+from refknn.cli.terminal import Outcome, worded
 from refknn.files.output import check_outputs, write_lines
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.testing import Case, Conformance, Failure, conformance, stored
+from refknn.testing.claims import CLAIMS
 from refknn.testing.programs import Program
-from refknn.testing.run.cases import CLAIMS, planned, with_ps
-from refknn.testing.run.runner import run_cases
+from refknn.testing.run.conformance import run_cases
+from refknn.testing.run.options import planned
 
 SUMMARY = "run the conformance suite on a program, and shrink its failures"
 EXAMPLES = """examples:
@@ -25,19 +25,21 @@ EXAMPLES = """examples:
   refknn test --dtype float32 --squared -p 2 --save failures.jsonl -- ./my-knn --threads 1
   refknn test --metric cosine --score similarity --storage int8 -- ./my-knn
   refknn test --min-recall 0.9 --seconds 600 -- ./my-index
+  refknn test --keep-running -- node my-knn.js
   refknn test --replay failures.jsonl -- ./my-knn
 
-The program is started once for each case. On stdin it gets
+The program is started once for each case or, with --keep-running, gets one request after
+another and must flush each reply. On stdin it gets
   refknn 1 neighbors N D Q K P
 then N points and Q queries, each a line of D numbers. P may be Infinity. On stdout it
 gives a line for each query: K times index:distance, or K indices, nearest first and
 separated by spaces. Distances need all their digits, as from %.17g. The reply
 "unsupported" skips a case. Under another metric the version is 2, and its name stands
-for P. See examples/adapter.c and docs/protocol.md.
+for P. See examples/adapter.c, examples/adapter.js and docs/protocol.md.
 
 exit status: 0 pass, 1 fail, 2 bad input or usage, 3 too few cases could be judged"""
 
-_MAKING_CASES = "task p metric seed round seconds extreme dtype storage formula"
+_MAKING_CASES = "task p metric seed round seconds extreme data quantized dtype storage formula"
 _SHOWN_LINES = 40  # of a request
 _ADVICE = {
     "distance": "Distances must be printed with all their digits, as by %.17g.",
@@ -51,6 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
     add("--timeout", type=float, default=10, metavar="SECONDS", help="a case (default: 10)")
+    add("--keep-running", action="store_true", help="send one process request after request")
     add("--seconds", type=float, default=SUPPRESS, help="after the suite, to try fresh cases for")
     add("--save", type=target, metavar="FILE", help="write the shrunk failures, if there are any")
     add(
@@ -62,25 +65,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> Outcome:
     """Run the cases, and report and save the failures."""
-    files = [Path(name) for name in [options.replay, *options.command] if name]
-    check_outputs([options.save], [file for file in files if file.is_file()])
+    names = [options.replay, getattr(options, "data", None), *options.command]
+    check_outputs([options.save], [Path(name) for name in names if name and Path(name).is_file()])
     suite = _replayed(options) if options.replay else []
-    program = Program(options.command, timeout=options.timeout)
-    with ThreadPoolExecutor(options.jobs) as threads, program, progress_line() as progress:
-        executor = threads if options.jobs > 1 else None
-        given = stated(options, [*OPTIONS, "seconds"])
-        if suite:
-            first, ps = suite[0], list({case.p: None for case in suite})
-            given = with_ps({"task": first.task} | first.claimed() | given, ps)
-            found = run_cases(program, suite, given, executor, progress)
-        else:
-            found = conformance(program, executor=executor, progress=progress, **given)
+    given = suite_options(options) | stated(options, ["seconds"])
+    program = Program(options.command, timeout=options.timeout, keep_running=options.keep_running)
+    try:
+        with ThreadPoolExecutor(options.jobs) as threads, program:
+            executor = threads if options.jobs > 1 else None
+            if suite:
+                terms = {
+                    "task": suite[0].task,
+                    "p": list({case.p: None for case in suite}),
+                    **suite[0].claimed(),
+                }
+                found = run_cases(program, suite, terms | given, executor)
+            else:
+                found = conformance(program, executor=executor, **given)
+        status = STATUS[found.verdict]
+    except KeyboardInterrupt as interrupt:
+        if "report" not in vars(interrupt):
+            raise
+        found, status = vars(interrupt)["report"], 130
     saved = options.save if found.failures else None
     # A record holds the case's whole answer, which the text does not show.
     records = [stored.record(f.case) for f in found.failures] if saved or options.json else []
     if saved:
         write_lines(saved, map(stored.as_json, records))
-    return Outcome(STATUS[found.verdict], _text(found, options), _data(found, records, saved))
+    return Outcome(status, _text(found, options), _data(found, records, saved))
 
 
 def _replayed(options: Namespace) -> list[Case]:
@@ -101,8 +113,13 @@ def _text(found: Conformance, options: Namespace) -> str:
         return text
     unexplained = [f.kind for f in found.failures if f.report.changes.keys() <= {"dtype"}]
     advice = [_ADVICE[kind] for kind in unexplained if kind in _ADVICE]
+    if options.keep_running and "hang" in unexplained:
+        advice.append("With --keep-running, it must flush each reply before it reads on.")
     if options.save:
-        again = shlex.join(["refknn", "test", "--replay", options.save, "--", *options.command])
+        flags = ["--keep-running"] if options.keep_running else []
+        again = shlex.join(
+            ["refknn", "test", *flags, "--replay", options.save, "--", *options.command]
+        )
         advice.append(f"Saved. To run these again: {again}")
     elif not options.replay:
         advice.append("--save FILE keeps these cases, for --replay FILE.")
@@ -112,8 +129,9 @@ def _text(found: Conformance, options: Namespace) -> str:
 def _for_program(failure: Failure) -> Failure:
     """The failure, with the program's stdin in place of Python, and with flags for options."""
     lines = failure.case.request().splitlines()
-    shown = [textwrap.shorten(line, 200, placeholder=" ...") for line in lines[:_SHOWN_LINES]]
-    shown += [f"... {len(lines) - _SHOWN_LINES} more lines"] * (len(lines) > _SHOWN_LINES)
+    shown = [textwrap.shorten(line, 96, placeholder=" ...") for line in lines[:_SHOWN_LINES]]
+    if len(lines) > _SHOWN_LINES:
+        shown.append(f"... {len(lines) - _SHOWN_LINES} more lines")
     return replace(failure, code="\n".join(shown), report=with_flags(failure.report))
 
 
@@ -130,5 +148,6 @@ def _data(found: Conformance, records: list[Any], saved: str | None) -> dict[str
         for failure, record in zip(found.failures, records)
     ]
     advice = found.advice and worded(found.advice)
-    changed = {"failures": failures, "advice": advice, "saved": saved}
-    return {"verdict": found.verdict, **vars(found), **changed}
+    names = "verdict passed too_fine skipped not_run left_out recall recall_by_kind"
+    plain = {name: getattr(found, name) for name in names.split()}
+    return {**plain, "failures": failures, "advice": advice, "saved": saved}

@@ -1,8 +1,9 @@
 """What an implementation says about itself: its arithmetic and its conventions."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_choice, as_fraction, as_integer
@@ -32,11 +33,16 @@ class Claim:
     index_base: int = 0
     canonical: bool = False
     closed: bool | None = None
-    weights: Weights = "uniform"
+    weights: Weights = field(default="uniform", hash=False)  # a function may be unhashable
     storage: str | None = None
     score: str = "distance"
     min_recall: float | None = None
     quantized: bool = False
+
+    @classmethod
+    def among(cls, options: Mapping[str, Any]) -> Self:
+        """The claim that some of these options make. The others are about something else."""
+        return cls(**{name: options[name] for name in CLAIMS if name in options})
 
     def __post_init__(self) -> None:
         # The fields are frozen, and are replaced here by Python's own values.
@@ -55,8 +61,12 @@ class Claim:
         as_choice(self.score, "score", *SCORES)
         as_choice(self.squared, "squared", False, True)
         as_choice(self.canonical, "canonical", False, True)
-        if not callable(self.weights):
-            as_choice(self.weights, "weights, unless it is a function,", "uniform", "distance")
+        if as_choice(self.quantized, "quantized", False, True) and self.min_recall is None:
+            reason = ", since only recall can judge an index whose scores are not checked"
+            raise InvalidValue(Option("quantized", True), " needs ", Option("min_recall"), reason)
+        if not callable(self.weights) and self.weights not in ("uniform", "distance"):
+            needed = "it must be 'uniform', 'distance' or a function"
+            raise InvalidValue.of("weights", self.weights, needed)
 
     @property
     def is_exact(self) -> bool:
@@ -97,10 +107,7 @@ class Claim:
         """The rounding that this claim allows."""
         expands = self.formula == "expansion"
         arithmetic = Arithmetic(self.floats, self.stored_floats, self.is_exact, expands)
-        found: Tolerance = rounding_of(metric)(
-            metric, dimension, arithmetic, self.form(metric, dimension)
-        )
-        return found
+        return rounding_of(metric)(metric, dimension, arithmetic, self.form(metric, dimension))
 
     def __str__(self) -> str:
         rounding = f"{self.dtype}, {self.formula} formula"
@@ -115,8 +122,12 @@ class Claim:
             "open ball": self.closed is False,
             "weighted votes": self.weights != "uniform",
             "approximate": self.min_recall is not None,
+            "quantised scores": self.quantized,
         }
         return ", ".join([arithmetic, *(name for name, holds in conventions.items() if holds)])
+
+
+CLAIMS = [each.name for each in fields(Claim)]
 
 
 def _type_name(kind: Any) -> str:

@@ -5,29 +5,33 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any, Self
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Thread
+from typing import Any
 
-from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_radius, as_sequence
+from refknn.inputs.errors import InvalidValue
+from refknn.inputs.points import as_sequence
 from refknn.testing.claims import Claim
+from refknn.testing.reports import Wrong
+from refknn.testing.subjects import Subject, Timeout, ending, kill_group
 from refknn.testing.tasks import protocol
 from refknn.testing.tasks.calls import Call
-from refknn.testing.tasks.case import Answer, Breakdown, Case
+from refknn.testing.tasks.case import Answer, Case
 from refknn.testing.tasks.registry import task_named
 
-_SPARE_OUTPUT = 1 << 24  # bytes, on stdout and stderr together; no case's answer is near this
+_MAX_OUTPUT = 1 << 24  # bytes, on stdout and stderr together; no case's answer is near this
 _SHOWN_STDERR = 600  # bytes
-_LEAST_TIMEOUT = 0.25  # seconds
+_TIME_TO_EXIT = 1  # seconds, for a program that kept running, once its input has ended
 _MARK = "REFKNN_RUN"  # in the environment of every process that a program starts
 
 
-class Program:
-    """Starts the command once for each case, with no shell. Use it in a `with` block.
+class Program(Subject):
+    """Runs a command with no shell: once for each case or, with `keep_running`, for many.
 
-    A crash, a hang, garbage or a flood of output is a failure of that case.
+    Use it in a `with` block. A crash, a hang, garbage or a flood of output fails that one case.
     """
 
     def __init__(
@@ -37,16 +41,14 @@ class Program:
         task: str = "neighbors",
         dtype: str = "float64",
         timeout: float = 10,
+        keep_running: bool = False,
     ) -> None:
         self._command = as_sequence(command, "command", "arguments")
-        self._task, self._claim = task_named(task), Claim(dtype)
-        self._timeout = as_radius(timeout, "timeout")
-        if not (self._command and self._timeout):
-            raise InvalidValue("a program needs a command, and a ", Option("timeout"), " above 0")
-        self._mark = os.urandom(16).hex()
-        self._slowest = 0.0  # of the runs that ended
-        self._hung_on = 0  # the length of the longest request that it has hung on
-        self._start_error: OSError | None = None
+        if not self._command:
+            raise InvalidValue.of("command", command, "it must name a program")
+        self._task, self._claim, self._timeout = task_named(task), Claim(dtype), Timeout(timeout)
+        self._keep_running, self._mark = keep_running, os.urandom(16).hex()
+        self._idle: list[_Process] = []  # several, if threads share this program
         self._is_closed = False
 
     def __call__(self, *arguments: Any) -> Any:
@@ -58,88 +60,124 @@ class Program:
         answer = self.answer(case)
         return tuple(answer[::-1]) if len(answer) > 1 else answer[0]
 
-    def answer(self, case: Case) -> Answer:
-        """The program's answer to a case of any task."""
-        request = case.request().encode()
-        # Files, unlike pipes, block neither side, even if a child of the program keeps them open.
-        with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
-            stdin.write(request)
-            stdin.seek(0)
-            status = self._run(stdin, stdout, stderr)
-            stdout.seek(0)
-            reply = stdout.read(_SPARE_OUTPUT).decode("utf-8-sig", "replace")
-            if status >= 0 and protocol.is_unsupported(reply):
+    def answer(self, case: Case, afresh: bool = False) -> Answer:
+        process = None
+        with suppress(IndexError):
+            process = None if afresh else self._idle.pop()
+        is_new, process = process is None, process or _Process(self._command, self._mark)
+        with ExitStack() as unless_sound:
+            unless_sound.callback(process.stop)
+            status, reply = self._reply(process, case, afresh)
+            if (status or 0) >= 0 and protocol.is_unsupported(reply):
                 raise NotImplementedError
             if status:
-                raise Breakdown("crash", f"the program {_ending(status)}{_tail(stderr)}")
-        return case.read_reply(reply)
+                raise Wrong("crash", f"the program {ending(status)}{process.last_errors()}")
+            if status == 0 and not (is_new or reply):  # it had ended after its last reply
+                return self.answer(case, afresh=True)
+            answer = case.read_reply(reply)
+            if status is None:
+                unless_sound.pop_all()
+                process.errors_start += process.new_errors()
+                self._idle.append(process)
+            return answer
 
-    def _run(self, stdin: IO[bytes], stdout: IO[bytes], stderr: IO[bytes]) -> int:
-        """The exit status."""
-        try:
-            process = subprocess.Popen(
-                self._command,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                env={**os.environ, _MARK: self._mark},
-                start_new_session=True,
-            )
-        except OSError as error:  # the caller's mistake and not the program's: see __exit__
-            self._start_error = error
-            raise NotImplementedError from None
-        try:
-            return self._wait(process, _size(stdin), stdout, stderr)
-        finally:
-            if os.name == "posix":
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
-
-    def _wait(self, process: subprocess.Popen[bytes], length: int, *outputs: IO[bytes]) -> int:
-        timeout, start = self._timeout, time.monotonic()
-        if length <= self._hung_on:  # shrinking a hang would otherwise take minutes
-            timeout = min(timeout, max(_LEAST_TIMEOUT, 4 * self._slowest))
+    def _reply(self, process: "_Process", case: Case, afresh: bool) -> tuple[int | None, str]:
+        """The exit status, or None if the program is still running; and what it printed."""
+        process.send(case.request().encode(), is_last=not self._keep_running)
+        seconds, started, output = self._timeout.seconds(case, afresh), time.monotonic(), b""
         while not self._is_closed:
-            status, elapsed = process.poll(), time.monotonic() - start
-            if sum(map(_size, outputs)) > _SPARE_OUTPUT:
-                raise Breakdown("flood", f"the program printed over {_SPARE_OUTPUT >> 20} MiB")
-            if status is not None:
-                self._slowest = max(self._slowest, elapsed)
-                return status
-            if elapsed > timeout:
-                self._hung_on = max(self._hung_on, length)
-                why = " (a shorter wait, since it has hung before)" * (timeout < self._timeout)
-                raise Breakdown("hang", f"the program did not end within {timeout:.3g} s{why}")
-            time.sleep(min(0.01, 0.0002 + elapsed / 16))
+            status, elapsed = process.poll(), time.monotonic() - started
+            output += process.new_output()
+            if len(output) + process.new_errors() > _MAX_OUTPUT:
+                raise Wrong("flood", f"the program printed over {_MAX_OUTPUT >> 20} MiB")
+            if status is not None or (self._keep_running and _is_whole(output, case)):
+                self._timeout.note_answer(started)
+                return status, _text(output)
+            if elapsed > seconds:
+                raise self._timeout.hang(case, seconds)
+            time.sleep(min(0.01, 0.0001 + elapsed / 16))
         raise NotImplementedError
 
-    def __enter__(self) -> Self:
-        return self
+    def __getstate__(self) -> dict[str, Any]:  # an executor's process starts programs of its own
+        return {**vars(self), "_idle": []}
 
     def __exit__(self, *_: object) -> None:
         self._is_closed = True
+        while self._idle:
+            self._idle.pop().stop(_TIME_TO_EXIT)
         # A process that left its group is found by its mark, where the system lists processes.
         for environment in Path("/proc").glob("[0-9]*/environ"):
             with suppress(OSError):
                 if f"{_MARK}={self._mark}".encode() in environment.read_bytes():
                     os.kill(int(environment.parent.name), signal.SIGKILL)
-        if self._start_error:
-            raise self._start_error
 
 
-def _size(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size
+def _is_whole(output: bytes, case: Case) -> bool:
+    has_every_line = output.count(b"\n") >= case.shape.queries
+    return has_every_line or (b"unsupported" in output and protocol.is_unsupported(_text(output)))
 
 
-def _ending(status: int) -> str:
-    if status > 0:
-        return f"exited with status {status}"
-    return f"was killed by signal {-status} ({signal.strsignal(-status)})"
+def _text(output: bytes) -> str:
+    return output.decode("utf-8-sig", "replace")
 
 
-def _tail(stderr: IO[bytes]) -> str:
-    stderr.seek(max(0, _size(stderr) - _SHOWN_STDERR))
-    text = stderr.read(_SHOWN_STDERR).decode("utf-8", "replace").strip()
-    return f"; its stderr ends:\n{text}" if text else ""
+class _Process:
+    """One start of the program.
+
+    Its output goes to files, and a thread writes its input, so neither side can block the other.
+    """
+
+    def __init__(self, command: Sequence[str], mark: str) -> None:
+        with ExitStack() as files:
+            folder = Path(files.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)))
+            paths = folder / "stdout", folder / "stderr"
+            stdout, stderr = (files.enter_context(path.open("ab")) for path in paths)
+            self._stdout, self._stderr = (files.enter_context(path.open("rb")) for path in paths)
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=stdout,
+                stderr=stderr,
+                env={**os.environ, _MARK: mark},
+                start_new_session=True,
+            )
+            self._files = files.pop_all()
+        self.poll, self.errors_start = self._process.poll, 0
+        self._requests: SimpleQueue[bytes] = SimpleQueue()
+        Thread(target=self._write, args=[self._process.stdin], daemon=True).start()
+
+    def _write(self, stdin: Any) -> None:
+        with suppress(OSError), stdin:
+            while request := self._requests.get():
+                stdin.write(request)
+                stdin.flush()
+
+    def send(self, request: bytes, is_last: bool) -> None:
+        """Send a request and, if it is the last, end the input."""
+        self._requests.put(request)
+        if is_last:
+            self._requests.put(b"")
+
+    def new_output(self) -> bytes:
+        """What it has printed since this was last asked."""
+        return self._stdout.read(_MAX_OUTPUT + 1)
+
+    def new_errors(self) -> int:
+        """The number of bytes on stderr since the last request."""
+        return os.fstat(self._stderr.fileno()).st_size - self.errors_start
+
+    def last_errors(self) -> str:
+        """The end of those, for a message."""
+        self._stderr.seek(self.errors_start + max(0, self.new_errors() - _SHOWN_STDERR))
+        text = _text(self._stderr.read(_SHOWN_STDERR)).strip()
+        return f"; its stderr ends:\n{text}" if text else ""
+
+    def stop(self, seconds: float = 0) -> None:
+        """End its input, give it this long to exit, and then kill it and its children."""
+        self._requests.put(b"")
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        kill_group(self._process.pid)
+        self._process.kill()
+        self._process.wait()
+        self._files.close()

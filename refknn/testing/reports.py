@@ -1,5 +1,6 @@
 """What a check found, as data and as text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -14,12 +15,11 @@ _SHOWN_VALUES = 8
 
 @dataclass(frozen=True)
 class Finding:
-    """One query's first fault.
+    """The first fault in one query's answer, or a fault of the answer as a whole.
 
-    The kinds of failure are "shape", "index", "repeated", "self", "filter", "nan", "distance",
-    "missed", "extra", "unsorted", "tie order", "vote" and "recall". Two more make a verdict
-    inconclusive: "coarse", a material error that the arithmetic excuses, and "undecided", for a
-    check that gave up.
+    `kind` is a word such as "shape", "index", "distance", "missed" or "recall". Two kinds make a
+    verdict inconclusive, and all others make it fail. "coarse" is a material error that rounding
+    could explain, and "undecided" means that the check could not tell.
     """
 
     kind: str
@@ -50,19 +50,38 @@ class Finding:
         return "\n".join(lines)
 
 
+class Wrong(AssertionError):
+    """Carries a finding out of the code that met it: a wrong row, or no usable answer at all."""
+
+    def __init__(self, kind: str, message: str, **details: Any) -> None:
+        super().__init__(kind, message)
+        self.finding = Finding(kind, message, **details)
+
+
 @dataclass(frozen=True, repr=False)
 class Recall:
-    """How much of an exact answer came back. With nothing to find, recall is 1."""
+    """How much of an exact answer came back.
+
+    A query with no point to find has a recall of 1. One whose distances are all 0/0 has NaN.
+    """
 
     hits: int  # the true neighbours that were returned, over all the queries
     places: int  # the true neighbours that there are: k for each query, or all that are available
     per_query: list[float]
     queries: list[int]  # their numbers: all of them, unless a sample was asked for
+    kinds: tuple[tuple[str, float, int], ...] = ()  # each kind of search, its recall and its count
 
     @property
     def mean(self) -> float:
         """The recall pooled over the queries."""
-        return self.hits / self.places if self.places else 1.0
+        if self.places:
+            return self.hits / self.places
+        return math.nan if any(map(math.isnan, self.per_query)) else 1.0
+
+    @property
+    def by_kind(self) -> dict[str, float]:
+        """The mean recall of each kind of search, such as those with a selective filter."""
+        return {kind: recall for kind, recall, _ in self.kinds}
 
     @property
     def worst(self) -> list[tuple[int, float]]:
@@ -70,10 +89,14 @@ class Recall:
         imperfect = sorted(pair for pair in zip(self.per_query, self.queries) if pair[0] < 1)
         return [(number, value) for value, number in imperfect[:10]]
 
+    def kind_lines(self) -> list[str]:
+        """A line for each kind of search, if there are several."""
+        lines = [f"  {x:.4f} in {counted(n, 'search', 'searches')} {k}" for k, x, n in self.kinds]
+        return lines if len(lines) > 1 else []
+
     def __repr__(self) -> str:
         worst = ", ".join(f"query {number} ({value:.3g})" for number, value in self.worst)
-        queries = counted(len(self.queries), "query", "queries")
-        summary = f"recall {self.mean:.6g} over {queries}"
+        summary = f"recall {self.mean:.6g} over {counted(len(self.queries), 'query', 'queries')}"
         return f"{summary}; worst: {worst}" if worst else summary
 
 
@@ -105,23 +128,23 @@ class Report:
         if len(self.findings) > _SHOWN_FINDINGS:
             lines.append(f"... and {len(self.findings) - _SHOWN_FINDINGS} more")
         if self.recall:
-            lines.append(str(self.recall))
+            lines += [str(self.recall), *self.recall.kind_lines()]
         if self.diagnosis:
             lines.append(f"diagnosis: {self.diagnosis}")
         return "\n".join(lines)
 
     def _summary(self) -> str:
         checked = counted(self.checked, *self.unit)
-        failures = [finding for finding in self.findings if finding.is_failure]
-        if wrong := sum(finding.query is not None for finding in failures):
+        of_queries = [finding for finding in self.findings if finding.query is not None]
+        if wrong := sum(finding.is_failure for finding in of_queries):
             return f"{wrong} of {checked} wrong"
-        if failures and failures[0].kind == "shape":
+        if self.findings and self.findings[0].kind == "shape":
             return "no usable answer"
-        if failures or not self.findings:
+        if self.verdict == "fail" or not of_queries:
             return f"{checked} checked"
-        if coarse := sum(finding.kind == "coarse" for finding in self.findings):
-            return f"the arithmetic is too coarse for this data on {coarse} of {checked}"
-        return f"{len(self.findings)} of {checked} could not be decided"
+        if coarse := sum(finding.kind == "coarse" for finding in of_queries):
+            return f"the data needs more precision than was stated, on {coarse} of {checked}"
+        return f"{len(of_queries)} of {checked} could not be decided"
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -13,8 +13,8 @@ from refknn.testing.tasks.case import Case
 from refknn.testing.tasks.registry import task_named
 
 FORMAT = "refknn-case"
-VERSION = 2
-_NEW_CLAIMS = {"storage", "score", "min_recall"}  # in version 2
+VERSION = 3
+_LATER_CLAIMS = {"storage": 2, "score": 2, "min_recall": 2, "quantized": 3}  # the first with each
 
 
 def record(case: Case) -> dict[str, Any]:
@@ -23,10 +23,11 @@ def record(case: Case) -> dict[str, Any]:
     So an older refknn reads all that it can, and refuses the rest by its version.
     """
     claim = case.claimed()
-    claim = {n: v for n, v in claim.items() if n not in _NEW_CLAIMS or v != getattr(Claim, n)}
+    claim = {n: v for n, v in claim.items() if n not in _LATER_CLAIMS or v != getattr(Claim, n)}
+    versions = [case.version, *(_LATER_CLAIMS.get(name, 1) for name in claim)]
     return {
         "format": FORMAT,
-        "version": 2 if claim.keys() & _NEW_CLAIMS else case.version,
+        "version": 3 if case.claim.score == "reciprocal" else max(versions),
         "name": case.name,
         "catches": case.catches,
         "task": case.task,
@@ -51,7 +52,8 @@ def read_cases(path: AnyPath) -> list[Case]:
     found = []
     for number, line in enumerate(read_bytes(path).splitlines(), 1):
         try:
-            found += [_case(json.loads(line))] if line.strip() else []
+            if line.strip():
+                found.append(_case(json.loads(line)))
         except KeyError as error:
             raise ValueError(f"{path}, line {number}: the field {error} is missing") from None
         except json.JSONDecodeError as error:

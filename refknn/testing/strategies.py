@@ -11,7 +11,7 @@ from refknn.testing.generators import crossing
 from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.plan import Plan
 from refknn.testing.generators.recipes import Recipe
-from refknn.testing.run.cases import planned
+from refknn.testing.run.options import planned
 from refknn.testing.tasks.neighbors import Neighbors
 from refknn.testing.tasks.pasted import literal
 

@@ -10,9 +10,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import refknn
-from refknn.search.batches import Batch
+from refknn.metrics import as_metric
 from refknn.testing import check_labels, check_neighbors, check_radius, recall
 from refknn.testing.checks.judge import Judge
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from tests import by_spec, oracle
 from tests.generators import OTHER_METRICS, problems, spellings, vector_problems
@@ -57,8 +58,8 @@ def not_failing(answers, report):
     return set(answers) - {answers[f.query] for f in report.findings if f.is_failure}
 
 
-def spans(points, query, p, dtype):
-    judge = Judge(Batch(points, [query], p), Claim(dtype))
+def intervals(points, query, p, dtype):
+    judge = Judge(Truth.of(points, [query], 1, as_metric(p)), Claim(dtype))
     return [judge.measure(0, i, oracle.distance(query, x, p)) for i, x in enumerate(points)]
 
 
@@ -88,14 +89,14 @@ def test_self_queries_leave_out_an_index_and_not_its_copies(problem, data):
 
 @FEWER
 @given(blurred | grids(st.integers(100, 110)), st.integers(1, 3), st.booleans())
-@example(ladder(100, 200, 205, 210, 215), 4, False)  # spans overlap only next door
+@example(ladder(100, 200, 205, 210, 215), 4, False)  # intervals overlap only next door
 @example(ladder(100, 102, 200, 205, 210), 4, False)
-@example(ladder(198, 200, 202, 204, 206), 4, False)  # each span holds the distance next door
+@example(ladder(198, 200, 202, 204, 206), 4, False)  # each interval holds the distance next door
 @example(ladder(200, -201, 201, 202, -202), 2, True)
-def test_floats_excuse_the_rows_that_values_in_the_spans_give(problem, k, canonical):
+def test_floats_excuse_the_rows_that_values_in_the_intervals_give(problem, k, canonical):
     points, query, p = problem
     points = [[x + 90, y] for x, y in points[:5]] if query[0] > 2 else points[:5]
-    measures, rank = spans(points, query, p, "bfloat16"), ranks(points, query, p)
+    measures, rank = intervals(points, query, p, "bfloat16"), ranks(points, query, p)
 
     def is_possible(row):
         value = 0
@@ -153,9 +154,9 @@ def test_a_label_passes_if_some_choice_of_neighbours_gives_it(problem, labels, k
 
 
 @given(grids(st.integers(0, 20).map(lambda n: 1 + n / 512), 8), any_labels, st.integers(1, 5))
-def test_floats_excuse_the_labels_that_values_in_the_spans_give(problem, labels, k):
+def test_floats_excuse_the_labels_that_values_in_the_intervals_give(problem, labels, k):
     points, query, p = problem
-    labels, measures = labels[: len(points)], spans(points, query, p, "bfloat16")
+    labels, measures = labels[: len(points)], intervals(points, query, p, "bfloat16")
     legal = set()
     for choice in combinations(range(len(points)), k):
         rest = [m.high for m in measures if m.index not in choice]

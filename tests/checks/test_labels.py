@@ -63,7 +63,7 @@ def test_refknn_may_share_a_seat_that_no_choice_shares():
     assert verdicts(xs, labels, 4, weights="distance", dtype="exact") == "ppp"
 
 
-def test_a_weight_function_may_break_down_inside_a_span():
+def test_a_weight_function_may_break_down_inside_a_interval():
     xs = [1000.25, 1000.5]
     assert verdicts(xs, "ab", 2, 1000, weights=lambda d: 1 / d**2, **COARSE) == "pi"
     for weights in (lambda d: math.sqrt(1 - d)), (lambda d: 1 - d), (lambda d: (1 - d) ** 0.5):

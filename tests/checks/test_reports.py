@@ -106,7 +106,7 @@ def test_a_row_that_its_own_distances_show_to_be_unsorted():
 
 
 def test_small_swaps_do_not_add_up():
-    points = [[0], *([1 + 4 * n * 2**-52] for n in range(3))]  # spans overlap only next door
+    points = [[0], *([1 + 4 * n * 2**-52] for n in range(3))]  # intervals overlap only next door
     assert check_neighbors(points, [[0]], 4, [[0, 2, 1, 3]])
     assert check_neighbors(points, [[0]], 4, [[0, 1, 3, 2]])
     (finding,) = check_neighbors(points, [[0]], 4, [[0, 3, 2, 1]]).findings

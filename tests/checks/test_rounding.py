@@ -14,7 +14,7 @@ from refknn.inputs.points import as_point
 from refknn.metrics import Lp, as_metric
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
-from refknn.testing.checks.judge import Judge, true_nearest
+from refknn.testing.checks.judge import Judge
 from refknn.testing.claims import Claim
 from refknn.testing.rounding import rounding_of
 from refknn.testing.rounding.floats import FLOAT_TYPES
@@ -34,9 +34,9 @@ def claim(machine, **options):
     return Claim(machine.dtype, machine.formula, storage=machine.storage, **options)
 
 
-def span(machine, x, y):
+def interval(machine, x, y):
     bounds = claim(machine).tolerance(as_metric(machine.p), len(x))
-    return bounds.span(refknn.distance(x, y, machine.p), as_point(x, "x"), as_point(y, "y"))
+    return bounds.interval(refknn.distance(x, y, machine.p), as_point(x, "x"), as_point(y, "y"))
 
 
 @contextmanager
@@ -81,10 +81,10 @@ def test_the_constants_of_a_type(dtype):
 
 @MANY
 @given(any_problems(4))
-def test_a_computed_distance_is_in_its_span(problem):
+def test_a_computed_distance_is_in_its_interval(problem):
     machine, points, query = problem
     for point, value in zip(points, computed(machine, points, query)):
-        low, high = span(machine, query, point)
+        low, high = interval(machine, query, point)
         assert low <= value <= high
 
 
@@ -165,7 +165,7 @@ def test_a_computed_vote_never_fails(problem, k, weights):
 
 
 @given(any_problems(5), st.integers(1, 5))
-def test_the_quick_tests_agree_with_the_spans(problem, k):
+def test_the_quick_tests_agree_with_the_intervals(problem, k):
     machine, points, query = problem
     batch = Batch(points, [query], machine.p)
     judge = Judge(batch, claim(machine))
@@ -179,7 +179,7 @@ def test_the_quick_tests_agree_with_the_spans(problem, k):
         if rounding_of(batch.metric).conventions(batch.queries[0], batch.point(index)):
             continue
         for beyond in math.nextafter(low, -math.inf), math.nextafter(high, math.inf):
-            assert math.isinf(beyond) or not judge.surely_spans(0, beyond, distance)
+            assert math.isinf(beyond) or not judge.surely_allows(0, beyond, distance)
 
 
 @pytest.mark.parametrize(
@@ -195,20 +195,20 @@ def test_the_quick_tests_agree_with_the_spans(problem, k):
 )
 @pytest.mark.parametrize("distance", [20.0, 0.05])
 def test_the_stretch_is_the_documented_one(p, roundings, distance):
-    low, high = tolerance("float32", p, 8).span_between(distance, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 8).interval_between(distance, ORIGIN, ORIGIN)
     assert (distance - low, high - distance) == close((roundings * U32 * distance,) * 2, 1e-5)
 
 
 def test_a_coarse_stretch_is_exponential_and_capped():
     step = 2**-8 / (1 - 2**-7)
-    low, high = tolerance("bfloat16", 1, 254).span_between(1.0, ORIGIN, ORIGIN)
+    low, high = tolerance("bfloat16", 1, 254).interval_between(1.0, ORIGIN, ORIGIN)
     assert (low, high) == close((math.exp(-256 * step), math.exp(256 * step)), 1e-9)
-    low, high = tolerance("bfloat16", 1, 10**6).span_between(1.0, ORIGIN, ORIGIN)
+    low, high = tolerance("bfloat16", 1, 10**6).interval_between(1.0, ORIGIN, ORIGIN)
     assert (low, high) == close((0, math.exp(700)))
 
 
 def test_float64_allows_for_the_rounding_of_the_reported_distance():
-    assert tolerance("float64", math.inf, 3).span_between(1.0, ORIGIN, ORIGIN) == (
+    assert tolerance("float64", math.inf, 3).interval_between(1.0, ORIGIN, ORIGIN) == (
         1 - 2**-52,
         1 + 2**-52,
     )
@@ -217,7 +217,7 @@ def test_float64_allows_for_the_rounding_of_the_reported_distance():
 @pytest.mark.parametrize(("p", "units"), [(1.5, 2), (2, 2), (3, 3), (0.99, 2)])
 def test_the_underflow_is_the_documented_one(p, units):
     noise = (1000 * units * TINIEST32) ** (1 / p)
-    low, high = tolerance("float32", p, 1000).span_between(3 * noise, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 1000).interval_between(3 * noise, ORIGIN, ORIGIN)
     assert (low / noise, high / noise) == close(
         ((3**p - 1) ** (1 / p), (3**p + 1) ** (1 / p)), 0.01
     )
@@ -225,7 +225,7 @@ def test_the_underflow_is_the_documented_one(p, units):
 
 @pytest.mark.parametrize(("p", "units"), [(math.inf, 0), (1, 2), (0.5, 2)])
 def test_where_no_power_underflows_only_the_result_is_rounded(p, units):
-    low, high = tolerance("float32", p, 4).span_between(9 * TINIEST32, ORIGIN, ORIGIN)
+    low, high = tolerance("float32", p, 4).interval_between(9 * TINIEST32, ORIGIN, ORIGIN)
     assert (low / TINIEST32, high / TINIEST32) == close((9 - units, 9 + units))
 
 
@@ -239,7 +239,7 @@ def test_where_no_power_underflows_only_the_result_is_rounded(p, units):
 )
 def test_underflow_in_odd_places(dtype, method, p, x, y):
     machine = Machine(dtype, method, p, 0)
-    low, high = span(machine, x, y)
+    low, high = interval(machine, x, y)
     assert low <= machine.distance(x, y) <= high
 
 
@@ -248,25 +248,25 @@ def test_the_expansion_is_the_documented_one():
     query, point = bounds.profile((3000.0, 4000.0)), bounds.profile((0.0, 7000.0))
     assert (query, point) == ((0, 5000), (0, 7000))
     noise = 4 * U32 * 12000**2
-    assert bounds.span_between(10.0, query, point) == close(
+    assert bounds.interval_between(10.0, query, point) == close(
         ((100 - noise) ** 0.5, (100 + noise) ** 0.5)
     )
-    assert bounds.span_between(1.0, query, point) == close(
+    assert bounds.interval_between(1.0, query, point) == close(
         (-((noise - 1) ** 0.5), (1 + noise) ** 0.5)
     )
-    assert bounds.span_between(0.0, query, point) == close((-(noise**0.5), noise**0.5))
+    assert bounds.interval_between(0.0, query, point) == close((-(noise**0.5), noise**0.5))
 
 
 def test_the_expansion_is_for_p_2_and_for_floats():
     point = (1000.0, 1000.0)
     assert tolerance("float32", 1, 2, "expansion").profile(point) == ORIGIN
     exact = tolerance("exact", 2, 2, "expansion")
-    assert exact.span(1.5, point, (0.0, 0.0)) == (1.5, 1.5)
+    assert exact.interval(1.5, point, (0.0, 0.0)) == (1.5, 1.5)
 
 
 def test_the_direct_formula_gives_zero_for_a_copy_and_nothing_negative():
-    assert tolerance("float16", 2, 3).span_between(0.0, ORIGIN, ORIGIN) == (0, 0)
-    assert tolerance("float16", 2, 3).span_between(1e-9, ORIGIN, ORIGIN)[0] == 0
+    assert tolerance("float16", 2, 3).interval_between(0.0, ORIGIN, ORIGIN) == (0, 0)
+    assert tolerance("float16", 2, 3).interval_between(1e-9, ORIGIN, ORIGIN)[0] == 0
 
 
 @pytest.mark.parametrize(("p", "shift"), [(1, 7), (2, 5), (math.inf, 4), (0.5, 7 + 2 * 12**0.5)])
@@ -281,11 +281,13 @@ def test_a_shift_is_how_far_rounding_moves_the_point(p, shift):
 
 def test_shifts_add_up_by_the_triangle_inequality():
     one, four = Profile(1.0, 0.0), Profile(4.0, 0.0)
-    assert tolerance("float64", 1, 2).span_between(100.0, one, four) == close((95, 105), 1e-9)
-    assert tolerance("float64", 1, 2).span_between(100.0, ORIGIN, four) == close((96, 104), 1e-9)
-    assert tolerance("float64", 2, 2).span_between(3.0, one, four) == close((0, 8), 1e-9)
-    assert tolerance("float64", 0.5, 2).span_between(100.0, one, four) == close((49, 169), 1e-8)
-    assert tolerance("float64", 0.5, 2).span_between(4.0, four, ORIGIN) == close((0, 16), 1e-8)
+    assert tolerance("float64", 1, 2).interval_between(100.0, one, four) == close((95, 105), 1e-9)
+    assert tolerance("float64", 1, 2).interval_between(100.0, ORIGIN, four) == close(
+        (96, 104), 1e-9
+    )
+    assert tolerance("float64", 2, 2).interval_between(3.0, one, four) == close((0, 8), 1e-9)
+    assert tolerance("float64", 0.5, 2).interval_between(100.0, one, four) == close((49, 169), 1e-8)
+    assert tolerance("float64", 0.5, 2).interval_between(4.0, four, ORIGIN) == close((0, 16), 1e-8)
 
 
 def test_input_may_be_rounded_twice():

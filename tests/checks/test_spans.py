@@ -31,7 +31,7 @@ def widened(low, high, by, p):
 
 
 def documented(dtype, p, d, distance, shift, norms):
-    """The span, where `norms` is 0 for the direct formula."""
+    """The interval, where `norms` is 0 for the direct formula."""
     bits, least, _ = TYPES[dtype]
     u, t = Decimal(2) ** -bits, Decimal(2) ** least
     eta, m = u / (1 - 2 * u), 1 if nearest(p, dtype) == p else 3
@@ -62,7 +62,7 @@ def documented(dtype, p, d, distance, shift, norms):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("p", [0.125, 0.5, 0.99, 1, 1.1, 1.5, 2, 3, 200])
-def test_a_span_is_the_documented_one(dtype, p):
+def test_a_interval_is_the_documented_one(dtype, p):
     source = random.Random(f"{dtype} {p}")
     tiny = max(2.0 ** (TYPES[dtype][1] / max(p, 1)), 1e-300)
     for _ in range(16):
@@ -70,7 +70,7 @@ def test_a_span_is_the_documented_one(dtype, p):
         shift = source.choice([0, 0, 0.01, 2]) * distance
         norms = source.choice([0, 1, 3]) * 2 ** (TYPES[dtype][0] / 2) * distance * (p == 2)
         bounds = tolerance(dtype, p, d, "expansion" if norms else "direct")
-        found = bounds.span_between(
+        found = bounds.interval_between(
             distance, Profile(shift, norms / 4), Profile(0.0, norms * 3 / 4)
         )
         with localcontext(prec=30):
@@ -81,23 +81,23 @@ def test_a_span_is_the_documented_one(dtype, p):
 @pytest.mark.parametrize("p", [0.125, 0.25, 0.5])
 def test_a_root_is_padded_by_the_documented_amount(p):
     # This shift is too small to count, and the stretch is a whole number of units at 1.
-    low, _ = tolerance("float64", p, 1).span_between(1.0, Profile(1e-300, 0.0), ORIGIN)
+    low, _ = tolerance("float64", p, 1).interval_between(1.0, Profile(1e-300, 0.0), ORIGIN)
     assert (1 - low) * 2**53 == (6 + 2 / p) + (5 + 2 / p) + 1
 
 
 def test_a_root_is_padded_outwards():
     bounds, units = tolerance("float64", 2, 2, "expansion"), 2**-53
-    _, high = bounds.span_between(1.0, Profile(0.0, 2**-6), ORIGIN)  # too little noise to count
+    _, high = bounds.interval_between(1.0, Profile(0.0, 2**-6), ORIGIN)  # too little noise to count
     assert high == 1 + (8 + 6) * units  # 1 + 7 units is no float
     cancellation = math.sqrt(4 * 2**-53 / (1 - 2**-52)) * (1 + 2**-30)
-    low, high = bounds.span_between(0.0, Profile(0.0, 1 / cancellation), ORIGIN)
+    low, high = bounds.interval_between(0.0, Profile(0.0, 1 / cancellation), ORIGIN)
     assert low == -high == pytest.approx(-1, abs=20 * units)
 
 
 def test_a_shift_and_the_reported_distance_are_rounded_outwards():
     bounds, ulp = tolerance("float64", math.inf, 1), 2**-52
-    assert bounds.span_between(1.875, ORIGIN, ORIGIN) == (1.875 - 2 * ulp, 1.875 + 2 * ulp)
-    shifted = bounds.span_between(1.875, Profile(1e-300, 0.0), ORIGIN)
+    assert bounds.interval_between(1.875, ORIGIN, ORIGIN) == (1.875 - 2 * ulp, 1.875 + 2 * ulp)
+    shifted = bounds.interval_between(1.875, Profile(1e-300, 0.0), ORIGIN)
     assert shifted == (1.875 - 3 * ulp, 1.875 + 3 * ulp)
 
 
@@ -109,7 +109,7 @@ def test_a_norm_includes_the_shift_and_stays_finite():
 
 def test_an_infinite_shift_of_an_infinite_distance_is_not_nan():
     bounds = tolerance("float32", 0.1, 99)
-    assert bounds.span_between(math.inf, ORIGIN, bounds.profile((1e308,) * 99)) == (0, math.inf)
+    assert bounds.interval_between(math.inf, ORIGIN, bounds.profile((1e308,) * 99)) == (0, math.inf)
 
 
 def test_nothing_below_the_tiniest_number_is_exact():
@@ -130,31 +130,33 @@ def test_nothing_below_the_tiniest_number_is_exact():
         ("expansion", 2, (257.0,), 100.0),
     ],
 )
-def test_the_quick_test_covers_much_of_the_narrowest_span_and_no_more(formula, p, query, distance):
+def test_the_quick_test_covers_much_of_the_narrowest_interval_and_no_more(
+    formula, p, query, distance
+):
     bounds = tolerance("bfloat16", p, 1, formula)
     profile = bounds.profile(query)
-    low, high = bounds.span_between(distance, profile, Profile(0.0, abs(query[0] - distance)))
+    low, high = bounds.interval_between(distance, profile, Profile(0.0, abs(query[0] - distance)))
     for edge in max(low, 0.0), high:
         for part, expected in (0.7 if p >= 1 else 0.2, True), (1.001, False):
             value = distance + part * (edge - distance)
-            assert bounds.surely_spans(value, distance, query) is expected
-    assert bounds.surely_spans(0.0, distance, query) is (low <= 0)
+            assert bounds.surely_allows(value, distance, query) is expected
+    assert bounds.surely_allows(0.0, distance, query) is (low <= 0)
 
 
 def test_the_quick_test_never_allows_infinity():
     bounds = tolerance("bfloat16", 2, 999, "expansion")
-    assert not bounds.surely_spans(math.inf, 1.0, (LARGEST,) * 999)
+    assert not bounds.surely_allows(math.inf, 1.0, (LARGEST,) * 999)
 
 
 def test_the_quick_test_allows_no_more_noise_than_the_least_norm_gives():
     bounds = tolerance("bfloat16", 2, 80, "expansion")
     query = (257.0,) * 80
-    for distance in range(1700, 1900):  # about where the span stops holding 0
-        low, _ = bounds.span_between(
+    for distance in range(1700, 1900):  # about where the interval stops holding 0
+        low, _ = bounds.interval_between(
             distance, bounds.profile(query), Profile(0.0, 257 * 80**0.5 - distance)
         )
-        assert low <= 0 or not bounds.surely_spans(0.0, distance, query)
-    assert not tolerance("bfloat16", 2, 999, "expansion").surely_spans(0.5, 0.001, (0.0,) * 999)
+        assert low <= 0 or not bounds.surely_allows(0.0, distance, query)
+    assert not tolerance("bfloat16", 2, 999, "expansion").surely_allows(0.5, 0.001, (0.0,) * 999)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +174,7 @@ def test_no_point_beyond_the_search_radius_can_be_computed_so_near(
     for x in coordinates:
         query = (float(x),) * dimension
         distance = refknn.distance(query, point, p)
-        low, _ = bounds.span_between(distance, bounds.profile(query), bounds.profile(point))
+        low, _ = bounds.interval_between(distance, bounds.profile(query), bounds.profile(point))
         assert bounds.search_radius(max(low, 0.0), query) >= distance
 
 
@@ -192,8 +194,8 @@ def test_a_square_is_allowed_two_more_roundings(units, verdict, way):
 
 
 @pytest.mark.parametrize(("ulps", "verdict"), [(2, "pass"), (3, "fail")])
-def test_spans_that_touch_overlap(ulps, verdict):
-    near, far = 1.25, 1.25 + ulps * 2**-52  # each span reaches one float either way
+def test_intervals_that_touch_overlap(ulps, verdict):
+    near, far = 1.25, 1.25 + ulps * 2**-52  # each interval reaches one float either way
     assert check_radius([[near]], [[0]], far, [[]], p=math.inf).verdict == verdict
     assert check_radius([[far]], [[0]], near, [[0]], p=math.inf).verdict == verdict
     assert check_neighbors([[near], [far]], [[0]], 1, [[1]], p=math.inf).verdict == verdict

@@ -60,11 +60,11 @@ def test_the_distances_that_a_score_may_mean():
     assert Form(power=2).meant_by(0.0, 0.0, FLOAT32) == (-math.sqrt(T), math.sqrt(T))
 
 
-def test_the_scores_that_may_be_reported_for_a_span():
-    assert Form(0, -1).reported_span(2.0, 3.0, FLOAT32) == (-3, -2)
+def test_the_scores_that_may_be_reported_for_a_interval():
+    assert Form(0, -1).reported_interval(2.0, 3.0, FLOAT32) == (-3, -2)
     squared = Form(power=2)
-    assert squared.reported_span(2.0, 3.0, FLOAT32) == (4 * (1 - 4 * U), 9 * (1 + 4 * U))
-    assert squared.reported_span(0.0, INF, FLOAT32) == (-2 * T, INF)
+    assert squared.reported_interval(2.0, 3.0, FLOAT32) == (4 * (1 - 4 * U), 9 * (1 + 4 * U))
+    assert squared.reported_interval(0.0, INF, FLOAT32) == (-2 * T, INF)
 
 
 def test_a_type_rounds_half_to_even_and_to_no_less_than_its_tiniest_step():
@@ -92,13 +92,13 @@ def test_the_storage_may_round_a_coordinate_up_past_the_float_range(metric):
 
 def test_a_point_with_no_distance_may_rank_from_the_least_convention_to_last():
     zero = (0.0, 0.0)
-    assert tolerance("cosine", 2).span(1.0, zero, (1.0, 0.0)) == (1, INF)
-    assert tolerance("cosine", 2).span(1.0, (1.0, 0.0), zero) == (1, INF)
+    assert tolerance("cosine", 2).interval(1.0, zero, (1.0, 0.0)) == (1, INF)
+    assert tolerance("cosine", 2).interval(1.0, (1.0, 0.0), zero) == (1, INF)
     similarity = tolerance("jaccard", 2, score="similarity")
-    assert similarity.span(0.0, zero, zero) == (-3 * ETA, INF)
+    assert similarity.interval(0.0, zero, zero) == (-3 * ETA, INF)
 
 
-def test_a_score_widens_a_span_by_its_larger_end_but_not_to_nan():
+def test_a_score_widens_a_interval_by_its_larger_end_but_not_to_nan():
     bounds = tolerance("hamming", 4, score="1-fraction")
     error = 3 * ETA * (2 + 4)
     assert bounds.around(2.0) == (2 - error, 2 + error)
@@ -108,11 +108,13 @@ def test_a_score_widens_a_span_by_its_larger_end_but_not_to_nan():
 
 
 def test_a_radius_may_underflow_or_be_rounded():
-    assert tolerance("dot", 9).radius_span(0.0, 0.0) == (-T, T)
-    assert tolerance("dot", 9, "exact").radius_span(0.0, 0.0) == (0, 0)
-    assert tolerance(2, 9, "exact").radius_span(0.1, 0.1) == (0.1, 0.1)
+    assert tolerance("dot", 9).radius_interval(0.0, 0.0) == (-T, T)
+    assert tolerance("dot", 9, "exact").radius_interval(0.0, 0.0) == (0, 0)
+    assert tolerance(2, 9, "exact").radius_interval(0.1, 0.1) == (0.1, 0.1)
     bounds = tolerance(2, 9, formula="expansion", storage="float16")
-    assert bounds.radius_span(ROUNDED, ROUNDED) == tolerance(2, 1).span(ROUNDED, (0.0,), (ROUNDED,))
+    assert bounds.radius_interval(ROUNDED, ROUNDED) == tolerance(2, 1).interval(
+        ROUNDED, (0.0,), (ROUNDED,)
+    )
 
 
 @pytest.mark.parametrize(
@@ -121,18 +123,18 @@ def test_a_radius_may_underflow_or_be_rounded():
 def test_the_quick_test_allows_the_least_error_of_any_point(metric, value, error):
     bounds, query = tolerance(metric, 4), (1.0,) * 4
     for part, expected in (-1.001, False), (-0.999, True), (0.999, True), (1.001, False):
-        assert bounds.surely_spans(value + part * error, value, query) is expected
-    assert not bounds.surely_spans(value, INF, query)
-    assert not tolerance(metric, 4, "exact").surely_spans(value, value, query)
+        assert bounds.surely_allows(value + part * error, value, query) is expected
+    assert not bounds.surely_allows(value, INF, query)
+    assert not tolerance(metric, 4, "exact").surely_allows(value, value, query)
 
 
 def test_the_quick_test_allows_no_finite_value_for_an_infinite_lp_distance():
-    assert not tolerance(2, 1).surely_spans(1.0, INF, (0.0,))
+    assert not tolerance(2, 1).surely_allows(1.0, INF, (0.0,))
 
 
 def test_the_quick_test_allows_a_count_no_error():
     bounds = tolerance("hamming", 2)
-    assert [bounds.surely_spans(value, 1.0, (1, 1)) for value in (1.0, 1 + U)] == [True, False]
+    assert [bounds.surely_allows(value, 1.0, (1, 1)) for value in (1.0, 1 + U)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -153,22 +155,22 @@ def test_the_greatest_risk(metric, points, risk):
     assert tolerance(metric, 2).greatest_risk(points) == risk
 
 
-def test_the_lowest_lp_span_is_that_of_the_longest_point_rounded_the_most():
+def test_the_lowest_lp_interval_is_that_of_the_longest_point_rounded_the_most():
     # A point at 3 from this query has a norm of at most 8, and moves by 8 * 2**-10 + 3 * 2**-23.
     bounds, query = tolerance(2, 9, formula="expansion", storage="float16"), (5.0,) + (0.0,) * 8
     shift = 2**-7 + 3 * 2**-23
-    low, _ = bounds.span_between(3.0, bounds.profile(query), Profile(shift, 8 + shift))
+    low, _ = bounds.interval_between(3.0, bounds.profile(query), Profile(shift, 8 + shift))
     assert bounds._lowest(3.0, query, INF) == pytest.approx(low, rel=1e-14)
 
 
-def test_the_lowest_cosine_span_is_that_of_the_shortest_point_rounded_the_most():
+def test_the_lowest_cosine_interval_is_that_of_the_shortest_point_rounded_the_most():
     bounds, query = tolerance("cosine", 4, storage="float16"), (3.0, 4.0, 0.0, 0.0)
     for risk, norm in (2**10, 2**-10), (0.0, LARGEST):
-        low, _ = bounds._span_between(1.0, (5.0, 0.0), (norm, norm * 2**-10 + 2**-22))
+        low, _ = bounds._interval_between(1.0, (5.0, 0.0), (norm, norm * 2**-10 + 2**-22))
         assert bounds._lowest(1.0, query, risk) == low
 
 
-def test_the_lowest_dot_span_is_that_of_the_longest_point_rounded_the_most():
+def test_the_lowest_dot_interval_is_that_of_the_longest_point_rounded_the_most():
     bounds, query = tolerance("dot", 4, storage="float16"), (2049.0, 0.0, 0.0, 0.0)
     moved, growth = 8 * 2**-10 + 2**-22, math.expm1(7 * ETA)
     error = growth * 2049 * 8 + (1 + growth) * (2049 * moved + TWICE * (8 + moved))
@@ -176,16 +178,18 @@ def test_the_lowest_dot_span_is_that_of_the_longest_point_rounded_the_most():
     assert bounds._lowest(3.0, (0.0,) * 4, INF) == -INF
 
 
-def test_the_lowest_span_of_a_count_loses_each_coordinate_that_is_rounded():
+def test_the_lowest_interval_of_a_count_loses_each_coordinate_that_is_rounded():
     bounds, query = tolerance("hamming", 9), (0.1,) + (1.0,) * 8
     assert [bounds._lowest(7.0, query, risk) for risk in (2, INF)] == [4 * (1 - 3 * ETA), 0]
     bounds = tolerance("jaccard", 1)
     assert bounds._lowest(0.5, (1.0,), 0) == 0.5 - 4 * ETA
     assert bounds._lowest(0.5, (1.0,), 1) == bounds._lowest(0.5, (T / 2,), 0) == -1
-    assert bounds.span(0.0, (T / 2,), (1.0,)) == bounds.span(0.0, (1.0,), (T / 2,)) == (-1, 2)
+    assert (
+        bounds.interval(0.0, (T / 2,), (1.0,)) == bounds.interval(0.0, (1.0,), (T / 2,)) == (-1, 2)
+    )
 
 
-def test_the_search_radius_doubles_its_margin_until_a_span_clears_it():
+def test_the_search_radius_doubles_its_margin_until_a_interval_clears_it():
     assert tolerance("jaccard", 1).search_radius(0.75, (1.0,), 0) == 0.75 + 6 * ETA
     assert tolerance("jaccard", 1).search_radius(0.5, (1.0,), 0) == 0.5 + 8 * ETA  # 4 only touch
     assert tolerance("jaccard", 1).search_radius(0.0, (1.0,), 0) == 8 * U
@@ -253,24 +257,28 @@ def test_advice_on_overflow_is_for_a_distance_that_fits_when_its_power_does_not(
         assert tolerance(metric, 1, "float16").overflow(65504.0, "float16") is None
 
 
-def test_a_dot_span_stays_bounded_past_the_float_range():
+def test_a_dot_interval_stays_bounded_past_the_float_range():
     bounds, error = tolerance("dot", 2, "float64"), 5 * 2**-53 * LARGEST
     for x in (1e300, 0.0), (1.3e154, 1.3e154):  # a product overflows, or only the sum does
-        assert bounds.span(INF, x, x) == (LARGEST - error, INF)
-        assert bounds.span(-INF, x, x) == (-INF, error - LARGEST)
+        assert bounds.interval(INF, x, x) == (LARGEST - error, INF)
+        assert bounds.interval(-INF, x, x) == (-INF, error - LARGEST)
 
 
-def test_a_dot_span_allows_for_rounding_in_either_point():
+def test_a_dot_interval_allows_for_rounding_in_either_point():
     bounds, error = tolerance("dot", 1), 4 * ETA * ROUNDED + TWICE
     for x, y in ((ROUNDED,), (1.0,)), ((1.0,), (ROUNDED,)):
-        assert bounds.span(-ROUNDED, x, y)[1] + ROUNDED == pytest.approx(error)
+        assert bounds.interval(-ROUNDED, x, y)[1] + ROUNDED == pytest.approx(error)
 
 
 def test_a_count_loses_only_coordinates_that_differ_and_may_become_equal():
     bounds = tolerance("hamming", 1)
-    assert bounds.span(1.0, (0.0,), (5e-324,))[0] == bounds.span(1.0, (5e-324,), (0.0,))[0] == 0
-    assert bounds.span(0.0, (0.1,), (0.1,)) == (0, 0)
-    _, high = tolerance("hamming", 256, "bfloat16").span(256.0, (0.0,) * 256, (1.0,) * 256)
+    assert (
+        bounds.interval(1.0, (0.0,), (5e-324,))[0]
+        == bounds.interval(1.0, (5e-324,), (0.0,))[0]
+        == 0
+    )
+    assert bounds.interval(0.0, (0.1,), (0.1,)) == (0, 0)
+    _, high = tolerance("hamming", 256, "bfloat16").interval(256.0, (0.0,) * 256, (1.0,) * 256)
     assert high == close(256 * math.exp(3 / 254))  # the longest count that cannot stall
 
 
@@ -286,23 +294,25 @@ def test_unit_vectors_underflow_and_are_rounded_to_a_storage_that_is_narrower_in
     dtype, storage, logarithm
 ):
     x = (2.0**15, 0.0, 0.0, 0.0)
-    _, high = tolerance("cosine", 4, dtype, storage=storage).span(0.0, x, x)
+    _, high = tolerance("cosine", 4, dtype, storage=storage).interval(0.0, x, x)
     assert high == close(2 * math.exp(2 * logarithm) * math.expm1(logarithm))
 
 
 def test_rounded_input_changes_a_chord_by_its_angle_and_shortens_a_vector():
     bounds, held = tolerance("cosine", 1, "float64"), (1.0, 0.0)
     turned = 1.0, math.sin(0.25)
-    assert bounds._span_between(0.125, turned, held) == close((0.25**2 / 2, 0.75**2 / 2))
-    assert bounds._span_between(0.0, turned, held)[0] == pytest.approx(0)
+    assert bounds._interval_between(0.125, turned, held) == close((0.25**2 / 2, 0.75**2 / 2))
+    assert bounds._interval_between(0.0, turned, held)[0] == pytest.approx(0)
     bounds, long = tolerance("cosine", 1, "float16"), (2.0**60, 0.0)
-    assert bounds._span_between(1.0, (2**-11, 0.0), long)[1] < INF  # It loses just a quarter.
-    assert bounds._span_between(1.0, (2**-11, 2**-30), long) == (-INF, INF)
-    assert bounds.span(0.0, (5e-324,), (1.0,)) == (-INF, INF)
+    assert bounds._interval_between(1.0, (2**-11, 0.0), long)[1] < INF  # It loses just a quarter.
+    assert bounds._interval_between(1.0, (2**-11, 2**-30), long) == (-INF, INF)
+    assert bounds.interval(0.0, (5e-324,), (1.0,)) == (-INF, INF)
 
 
 def test_noise_is_left_out_only_below_the_documented_fraction_of_the_power():
     bounds, origin = tolerance(2, 2, "float64", formula="expansion"), Profile(0.0, 0.0)
     norm = 2**-32 / math.sqrt(4 * 2**-53)  # Its noise is 2**-64 of the squared distance.
-    spans = [bounds.span_between(1.0, origin, Profile(0.0, n * norm)) for n in (0, 0.99, 1.01)]
-    assert spans[0] == spans[1] != spans[2]
+    intervals = [
+        bounds.interval_between(1.0, origin, Profile(0.0, n * norm)) for n in (0, 0.99, 1.01)
+    ]
+    assert intervals[0] == intervals[1] != intervals[2]

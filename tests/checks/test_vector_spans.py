@@ -1,4 +1,4 @@
-"""The spans of cosine, dot, Hamming and Jaccard, against the formulas of docs/rounding.md."""
+"""The intervals of cosine, dot, Hamming and Jaccard, against the formulas of docs/rounding.md."""
 
 import math
 
@@ -17,9 +17,9 @@ def tolerance(metric, dimension, dtype="float32", **claims):
 
 
 def errors(metric, x, y, **claims):
-    """How far the span reaches below and above the distance."""
+    """How far the interval reaches below and above the distance."""
     distance = refknn.distance(x, y, metric)
-    low, high = tolerance(metric, len(x), **claims).span(distance, tuple(x), tuple(y))
+    low, high = tolerance(metric, len(x), **claims).interval(distance, tuple(x), tuple(y))
     return distance - low, high - distance
 
 
@@ -93,9 +93,9 @@ def test_a_score_is_rounded_too(score, zero):
     [("cosine", 0.25, 1), ("jaccard", 0.25, 1), ("dot", -8.0, 8), ("hamming", 8.0, 8)],
 )
 def test_a_radius(metric, radius, scale):
-    low, high = tolerance(metric, 9).radius_span(radius, radius)
+    low, high = tolerance(metric, 9).radius_interval(radius, radius)
     assert (radius - low, high - radius) == both(3 * ETA * scale)
-    assert tolerance(metric, 9, "exact").radius_span(radius, radius) == (radius, radius)
+    assert tolerance(metric, 9, "exact").radius_interval(radius, radius) == (radius, radius)
 
 
 @pytest.mark.parametrize("metric", ["cosine", "dot", "hamming", "jaccard"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from refknn.testing.claims import Claim
 from refknn.testing.programs import Program
-from refknn.testing.tasks.case import Breakdown
+from refknn.testing.reports import Wrong
 from refknn.testing.tasks.registry import TASKS
 
 FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1 --round 1"
@@ -59,7 +59,7 @@ def test_replies(reply, task, answer):
     "reply", ["", "1\n", "1\n2\n3\n", "1\n1 2\n", "1\n2:0\n", "1\n1_0\n", "1\n2.5\n", "1\n2:\n"]
 )
 def test_garbage_is_refused(reply):
-    with pytest.raises(Breakdown):
+    with pytest.raises(Wrong):
         read(reply, "labels")
 
 
@@ -72,7 +72,7 @@ def test_nine_digits_stand_for_a_float32(value):
 def test_any_reply_is_an_answer_or_a_breakdown(reply, task):
     try:
         answer = read(reply, task, 1, "float16")
-    except Breakdown as breakdown:
+    except Wrong as breakdown:
         assert breakdown.finding.kind in ("shape", "garbage")
     else:
         assert len(answer[0]) == 1
@@ -153,7 +153,7 @@ def test_no_process_is_left(tmp_path, ending, kind):
     script = f'sleep 60 & echo $$ $! > "$0"; {ending}'
     timeout = 1 if kind == "hang" else 60
     with Program(["sh", "-c", script, str(tmp_path / "pids")], timeout=timeout) as program:
-        with pytest.raises(Breakdown) as caught:
+        with pytest.raises(Wrong) as caught:
             program(*QUESTION)
         assert caught.value.finding.kind == kind
         assert list(map(is_running, (tmp_path / "pids").read_text().split())) == [False, False]

@@ -4,8 +4,9 @@ import os
 from functools import cache, lru_cache
 
 from refknn import testing
-from refknn.testing.run.cases import planned, size_of
-from refknn.testing.run.trials import outcome
+from refknn.testing.run.options import planned, size_of
+from refknn.testing.run.trials import tried
+from refknn.testing.subjects import InProcess, Subject
 
 IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 
@@ -20,15 +21,20 @@ def suite(**options):
 def drafts(**options):
     """The task, the plan, and what the cases would be made from."""
     task, plan = planned(options)
-    return task, plan, plan.drafts(task.more_queries)
+    return task, plan, task.drafts(plan)
 
 
 @lru_cache(maxsize=32)
 def cases_of(recipe, **options):
     """The cases of the recipes whose names start so, without the cost of making the rest."""
     task, plan, every = drafts(**options)
-    inputs = (plan.input(draft) for draft in every if draft.name.startswith(recipe))
-    return sorted((task.made(given, plan) for given in inputs), key=size_of)
+    return sorted((task.made(d, plan) for d in every if d.name.startswith(recipe)), key=size_of)
+
+
+def outcome(function, case):
+    """The report on the function's answer, with no diagnosis; or None if it skips the case."""
+    trial = tried(function if isinstance(function, Subject) else InProcess(function), case)
+    return trial and trial.report
 
 
 def first_failing(function, recipe, **options):

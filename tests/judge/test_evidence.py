@@ -10,12 +10,11 @@ import pytest
 from examples import catch_a_cosine_bug
 from refknn import testing
 from refknn.inputs.errors import Option
-from refknn.testing.run.runner import run_cases
-from refknn.testing.run.trials import outcome
+from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects import angles, blocked
 from tests.judge.subjects.chunks import knn
-from tests.judge.suites import cases_of, drafts, suite
+from tests.judge.suites import cases_of, drafts, outcome, suite
 
 SMALL = {"p": 2, "max_points": 9, "max_queries": 2, "max_dimension": 5}
 

@@ -4,10 +4,9 @@ import statistics
 
 import pytest
 
-from refknn.testing.run.runner import run_cases
-from refknn.testing.run.trials import outcome
+from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import CORRECT, MUTANTS, kinds, large
-from tests.judge.suites import IS_LONG, drafts, first_failing
+from tests.judge.suites import IS_LONG, drafts, first_failing, outcome
 
 COSTLY = large.MUTANTS + kinds.MUTANTS
 QUICK = [m for m in MUTANTS if m not in COSTLY and not m.recipe.startswith("crossed")][::5]
@@ -48,6 +47,6 @@ def test_a_correct_variant_passes(variant, most_work):
     cheap = [draft for draft in every if draft.shape.work < most_work]
     step = 1 if IS_LONG else 1 + len(cheap) // (6 + most_work // 2000)
     chosen = cheap[CORRECT.index(variant) % step :: step]  # each variant takes different cases
-    cases = [task.made(plan.input(draft), plan) for draft in chosen]
+    cases = [task.made(draft, plan) for draft in chosen]
     report = run_cases(variant.function(), cases, variant.stated())
     assert report.passed and not report.failures, report

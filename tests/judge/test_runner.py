@@ -11,15 +11,14 @@ import pytest
 
 from examples.catch_a_bug import buggy_knn
 from refknn import testing
+from refknn.testing.reports import Wrong
 from refknn.testing.run import failures, runner, trials
-from refknn.testing.run.runner import run_cases
-from refknn.testing.run.trials import outcome
-from refknn.testing.tasks.case import Breakdown
+from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
 from tests.judge.subjects.classifier import predict
 from tests.judge.subjects.kdtree import knn
-from tests.judge.suites import cases_of, suite
+from tests.judge.suites import cases_of, outcome, suite
 
 SMALL = {"p": 2, "max_points": 5, "max_queries": 2, "max_dimension": 2}
 
@@ -110,7 +109,7 @@ def test_an_exception_is_a_failure_that_shows_the_users_line():
 
 
 @pytest.mark.parametrize(
-    ("error", "kind"), [(SystemExit(3), "SystemExit"), (Breakdown("hang", "too slow"), "hang")]
+    ("error", "kind"), [(SystemExit(3), "SystemExit"), (Wrong("hang", "too slow"), "hang")]
 )
 def test_other_ways_to_give_no_answer(error, kind):
     def function(*_):
@@ -162,7 +161,7 @@ def test_each_distinct_failure_is_shrunk():
 
 def test_only_the_first_few_failures_are_printed_in_full():
     def many(points, *_):
-        raise Breakdown(f"kind {len(points)}", "no answer")
+        raise Wrong(f"kind {len(points)}", "no answer")
 
     report = run(many)
     assert len(report.failures) == 5

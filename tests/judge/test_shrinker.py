@@ -4,7 +4,7 @@ from itertools import chain
 
 from refknn.testing.claims import Claim
 from refknn.testing.run import shrinker
-from refknn.testing.run.cases import planned
+from refknn.testing.run.options import planned
 from refknn.testing.tasks.neighbors import Neighbors
 from refknn.testing.tasks.pasted import literal
 from tests.judge.suites import cases_of

@@ -1,7 +1,6 @@
 """Cases drawn from the user's own vectors."""
 
 import math
-from dataclasses import replace
 from itertools import chain
 
 import pytest
@@ -9,14 +8,13 @@ import pytest
 from refknn.files import BinaryFile, open_vectors, write_vectors
 from refknn.testing.generators import user_data
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.user_data import as_data
-from refknn.testing.run.cases import planned
+from refknn.testing.run.options import planned
 
 ROWS = [(float(i), i % 7 / 4, -i / 8) for i in range(400)]
 
 
 def plan_for(data, **options):
-    return replace(planned({"p": 2, **options})[1], data=as_data(data))
+    return planned({"p": 2, "data": data, **options})[1]
 
 
 def inputs(plan):

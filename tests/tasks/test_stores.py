@@ -8,7 +8,7 @@ import pytest
 
 from refknn import knn, testing
 from refknn.testing.programs import Program
-from refknn.testing.run.runner import run_cases
+from refknn.testing.run.conformance import run_cases
 from tests.tasks import store_program
 from tests.tasks.store_mutants import FLAT
 from tests.tasks.subjects.flat import Store

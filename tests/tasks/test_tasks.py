@@ -8,8 +8,8 @@ import pytest
 
 from refknn import testing
 from refknn.testing import stored
-from refknn.testing.run.runner import run_cases
-from refknn.testing.run.trials import outcome
+from refknn.testing.run.conformance import run_cases
+from tests.judge.suites import outcome
 from tests.tasks import chain_mutants, store_mutants
 
 MUTANTS = store_mutants.MUTANTS + chain_mutants.MUTANTS

@@ -1,4 +1,4 @@
-"""Judging chains. A link is legal unless an unvisited point is surely nearer to the link before.
+"""Judging chains. A link is legal unless an unvisited point is certainly nearer to the one before.
 
 Each link is judged from the answer's own previous link, so another choice at one tie does not make
 the rest of the chain wrong.
@@ -7,26 +7,20 @@ the rest of the chain wrong.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from refknn.inputs.points import Points
+from refknn.inputs.points import Points, as_count
 from refknn.metrics import as_metric
-from refknn.search.batches import Batch
-from refknn.testing.checks import diagnoses
-from refknn.testing.checks.diagnoses import Change, Convention
-from refknn.testing.checks.judge import (
-    Judge,
-    Measure,
-    check_claim,
-    true_distances,
-    true_nearest,
-    true_ranks,
-)
-from refknn.testing.checks.rows import Row, Wrong, as_rows, legal_indices
+from refknn.testing.checks.check import Change, SearchCheck
+from refknn.testing.checks.diagnoses import diagnosed
+from refknn.testing.checks.judge import Judge, Measure
+from refknn.testing.checks.order import tie_order
+from refknn.testing.checks.rows import Row, as_lists, legal_indices
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
-from refknn.testing.reports import Finding, Report, counted
+from refknn.testing.reports import Finding, Report, Wrong, counted
 
 # Given the links so far, the one from which the next is measured, or None for the query.
 Origin = Callable[[Sequence[int]], int | None]
@@ -41,14 +35,23 @@ def always_the_query(links: Sequence[int]) -> None:
     """The origin that makes a chain the k nearest points."""
 
 
-WRONG_ORIGINS: dict[str, Origin] = {
-    "if every link is measured from the query": always_the_query,
-    "if later links are measured from the first link": lambda links: previous_link(links[:1]),
-}
+def first_link(links: Sequence[int]) -> int | None:
+    """The origin of a chain that moves only once."""
+    return previous_link(links[:1])
+
+
+WRONG_ORIGINS = [
+    Change(
+        "if every link is measured from the query", undo=partial(replace, origin=always_the_query)
+    ),
+    Change(
+        "if later links are measured from the first link", undo=partial(replace, origin=first_link)
+    ),
+]
 
 
 def may_be_next(unvisited: Sequence[Measure]) -> list[int]:
-    """The points than which no other is surely nearer."""
+    """The points than which no other is certainly nearer."""
     limit = min(map(Measure.latest, unvisited))
     return [measure.index for measure in unvisited if measure.earliest() <= limit]
 
@@ -77,83 +80,74 @@ def check_chains(
     >>> check_chains(points, [[0]], 3, [[0, 1, 2]]).diagnosis
     'passes if every link is measured from the query'
     """
-    claim = Claim(dtype, formula, index_base=index_base, canonical=canonical, storage=storage)
-    batch = Batch(points, queries, as_metric(p, metric))
-    check_claim(batch, claim)
-    k, numbers = batch.legal_k(k), range(len(batch.queries))
-    try:
-        rows = as_rows(len(numbers), chains, name="chains")
-    except Wrong as wrong:
-        return Report([wrong.finding], len(numbers), f"{batch.metric}, {claim}")
-    check = partial(_findings, batch, k, rows)
-
-    def conventions() -> Iterator[Convention]:
-        yield diagnoses.other_base(claim)
-        if canonical:
-            yield Change("canonical", False, "with ties in any order")
-        for words, origin in WRONG_ORIGINS.items():
-            yield Change("check", partial(check, origin=origin), words)
-        yield from diagnoses.other_metrics(
-            claim, batch, None, lambda other: partial(_findings, batch.with_metric(other), k, rows)
-        )
-
-    return diagnoses.report(check, claim, batch.metric, numbers, conventions)
+    claim = Claim.among(locals())
+    truth = Truth.of(points, queries, k, as_metric(p, metric))
+    as_count(k, truth.count - truth.batch.is_self)
+    return diagnosed(ChainsCheck.of(truth, claim, chains))
 
 
-def _findings(
-    batch: Batch,
-    k: int,
-    rows: list[Row],
-    claim: Claim,
-    numbers: Sequence[int],
-    origin: Origin = previous_link,
-) -> Iterator[Finding]:
-    def finding(wrong: Wrong, number: int) -> Finding:
-        returned: dict[str, Sequence[Any]] = {"links": list(rows[number].indices)}
-        return replace(wrong.finding, query=number, point=batch.queries[number], returned=returned)
+@dataclass(frozen=True)
+class ChainsCheck(SearchCheck):
+    """The answer has each query's links."""
 
-    chains: dict[int, list[int]] = {}
-    for number in numbers:
-        try:
-            if (length := len(rows[number].indices)) != k:
-                raise Wrong("shape", f"the chain has {counted(length, 'link')}, and k is {k}")
-            excluded = batch.excluded(number)
-            chains[number] = legal_indices(rows[number], batch.count, claim.index_base, excluded)
-        except Wrong as wrong:
-            yield finding(wrong, number)
+    origin: Origin = previous_link
 
-    # Every origin becomes a query. Fewer than `depth` points are visited, so one of its nearest
-    # is not. Only a link that is not that one needs a closer look.
-    origins, number_of = copy(batch), dict[Any, int]()
-    origin_of = {}
-    for number, links in chains.items():
-        for rank in range(k):
-            link = origin(links[:rank])
-            point = batch.queries[number] if link is None else batch.point(link)
-            origin_of[number, rank] = number_of.setdefault(point, len(number_of))
-    origins.queries, origins.is_self = Points(number_of), False
-    depth = k + batch.is_self
-    truth = true_nearest(origins, depth, range(len(number_of)))
-    doubts = {}
-    for (number, rank), start in origin_of.items():
-        visited = {batch.excluded(number), *chains[number][:rank]}
-        if chains[number][rank] != next(i for i, _ in truth[start] if i not in visited):
-            doubts[number, rank] = visited
+    @staticmethod
+    def read(count: int, /, *answer: Any) -> list[Any]:
+        return as_lists(count, answer[0], "chains")
 
-    judge = Judge(origins, claim)
-    contenders = judge.contenders({origin_of[doubt]: truth[origin_of[doubt]] for doubt in doubts})
-    found: dict[int, Finding] = {}
-    for (number, rank), visited in doubts.items():
-        if number not in found or not found[number].is_failure:
-            start, links = origin_of[number, rank], chains[number]
-            unvisited = [measure for measure in contenders[start] if measure.index not in visited]
+    def alternatives(self, suspect: int) -> list[Change]:
+        return [*self.conventions(), *WRONG_ORIGINS, *self.other_metrics(suspect)]
+
+    def findings(self, numbers: Sequence[int]) -> Iterator[Finding]:
+        chains: dict[int, list[int]] = {}
+        for number in numbers:
             try:
-                _check_link(judge, start, links[: rank + 1], unvisited)
-                if claim.canonical:
-                    _check_tie(judge, start, links[rank], rank, unvisited)
+                if (length := len(self.answer[number])) != (k := self.truth.ks[number]):
+                    raise Wrong("shape", f"the chain has {counted(length, 'link')}, and k is {k}")
+                chains[number] = legal_indices(self.judge, number, Row(self.answer[number]))
             except Wrong as wrong:
-                found[number] = finding(wrong, number)
-    yield from found.values()
+                yield self._finding(wrong, number)
+        if chains:
+            yield from self._wrong_links(chains)
+
+    def _wrong_links(self, chains: dict[int, list[int]]) -> Iterator[Finding]:
+        """Every origin becomes a query. Only a link that is not its nearest needs a closer look."""
+        batch, k = self.truth.batch, self.truth.ks[0]
+        number_of: dict[Any, int] = {}
+        origin_of = {}
+        for number, links in chains.items():
+            for rank in range(k):
+                link = self.origin(links[:rank])
+                point = batch.queries[number] if link is None else batch.point(link)
+                origin_of[number, rank] = number_of.setdefault(point, len(number_of))
+        origins = copy(batch)
+        origins.queries, origins.is_self = Points(number_of), False
+        # Fewer points than this are visited, so one of an origin's nearest is not.
+        truth = Truth(origins, batch.count, [k + batch.is_self] * len(number_of))
+        nearest, doubts = truth.nearest(range(len(number_of))), {}
+        for (number, rank), start in origin_of.items():
+            visited = {batch.excluded(number), *chains[number][:rank]}
+            if chains[number][rank] != next(i for i in nearest[start] if i not in visited):
+                doubts[number, rank] = visited
+
+        judge = Judge(truth, self.claim)
+        contenders = judge.contenders(list({origin_of[doubt]: None for doubt in doubts}))
+        found: dict[int, Finding] = {}
+        for (number, rank), visited in doubts.items():
+            if number not in found or not found[number].is_failure:
+                start, links = origin_of[number, rank], chains[number]
+                unvisited = [m for m in contenders[start] if m.index not in visited]
+                try:
+                    _check_link(judge, start, links[: rank + 1], unvisited)
+                except Wrong as wrong:
+                    found[number] = self._finding(wrong, number)
+        yield from found.values()
+
+    def _finding(self, wrong: Wrong, number: int) -> Finding:
+        returned: dict[str, Sequence[Any]] = {"links": list(self.answer[number])}
+        query = self.truth.batch.queries[number]
+        return replace(wrong.finding, query=number, point=query, returned=returned)
 
 
 def _check_link(judge: Judge, start: int, links: list[int], unvisited: list[Measure]) -> None:
@@ -161,25 +155,20 @@ def _check_link(judge: Judge, start: int, links: list[int], unvisited: list[Meas
     rank, link, best = len(links) - 1, links[-1], min(unvisited, key=Measure.latest)
     if link not in may_be_next(unvisited):
         kind, headline = "missed", "wrong link"
-    elif link not in may_be_next([judge.narrowed(start, measure) for measure in unvisited]):
-        kind, headline = "coarse", "over 1% too far, which rounding could explain"
+    elif link not in may_be_next(judge.narrowed(start, unvisited)):
+        kind, headline = "coarse", "materially too far, which rounding could explain"
     else:
+        if judge.claim.canonical:  # an endless interval means 0/0, which has no order
+            ranks = judge.truth.ranks(start, (m.index for m in unvisited if m.high < math.inf))
+            lowest = min((i for i in ranks if ranks[i] == ranks.get(link)), default=link)
+            if lowest != link:
+                raise tie_order(judge, lowest, link, rank)
         return
-    distance = true_distances(judge.batch, start, [link])[link]
     source = f"point {judge.name(links[-2])}" if rank else "the query"
     raise Wrong(
         kind,
-        f"{headline}: from {source}, point {judge.name(best.index)} is at {best.distance!r}, "
-        f"which is nearer than point {judge.name(link)}, at {distance!r}",
+        f"{headline}: from {source}, point {judge.name(best.index)} is at {best.distance!r}, which "
+        f"is nearer than point {judge.name(link)}, at {judge.measure(start, link).distance!r}",
         rank=rank,
         expected={"links": list(map(judge.name, [*links[:-1], best.index]))},
     )
-
-
-def _check_tie(judge: Judge, start: int, link: int, rank: int, unvisited: list[Measure]) -> None:
-    """Raise if a lower index is exactly as far. An endless span means 0/0, which has no order."""
-    ranks = true_ranks(judge.batch, start, (m.index for m in unvisited if m.high < math.inf))
-    lowest = min((index for index in ranks if ranks[index] == ranks.get(link)), default=link)
-    if lowest != link:
-        tied = f"points {judge.name(lowest)} and {judge.name(link)} are exactly as far"
-        raise Wrong("tie order", f"tie order: {tied}, so the lower index comes first", rank=rank)

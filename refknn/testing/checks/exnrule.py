@@ -6,19 +6,18 @@ the distinct points, and decides only at the end which of a place's duplicates w
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from statistics import multimode
 from typing import Any
 
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import Point, Points, as_count, as_points, as_sequence, rows_in
+from refknn.inputs.points import Point, Points, as_count, as_points
 from refknn.learn.draws import Draw, as_members
 from refknn.learn.member_search import Table, samples
-from refknn.metrics import Metric, as_metric
-from refknn.search.batches import Batch
-from refknn.testing.checks import diagnoses
+from refknn.metrics import as_metric
 from refknn.testing.checks.chains import (
     WRONG_ORIGINS,
     Origin,
@@ -26,9 +25,12 @@ from refknn.testing.checks.chains import (
     may_be_next,
     previous_link,
 )
-from refknn.testing.checks.diagnoses import Change, Convention
-from refknn.testing.checks.judge import Judge, Measure, check_claim, true_nearest
+from refknn.testing.checks.check import Change, SearchCheck
+from refknn.testing.checks.diagnoses import diagnosed
+from refknn.testing.checks.judge import Judge, Measure
 from refknn.testing.checks.labels import is_among
+from refknn.testing.checks.rows import as_lists
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, counted, quoted
 
@@ -37,7 +39,7 @@ Pool = tuple[Counter[Any], int]  # the labels of some points, and how many of th
 _STEPS = 20_000  # of the search for one vote. Whether a legal chain exists is NP-hard in general.
 _REASONS = {
     "vote": "wins on no legal chain",
-    "coarse": "needs an error over 1%, which rounding could explain",
+    "coarse": "needs a material error, which rounding could explain",
     "undecided": "wins on none of the tied chains that were tried, and there are too many to try",
 }
 
@@ -66,59 +68,56 @@ def check_exnrule(
     >>> check_exnrule(points, labels, [[0]], 3, draws, [["a"]]).diagnosis
     'passes if every link is measured from the query'
     """
-    claim, points = Claim(dtype, formula, storage=storage), as_points(points)
-    batch = Batch(points, as_points(queries, "queries", len(points[0])), as_metric(p, metric))
-    check_claim(batch, claim)
-    labels = as_labels(labels, "labels", batch.count)
-    members = as_members(draws, batch.count, batch.dimension)
-    k, numbers = as_count(k, min(len(rows) for rows, _ in members)), range(len(batch.queries))
-    try:
-        table = [as_sequence(row, "a row of votes", "labels") for row in rows_in(votes, "votes")]
-        if list(map(len, table)) != [len(members)] * len(numbers):
-            rows, each = counted(len(numbers), "row"), counted(len(members), "vote")
-            raise ValueError(f"votes[query][member] must have {rows} of {each}")
-    except (TypeError, ValueError) as error:
-        message = str(error).replace("of points", "of rows")
-        return Report([Finding("shape", message)], len(numbers), f"{batch.metric}, {claim}")
-    answer = _Answer(points, labels, batch.queries, batch.metric, k, members, table)
-    conventions = partial(answer.conventions, batch, claim)
-    return diagnoses.report(answer.findings, claim, batch.metric, numbers, conventions)
+    claim, points = Claim.among(locals()), as_points(points)
+    queries = as_points(queries, "queries", len(points[0]), points.names)
+    truth = Truth.of(points, queries, k, as_metric(p, metric))
+    labels = as_labels(labels, "labels", len(points))
+    members = as_members(draws, len(points), len(points[0]))
+    k = as_count(k, min(len(rows) for rows, _ in members))
+    ensemble: Any = {"points": points, "labels": labels, "k": k, "members": members}
+    return diagnosed(VotesCheck.of(truth, claim, votes, **ensemble))
 
 
 @dataclass(frozen=True)
-class _Answer:
-    """Some votes, and the ensemble that is to have cast them."""
+class VotesCheck(SearchCheck):
+    """The answer has each query's votes, which this ensemble is to have cast."""
 
     points: Points
-    labels: list[Any]
-    queries: Points
-    metric: Metric
+    labels: Sequence[Any]
     k: int
-    members: list[Draw]
-    votes: Sequence[Sequence[Any]]
+    members: Sequence[Draw]
     origin: Origin = previous_link
 
-    def findings(self, claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
+    @staticmethod
+    def read(count: int, /, *answer: Any) -> list[Any]:
+        return as_lists(count, answer[0], "votes", "labels, one for each member")
+
+    def findings(self, numbers: Sequence[int]) -> Iterator[Finding]:
         """Each query's first wrong vote, or else its first that proves nothing."""
         if not numbers:
             return
-        queries = as_points([self.queries[number] for number in numbers])
+        if any(len(votes) != len(self.members) for votes in self.answer):
+            each = counted(len(self.members), "vote")
+            yield Finding("shape", f"votes[query][member] must have {each} in each row")
+            return
+        batch = self.truth.batch
+        queries = as_points([batch.queries[number] for number in numbers])
         rule = "nearest" if self.origin is always_the_query else "chain"
         is_engines_rule = self.origin in (previous_link, always_the_query)
-        searches = samples(Table(self.points, queries, self.metric, self.k), self.members)
+        searches = samples(Table(self.points, queries, batch.metric, self.k), list(self.members))
         classes = dict.fromkeys(self.labels, 0)
         unfailed, unproved = dict(enumerate(numbers)), dict[int, Finding]()
         for member, (draw, search) in enumerate(zip(self.members, searches)):
             chains = None
             for query, number in list(unfailed.items()):
                 rows = [draw.rows[link] for link in islice(search.links(query, rule), self.k)]
-                voters, vote = [self.labels[row] for row in rows], self.votes[number][member]
+                voters, vote = [self.labels[row] for row in rows], self.answer[number][member]
                 if not is_among(vote, classes):
                     kind: str | None = "vote"
-                elif is_engines_rule and voters.count(vote) == max(Counter(voters).values()):
+                elif is_engines_rule and vote in multimode(voters):
                     continue
                 else:
-                    chains = chains or _Chains(self, queries, draw, claim)
+                    chains = chains or _Chains(self, queries, draw)
                     kind = chains.fault(query, vote)
                 if kind:
                     finding = Finding(
@@ -127,7 +126,12 @@ class _Answer:
                         number,
                         point=queries[query],
                         returned={"vote": [vote]},
-                        expected={"labels": voters, "rows": rows, "features": draw.features},
+                        expected={
+                            "vote": multimode(voters),
+                            "chain": rows,
+                            "its labels": voters,
+                            "features": draw.features,
+                        },
                     )
                     unproved.setdefault(query, finding)
                     if finding.is_failure:
@@ -135,50 +139,55 @@ class _Answer:
                         yield finding
         yield from unproved.values()
 
-    def conventions(self, batch: Batch, claim: Claim) -> Iterator[Convention]:
-        """The usual mistakes, each as the ensemble that it amounts to."""
-        members, every_row = self.members, list(range(batch.count))
-        mistakes: dict[str, dict[str, Any]] = {
-            **{words: {"origin": origin} for words, origin in WRONG_ORIGINS.items()},
-            "if only the first link votes": {"k": 1},
-            "if a row that was drawn twice counts once": {
-                "members": [draw._replace(rows=sorted(set(draw.rows))) for draw in members]
-            },
-            "if every member uses all the features": {
-                "members": [draw._replace(features=[*range(batch.dimension)]) for draw in members]
-            },
-            "if every member uses all the rows": {
-                "members": [draw._replace(rows=every_row) for draw in members]
-            },
-            "if the chains have k - 1 links": {"k": self.k - 1},
-            "if the chains have k + 1 links": {"k": self.k + 1},
-        }
-        if len(members) == len(self.votes):
-            mistakes["if the votes are [member][query]"] = {"votes": list(zip(*self.votes))}
-        for words, fields in mistakes.items():
-            other = replace(self, **fields)
-            if 0 < other.k <= min(len(draw.rows) for draw in other.members):
-                yield Change("check", other.findings, words)
-        yield from diagnoses.other_metrics(
-            claim, batch, None, lambda metric: replace(self, metric=metric).findings
-        )
+    def alternatives(self, suspect: int) -> Iterator[Change]:
+        yield from WRONG_ORIGINS
+        for words, fields in _MISTAKES.items():
+            yield Change(words, undo=partial(_mistaken, fields))
+        yield from self.other_metrics(suspect)
+
+
+# The usual mistakes, each as the fields of the ensemble that it amounts to.
+_MISTAKES: dict[str, Callable[[VotesCheck], dict[str, Any]]] = {
+    "if only the first link votes": lambda _: {"k": 1},
+    "if a row that was drawn twice counts once": lambda check: {
+        "members": [Draw(sorted(set(rows)), features) for rows, features in check.members]
+    },
+    "if every member uses all the features": lambda check: {
+        "members": [Draw(rows, [*range(len(check.points[0]))]) for rows, _ in check.members]
+    },
+    "if every member uses all the rows": lambda check: {
+        "members": [Draw([*range(len(check.points))], features) for _, features in check.members]
+    },
+    "if the chains have k - 1 links": lambda check: {"k": check.k - 1},
+    "if the chains have k + 1 links": lambda check: {"k": check.k + 1},
+    "if the votes are [member][query]": lambda check: {"answer": list(zip(*check.answer))},
+}
+
+
+def _mistaken(
+    fields: Callable[[VotesCheck], dict[str, Any]], check: VotesCheck
+) -> VotesCheck | None:
+    other = replace(check, **fields(check))
+    is_legal = 0 < other.k <= min(len(rows) for rows, _ in other.members)
+    return other if is_legal and len(other.answer) == len(check.answer) else None
 
 
 class _Chains:
     """The legal chains in one member's sample."""
 
-    def __init__(self, answer: _Answer, queries: Points, draw: Draw, claim: Claim) -> None:
+    def __init__(self, check: VotesCheck, queries: Points, draw: Draw) -> None:
         def seen(point: Point) -> Point:
             return tuple(map(point.__getitem__, draw.features))
 
         places: dict[Point, Counter[Any]] = defaultdict(Counter)
         for row in draw.rows:
-            places[seen(answer.points[row])][answer.labels[row]] += 1
+            places[seen(check.points[row])][check.labels[row]] += 1
         self._labels = list(places.values())
         self._sizes = [labels.total() for labels in self._labels]
-        self._k, self._origin = answer.k, answer.origin
+        self._k, self._origin = check.k, check.origin
         # Each place is a query too, under its own index. The real queries come after.
-        self._judge = Judge(Batch([*places], [*places, *map(seen, queries)], answer.metric), claim)
+        origins, metric = [*places, *map(seen, queries)], check.truth.batch.metric
+        self._judge = Judge(Truth.of([*places], origins, check.k, metric), check.claim)
         self._near: dict[tuple[int, bool], list[Measure]] = {}
 
     def fault(self, query: int, vote: Any) -> str | None:
@@ -191,12 +200,12 @@ class _Chains:
         return "coarse" if loosely and strictly is False else "undecided"
 
     def _contenders(self, origin: int, is_strict: bool) -> list[Measure]:
-        """The places that may follow this one. If strict, rounding excuses no material error."""
+        """The places that may follow this one. If strict, no error may be material."""
         if (origin, is_strict) not in self._near:
-            judge = self._judge
-            truth = true_nearest(judge.batch, min(self._k, len(self._sizes)), [origin])
-            self._near[origin, False] = loose = judge.contenders(truth)[origin]
-            self._near[origin, True] = [judge.narrowed(origin, measure) for measure in loose]
+            near = self._judge.contenders([origin])[origin]
+            self._near[origin, is_strict] = (
+                self._judge.narrowed(origin, near) if is_strict else near
+            )
         return self._near[origin, is_strict]
 
     def _wins(self, start: int, vote: Any, is_strict: bool) -> bool | None:
@@ -241,7 +250,7 @@ class _Chains:
         reached: set[int] = set()
         for visited in range(self._k):
             for origin in [start, *reached]:
-                # One of the first `visited + 1` points is unvisited, and no link is surely farther.
+                # One of the first `visited + 1` points is unvisited, and no link is farther.
                 near = self._contenders(origin, is_strict)
                 tops = sorted(m.latest() for m in near for _ in range(self._sizes[m.index]))
                 reached.update(m.index for m in near if m.earliest() <= tops[visited])

@@ -1,33 +1,21 @@
-"""What the checks share: the truth about some queries, and what a claim may make of it."""
+"""What the claimed arithmetic may make of the true distances."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Point, as_integer
-from refknn.learn.draws import Draws
-from refknn.search.batches import Batch, Question
-from refknn.search.neighbors import Neighbor
-from refknn.spec.linear_scan import tied_groups
-from refknn.testing.checks.rows import Wrong
+from refknn.testing.checks.truth import Truth, spread_out
 from refknn.testing.claims import Claim
-from refknn.testing.reports import Finding, quoted
-from refknn.testing.rounding import rounding_of
+from refknn.testing.reports import Finding, Wrong
 from refknn.testing.rounding.tolerance import MATERIAL
-
-Truth = dict[int, list[Neighbor]]  # by query number
-
-NEVER_MATERIAL = float(MATERIAL) / 2  # of a distance, which is never more than twice its scale
-_STORAGE_SAMPLE = 1 << 16  # coordinates
 
 
 class Measure(NamedTuple):
-    """A point's reported distance, and the span of values that the claim allows for it.
+    """A point's reported distance, and the interval of values that the claim allows for it.
 
-    Under exact arithmetic a span is that one float, and `rank` orders the points that have it.
+    Under exact arithmetic the interval is that one float, and `rank` orders the points at it.
     """
 
     index: int  # type: ignore[assignment]
@@ -45,119 +33,74 @@ class Measure(NamedTuple):
         return self.high, self.rank
 
 
-def check_claim(batch: Batch, claim: Claim) -> None:
-    """Raise if the claim makes no sense for this metric or these points."""
-    claim.form(batch.metric, batch.dimension)
-    if (held := claim.stored_range) is None:
-        return
-    # No verdict rests on this, so a sample is enough to show a caller's mistake.
-    sample = map(batch.point, spread_out(range(batch.count), _STORAGE_SAMPLE // batch.dimension))
-    if others := set().union(*sample, *batch.queries).difference(held):
-        raise InvalidValue(
-            Option("storage", claim.storage),
-            f" holds the whole numbers from {held[0]} to {held[-1]}, and a coordinate is "
-            f"{quoted(max(others))}; pass the points and queries as they are stored",
-        )
-
-
-def spread_out(items: Sequence[int], count: int, start: int = 0) -> Sequence[int]:
-    """At most `count` of the items, evenly spaced; but at least one, if there are any."""
-    step = math.ceil(len(items) / max(count, 1)) or 1
-    return items[start % step :: step]
-
-
-def chosen_queries(batch: Batch, sample: int | None, seed: int) -> Sequence[int]:
-    """The numbers of all the queries, or of a seeded sample of them."""
-    numbers = range(len(batch.queries))
-    if sample is None:
-        return numbers
-    count = as_integer(sample, "sample", 1)
-    return sorted(Draws(seed, "seed").shuffled(numbers)[:count])
-
-
-def true_nearest(batch: Batch, k: int, numbers: Sequence[int]) -> Truth:
-    """The k nearest points to these queries."""
-    asked = [Question(batch.queries[number], batch.excluded(number), k) for number in numbers]
-    return dict(zip(numbers, batch.answers(asked)))
-
-
-def true_distances(batch: Batch, number: int, indices: Iterable[int]) -> dict[int, float]:
-    """The reported distance of each point from a query."""
-    places, place_of = _distinct(batch, indices)
-    distances = batch.metric.distances(batch.queries[number], places) if places else []
-    return {index: distances[place] for index, place in place_of.items()}
-
-
-def true_ranks(batch: Batch, number: int, indices: Iterable[int]) -> dict[int, int]:
-    """For each point, a number that rises with its true distance from a query."""
-    places, place_of = _distinct(batch, indices)
-    keys = batch.metric.keys(batch.queries[number], places)[0] if places else []
-    groups = tied_groups(dict(enumerate(keys)))
-    ranks = {place: rank for rank, group in enumerate(groups) for place in group}
-    return {index: ranks[place] for index, place in place_of.items()}
-
-
-def _distinct(batch: Batch, indices: Iterable[int]) -> tuple[list[Point], dict[int, int]]:
-    """The distinct points, so that duplicates are measured once; and each index's position."""
-    places: dict[Point, int] = {}
-    place_of = {index: places.setdefault(batch.point(index), len(places)) for index in indices}
-    return list(places), place_of
-
-
-def conventions(batch: Batch, number: int, index: int, distance: float) -> tuple[float, ...]:
-    """The values at which a point may rank if its formula gives 0/0, and otherwise none."""
-    if distance != rounding_of(batch.metric).undefined:  # which spares reading the point
-        return ()
-    return rounding_of(batch.metric).conventions(batch.queries[number], batch.point(index))
-
-
 class Judge:
-    """Measures points for one claim. A query goes by its number, and a point by its index."""
+    """Measures points for one claim."""
 
-    def __init__(self, batch: Batch, claim: Claim, ids: Sequence[int] | None = None) -> None:
-        self.batch, self.claim, self._ids = batch, claim, ids
-        self.tolerance = claim.tolerance(batch.metric, batch.dimension)
+    def __init__(self, truth: Truth, claim: Claim) -> None:
+        self.truth, self.claim, self.batch = truth, claim, truth.batch
+        self.tolerance = claim.tolerance(truth.batch.metric, truth.batch.dimension)
 
-    def measure(self, number: int, index: int, distance: float) -> Measure:
-        """One point's measure."""
+    def measure(self, number: int, index: int) -> Measure:
+        """One point's measure. To compare several under exact arithmetic, use `measures`."""
+        distance = self.truth.distances(number, [index])[index]
         query, point = self.batch.queries[number], self.batch.point(index)
-        return Measure(index, distance, *self.tolerance.span(distance, query, point))
+        return Measure(index, distance, *self.tolerance.interval(distance, query, point))
 
-    def measures(self, number: int, distances: Mapping[int, float]) -> dict[int, Measure]:
+    def measures(self, number: int, indices: Iterable[int]) -> list[Measure]:
         """Measures that can be compared with each other."""
-        found = {index: self.measure(number, index, d) for index, d in distances.items()}
-        if not self.claim.is_exact:
-            return found
-        ranks = true_ranks(self.batch, number, distances)
-        return {index: measure._replace(rank=ranks[index]) for index, measure in found.items()}
+        query, point, interval = (
+            self.batch.queries[number],
+            self.batch.point,
+            self.tolerance.interval,
+        )
+        found = [
+            Measure(index, distance, *interval(distance, query, point(index)))
+            for index, distance in self.truth.distances(number, indices).items()
+        ]
+        return self._ranked(number, found) if self.claim.is_exact else found
 
-    def narrowed(self, number: int, measure: Measure) -> Measure:
-        """The measure, with a span too narrow to overtake a point that is materially nearer."""
-        index, distance, low, high, rank = measure
-        if low == high or conventions(self.batch, number, index, distance):
-            return measure
-        half = self.material(number, index, distance) / 2
-        return Measure(index, distance, max(low, distance - half), min(high, distance + half), rank)
+    def _ranked(self, number: int, measures: list[Measure]) -> list[Measure]:
+        ranks = self.truth.ranks(number, (measure.index for measure in measures))
+        return [measure._replace(rank=ranks[measure.index]) for measure in measures]
 
-    def surely_spans(self, number: int, value: float, distance: float) -> bool:
+    def surely_allows(self, number: int, value: float, distance: float) -> bool:
         """A quick test that any point at this distance may be computed at this value."""
         query = self.batch.queries[number]
-        return value == distance or self.tolerance.surely_spans(value, distance, query)
+        return value == distance or self.tolerance.surely_allows(value, distance, query)
 
-    def contenders(self, truth: Truth, thorough: bool = True) -> dict[int, list[Measure]]:
-        """For each query, every point that may be computed to be among its nearest, in order.
+    def contenders(self, numbers: Sequence[int], thorough: bool = True) -> dict[int, list[Measure]]:
+        """For each query, every point that may be computed to be among its k nearest, in order.
 
         Under some metrics it takes a look at every point to be thorough. Otherwise a far point is
-        left out if its span is much wider than those of the nearest, as a very long vector's is.
+        left out if its interval is much wider than those of the nearest, as a long vector's is.
         """
-        highs, radii = {}, {}
-        for number, row in truth.items():
-            highs[number] = high = max(self.measure(number, *pair).high for pair in row)
-            risk = self._overall_risk if thorough else self._risk(index for index, _ in row)
-            radii[number] = self.tolerance.search_radius(high, self.batch.queries[number], risk)
+        nearest = self.truth.nearest(numbers)
+        rows = {number: nearest[number][: self.truth.ks[number]] for number in numbers}
+        highs = {n: max(m.high for m in self.measures(n, row)) for n, row in rows.items()}
+        risks = None if thorough else {n: self._risk(row) for n, row in rows.items()}
+        return self.computed_within(highs, risks)
+
+    def allowed(self, numbers: Sequence[int]) -> dict[int, list[Measure]]:
+        """For each query, the points that are among its k nearest in some legal answer."""
+        found = self.contenders(numbers)
+        for number, measures in found.items():
+            threshold = sorted(map(Measure.latest, measures))[self.truth.places(number) - 1]
+            found[number] = [m for m in measures if m.earliest() <= threshold]
+        return found
+
+    def computed_within(
+        self, highs: dict[int, float], risks: dict[int, float] | None = None
+    ) -> dict[int, list[Measure]]:
+        """For each query, every point whose distance may be computed as at most a given value."""
+        radii = {
+            number: self.tolerance.search_radius(
+                high, self.batch.queries[number], risks[number] if risks else self._overall_risk
+            )
+            for number, high in highs.items()
+        }
         return {
-            number: [m for m in self.measures(number, dict(row)).values() if m.low <= highs[number]]
-            for number, row in self.batch.within(radii).items()
+            number: [m for m in self.measures(number, ball) if m.low <= highs[number]]
+            for number, ball in self.truth.within(radii).items()
         }
 
     def _risk(self, indices: Iterable[int]) -> float:
@@ -167,18 +110,38 @@ class Judge:
     def _overall_risk(self) -> float:
         return 0.0 if self.claim.is_exact else self._risk(range(self.batch.count))
 
-    def is_much_farther(self, number: int, index: int, distance: float, best: Neighbor) -> bool:
-        """Whether this point is materially farther from the query than the best."""
-        if distance - best.distance < NEVER_MATERIAL * abs(best.distance):
-            return False
-        far, near = self.batch.point(index), self.batch.point(best.index)
-        query, distances = self.batch.queries[number], (distance, best.distance)
-        return far != near and self.tolerance.is_much_farther(query, far, near, distances)
+    # Material errors
 
     def material(self, number: int, index: int, distance: float) -> float:
         """The largest error in this point's distance that is not material."""
         query, point = self.batch.queries[number], self.batch.point(index)
         return self.tolerance.material(distance, query, point)
+
+    def _material_in_ranking(self, number: int, index: int, distance: float) -> float:
+        """The same where points are ranked. It is 0 if floats cannot show such an error."""
+        error = min(self.material(number, index, distance), self.truth.gap(number) * MATERIAL)
+        return error if error > math.ulp(distance) else 0.0
+
+    def is_materially_farther(self, number: int, far: int, near: int) -> bool:
+        """Whether it is a material error to return one point in place of the other."""
+        ranks = self.truth.ranks(number, [far, near])
+        if ranks[far] <= ranks[near]:
+            return False
+        farther, nearer = self.truth.distances(number, [far, near]).values()
+        allowed = max(self._material_in_ranking(number, index, nearer) for index in (far, near))
+        return not allowed or farther - nearer > allowed
+
+    def narrowed(self, number: int, measures: list[Measure]) -> list[Measure]:
+        """The measures, with intervals too narrow to overtake a point that is materially nearer."""
+        if self.claim.is_exact:
+            return measures
+        found = []
+        for index, distance, low, high, _ in measures:
+            if not self.truth.conventions(number, index):
+                half = self._material_in_ranking(number, index, distance) / 2
+                low, high = max(low, distance - half), min(high, distance + half)
+            found.append(Measure(index, distance, low, high))
+        return self._ranked(number, found) if any(m.low == m.high for m in found) else found
 
     @cached_property
     def extent(self) -> float:
@@ -187,19 +150,21 @@ class Judge:
         *apart, norm = self.batch.metric.distances(first, [*others, (0.0,) * len(first)])
         return max(apart, default=0.0) or norm
 
+    # In the implementation's own terms
+
     def name(self, index: int) -> int:
         """The point's id, or its index as the implementation counts."""
-        return index + self.claim.index_base if self._ids is None else self._ids[index]
+        return index + self.claim.index_base if self.truth.ids is None else self.truth.ids[index]
 
     def as_reported(self, distance: float) -> float:
         """The distance as the implementation reports it."""
         return self.tolerance.form.of(distance)
 
-    def finding(self, wrong: Wrong, number: int, returned: Any, right: list[Neighbor]) -> Finding:
-        """The finding, with the query, what came back and what is right."""
+    def finding(self, wrong: Wrong, number: int, returned: Any, right: dict[int, float]) -> Finding:
+        """The finding, with the query, what came back and the right neighbours."""
         expected: dict[str, Sequence[Any]] = {
-            "indices": [self.name(index) for index, _ in right],
-            "distances": [self.as_reported(distance) for _, distance in right],
+            "indices": list(map(self.name, right)),
+            "distances": list(map(self.as_reported, right.values())),
         }
         point = self.batch.queries[number]
         return replace(
@@ -208,5 +173,5 @@ class Judge:
 
 
 def leeway(value: float, edge: float) -> float:
-    """How far it is from a value to an edge of its span. Infinity is not moved by rounding."""
+    """How far it is from a value to an edge of its interval. Infinity is not moved by rounding."""
     return abs(edge - value) if math.isfinite(value) else 0.0

@@ -1,18 +1,18 @@
 """Judging a classifier: a prediction passes if some legal choice of neighbours lets it win.
 
 k points are a legal choice if some threshold has them all at or below it and the rest at or above.
-A threshold *forces* the points whose spans lie below it and leaves *free* those whose spans hold
-it. Raising it only frees more points until it passes a span's top, so the k lowest tops are the
-only thresholds to try. For each, the best choice for a label is greedy: its own free points,
-heaviest first, and then the lightest of each other label for as long as that label stays behind.
+A threshold *forces* the points whose error intervals lie below it, and leaves *free* those whose
+intervals hold it. Raising it only frees more points until it passes an interval's top, so the k
+lowest tops are the only thresholds to try. For each, the best choice for a label is greedy: its own
+free points, heaviest first, and then the lightest of each other label while that one stays behind.
 """
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -20,23 +20,24 @@ from refknn.exact.denominators import Rational
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidValue
 from refknn.inputs.labels import as_labels, checked_weights
-from refknn.inputs.points import Point, as_fraction, as_sequence
-from refknn.metrics import Metric, as_metric
-from refknn.search.batches import Batch
+from refknn.inputs.points import Point, as_count, as_fraction
+from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Weights, seats, tally
-from refknn.testing.checks import diagnoses
-from refknn.testing.checks.diagnoses import Change, Convention
-from refknn.testing.checks.judge import Judge, Measure, Truth, check_claim, true_nearest, true_ranks
-from refknn.testing.checks.rows import Wrong
+from refknn.testing.checks.check import Change, SearchCheck
+from refknn.testing.checks.diagnoses import diagnosed
+from refknn.testing.checks.judge import Judge, Measure
+from refknn.testing.checks.rows import as_predictions
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
-from refknn.testing.reports import Finding, Report, counted, quoted
+from refknn.testing.reports import Finding, Report, Wrong, quoted
 from refknn.testing.rounding.tolerance import MATERIAL, grown
 
 _SHOWN_VOTES = 5
 _QUERIES_TO_TELL_METRICS_APART = 10  # fewer labels often pass under any metric, by chance
 _MAX_COORDINATES_TO_SEARCH_AGAIN = 1 << 24  # under each other metric, for a diagnosis
 _COORDINATES_READ_FOR_A_DOUBT = 1 << 18  # at most, to list duplicates: about the cost of a search
+_MATERIAL = Fraction(MATERIAL)
 _UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
 
 
@@ -64,125 +65,110 @@ def check_labels(
     >>> [check_labels(points, labels, [[1]], 1, [label]).verdict for label in labels]
     ['pass', 'pass', 'fail']
     """
-    claim = Claim(dtype, formula, weights=weights, storage=storage)
-    batch = Batch(points, queries, as_metric(p, metric), executor, progress)
-    check_claim(batch, claim)
-    if not _can_weigh(batch.metric, weights):
-        raise InvalidValue.of("weights", weights, f"under {batch.metric} distances may be negative")
-    labels = as_labels(labels, "labels", batch.count)
-    k = batch.legal_k(k)
-    count = len(batch.queries)
-    try:
-        predictions = as_sequence(predictions, "predictions", "labels")
-        if len(predictions) != count:
-            asked = counted(count, "query", "queries")
-            raise ValueError(f"{counted(len(predictions), 'prediction')} came for {asked}")
-    except (TypeError, ValueError) as error:
-        return Report([Finding("shape", str(error))], count, f"{batch.metric}, {claim}")
+    claim = Claim.among(locals())
+    truth = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
+    as_count(k, truth.count - truth.batch.is_self)
+    labels = as_labels(labels, "labels", truth.count)
+    return diagnosed(LabelsCheck.of(truth, claim, predictions, labels=labels))
 
-    findings = partial(_findings, labels, predictions)
-    truth = true_nearest(batch, k, range(count))
 
-    def check(terms: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
-        return findings(batch, {n: truth[n] for n in numbers}, terms, is_verdict=terms is claim)
+@dataclass(frozen=True)
+class LabelsCheck(SearchCheck):
+    """The answer has a label for each query."""
 
-    def under(metric: Metric) -> diagnoses.Check:
-        other = batch.with_metric(metric)
-        search = cache(lambda *numbers: true_nearest(other, k, numbers))
+    labels: Sequence[Any]
 
-        def check(terms: Claim, numbers: Sequence[int]) -> Iterable[Finding]:
-            if not _can_weigh(metric, terms.weights):
-                return [Finding("vote", "the weights have no meaning")]
-            return findings(other, search(*numbers), terms, is_verdict=False)
+    def __post_init__(self) -> None:
+        metric, weights = self.truth.batch.metric, self.claim.weights
+        if weights == "distance" and metric.can_be_negative:
+            raise InvalidValue.of("weights", weights, f"under {metric} distances may be negative")
 
-        return check
+    @staticmethod
+    def read(count: int, /, *answer: Any) -> Sequence[Any]:
+        return as_predictions(count, answer[0], "labels")
 
-    def conventions() -> Iterator[Convention]:
+    def alternatives(self, suspect: int) -> Iterator[Change]:
         for other in "uniform", "distance":
-            if _can_weigh(batch.metric, other):
-                yield Change("weights", other, f"with {other} weights")
-        is_small = batch.count * batch.dimension <= _MAX_COORDINATES_TO_SEARCH_AGAIN
-        if is_small and count >= _QUERIES_TO_TELL_METRICS_APART:
-            yield from diagnoses.other_metrics(claim, batch, None, under)
+            if other != self.claim.weights:
+                yield Change(f"with {other} weights", {"weights": other})
+        is_small = self.truth.count * self.truth.batch.dimension <= _MAX_COORDINATES_TO_SEARCH_AGAIN
+        if is_small and len(self.numbers) >= _QUERIES_TO_TELL_METRICS_APART:
+            yield from self.other_metrics(suspect)
 
-    return diagnoses.report(check, claim, batch.metric, range(count), conventions)
+    @cached_property
+    def _classes(self) -> dict[Any, int]:
+        return {label: number for number, label in enumerate(dict.fromkeys(self.labels))}
 
+    @cached_property
+    def _class_of(self) -> list[int]:
+        return list(map(self._classes.__getitem__, self.labels))
 
-def _can_weigh(metric: Metric, weights: Weights) -> bool:
-    return weights != "distance" or not metric.can_be_negative
+    def findings(self, numbers: Sequence[int]) -> Iterator[Finding]:
+        judge, truth = self.judge, self.truth
+        truth.nearest(numbers)  # in one batch
+        votes: dict[int, _Vote] = {}  # those that are in doubt
+        for number in numbers:
+            if not is_among(self.answer[number], self._classes):
+                yield self._finding(number, "vote", "is not among the labels")
+            elif not _wins(predicted := self._classes[self.answer[number]], self._totals(number)):
+                votes[number] = _Vote(judge, self._class_of, predicted, truth.ks[number])
+        if truth.count * truth.batch.dimension <= _COORDINATES_READ_FOR_A_DOUBT * len(votes):
+            for number, duplicates in self._duplicates(list(votes)).items():
+                if votes[number].can_win(duplicates, Fraction(1)):
+                    del votes[number]  # which spares a search that would list every duplicate
+        for number, contenders in judge.contenders(list(votes), thorough=False).items():
+            vote, ranks = votes[number], truth.ranks(number, (m.index for m in contenders))
+            narrow, benefit = judge.narrowed(number, contenders), min(vote.benefit, 1 + _MATERIAL)
+            if vote.can_win(narrow, benefit) or vote.wins_shared_seats(contenders, ranks):
+                del votes[number]
+        for number, contenders in judge.contenders(list(votes)).items():
+            if votes[number].can_win(contenders, votes[number].benefit):
+                reason = "needs a material error, which rounding could explain"
+                yield self._finding(number, "coarse", reason)
+            else:
+                yield self._finding(number, "vote", "cannot win")
 
+    def _totals(self, number: int) -> dict[int, Rational]:
+        """Each class's votes among the query's k nearest points, with ties in order of index."""
+        nearest = self.truth.nearest([number])[number][: self.truth.ks[number]]
+        weights: Sequence[Rational] = [1] * len(nearest)
+        if self.claim.weights != "uniform":
+            weights = checked_weights([*self.truth.neighbors(number).values()], self.claim.weights)
+        return tally(zip(map(self._class_of.__getitem__, nearest), weights))
 
-def _findings(
-    labels: list[Any],
-    predictions: Sequence[Any],
-    batch: Batch,
-    truth: Truth,
-    claim: Claim,
-    is_verdict: bool,
-) -> Iterator[Finding]:
-    """The faults. Only a verdict, unlike a diagnosis, needs a thorough search for excuses."""
-    judge = Judge(batch, claim)
-    names = list(dict.fromkeys(labels))
-    classes = {label: number for number, label in enumerate(names)}
-    class_of = list(map(classes.__getitem__, labels))
+    def _finding(self, number: int, kind: str, reason: str) -> Finding:
+        names, totals, nearest = (
+            list(self._classes),
+            self._totals(number),
+            self.truth.neighbors(number),
+        )
+        votes = _votes_in_words(totals, names)
+        wrong = Wrong(kind, f"{quoted(self.answer[number])} {reason}; the votes are {votes}")
+        found = self.judge.finding(wrong, number, {"label": [self.answer[number]]}, nearest)
+        winners = [names[voted] for voted in totals if _wins(voted, totals)]
+        voters = {"neighbours' labels": [self.labels[index] for index in nearest]}
+        return replace(found, expected={"label": winners, **voters, **found.expected})
 
-    def totals(number: int) -> dict[int, Rational]:
-        indices, distances = zip(*truth[number])
-        weights = checked_weights(distances, claim.weights)
-        return tally(zip(map(class_of.__getitem__, indices), weights))
-
-    def finding(number: int, kind: str, reason: str) -> Finding:
-        votes = _votes_in_words(totals(number), names)
-        wrong = Wrong(kind, f"{quoted(predictions[number])} {reason}; the votes are {votes}")
-        found = judge.finding(wrong, number, {"label": [predictions[number]]}, truth[number])
-        voters = [labels[index] for index, _ in truth[number]]
-        return replace(found, expected={"labels": voters, **found.expected})
-
-    doubts: Truth = {}
-    for number in truth:
-        if not is_among(predictions[number], classes):
-            yield finding(number, "vote", "is not among the labels")
-        elif not _wins(classes[predictions[number]], totals(number)):
-            doubts[number] = truth[number]
-    votes = {n: _Vote(judge, class_of, classes[predictions[n]], len(truth[n])) for n in doubts}
-    if batch.count * batch.dimension <= _COORDINATES_READ_FOR_A_DOUBT * len(doubts):
-        for number, duplicates in _duplicates(batch, class_of, doubts).items():
-            if votes[number].can_win(duplicates, Fraction(1)):
-                del doubts[number]  # which spares a search that would list every duplicate
-    near = judge.contenders(doubts, thorough=False)
-    for number, contenders in near.items():
-        vote, narrow = votes[number], [judge.narrowed(number, measure) for measure in contenders]
-        is_close = vote.can_win(narrow, min(vote.benefit, 1 + MATERIAL))
-        indices = (measure.index for measure in contenders)
-        if is_close or vote.wins_shared_seats(contenders, true_ranks(batch, number, indices)):
-            del doubts[number]
-    near = judge.contenders(doubts) if is_verdict else near
-    for number in doubts:
-        if votes[number].can_win(near[number], votes[number].benefit):
-            yield finding(number, "coarse", "needs an error over 1%, which rounding could explain")
-        else:
-            yield finding(number, "vote", "cannot win")
-
-
-def _duplicates(batch: Batch, class_of: list[int], truth: Truth) -> dict[int, list[Measure]]:
-    """Each query's nearest points, unrounded, each with up to k + 1 duplicates from each class."""
-    places = {n: {batch.point(i): distance for i, distance in row} for n, row in truth.items()}
-    duplicates: dict[Point, dict[int, list[int]]] = {
-        point: defaultdict(list) for row in places.values() for point in row
-    }
-    for index, voted in enumerate(class_of):
-        if (point := batch.point(index)) in duplicates:
-            duplicates[point][voted].append(index)
-    return {
-        number: [
-            Measure(index, distance, distance, distance, rank)
-            for rank, (point, distance) in enumerate(row.items())
-            for indices in duplicates[point].values()
-            for index in indices[: len(truth[number]) + 1]
-            if index != batch.excluded(number)
-        ]
-        for number, row in places.items()
-    }
+    def _duplicates(self, numbers: Sequence[int]) -> dict[int, list[Measure]]:
+        """Each query's nearest points, unrounded, with up to k + 1 duplicates from each class."""
+        truth, batch = self.truth, self.truth.batch
+        places = {n: {batch.point(i): d for i, d in truth.neighbors(n).items()} for n in numbers}
+        duplicates: dict[Point, dict[int, list[int]]] = {
+            point: defaultdict(list) for row in places.values() for point in row
+        }
+        for index, voted in enumerate(self._class_of):
+            if (point := batch.point(index)) in duplicates:
+                duplicates[point][voted].append(index)
+        return {
+            number: [
+                Measure(index, distance, distance, distance, rank)
+                for rank, (point, distance) in enumerate(row.items())
+                for indices in duplicates[point].values()
+                for index in indices[: truth.ks[number] + 1]
+                if index != truth.excluded(number)
+            ]
+            for number, row in places.items()
+        }
 
 
 def is_among(prediction: Any, classes: dict[Any, int]) -> bool:
@@ -273,7 +259,7 @@ class _Vote:
 
 
 def _callers_weight(rule: Callable[[float], Any], end: float, distance: float) -> Rational:
-    """The weight at one end of a span, which may lie where the caller's function breaks down."""
+    """The weight at one end of an interval, where the caller's function may break down."""
     try:
         return max(as_fraction(rule(end), "weight"), Fraction(0))
     except (ArithmeticError, TypeError, ValueError):  # as 1 / d**2 does at 0

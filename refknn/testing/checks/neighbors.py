@@ -1,26 +1,35 @@
 """Judging k nearest neighbours, exact or approximate. order.py has the rules for each row."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache, partial
-from itertools import islice
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
-from refknn.inputs.errors import Message, Option
+from refknn.inputs.errors import InvalidValue, Message, Option
+from refknn.inputs.points import as_integer
+from refknn.learn.draws import Draws
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
-from refknn.testing.checks import diagnoses
-from refknn.testing.checks.diagnoses import Change, Check, Convention
-from refknn.testing.checks.judge import check_claim, chosen_queries
+from refknn.testing.checks.check import Change, Check, SearchCheck
+from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.checks.order import row_findings
-from refknn.testing.checks.recall import pooled_recall
-from refknn.testing.checks.rows import Row, Wrong, as_rows, scores_in
-from refknn.testing.checks.saved_truth import with_truth
-from refknn.testing.checks.scope import Scope, as_scope
+from refknn.testing.checks.recall import SearchRecall, pooled, search_recall
+from refknn.testing.checks.rows import (
+    Row,
+    as_float,
+    as_rows,
+    named_indices,
+    scores_in,
+    usable_indices,
+)
+from refknn.testing.checks.saved_truth import saved_truth
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
-from refknn.testing.reports import Finding, Report
-from refknn.testing.rounding import rounding_of
+from refknn.testing.reports import Finding, Recall, Report
+
+_FEW_ROWS = 20
+_USUAL_RECALL = 0.9  # to suggest for a quantised index
 
 
 def check_neighbors(
@@ -40,6 +49,7 @@ def check_neighbors(
     canonical: bool = False,
     index_base: int = 0,
     min_recall: float | None = None,
+    quantized: bool = False,
     among: Any = None,
     ids: Any = None,
     removed: Any = None,
@@ -60,24 +70,12 @@ def check_neighbors(
     >>> check_neighbors([[0], [2], [5]], [[4]], 2, [[2, 1]], [[1.0, 4.0]]).diagnosis
     'passes with squared distances (squared=True)'
     """
-    claim = Claim(dtype, formula, squared, index_base, canonical)
-    claim = replace(claim, storage=storage, score=score, min_recall=min_recall)
-    scope = as_scope(points, queries, k, as_metric(p, metric), executor, progress)
-    scope = scope.named(ids, removed, claim).filtered(among)
-    batch = scope.batch
-    check_claim(batch, claim)
-    numbers = chosen_queries(batch, sample, seed)
-    try:
-        table = as_rows(len(batch.queries), indices, distances, distance_errors)
-    except Wrong as wrong:
-        return Report([wrong.finding], len(numbers), f"{batch.metric}, {claim}")
-    rows = {number: table[number] for number in numbers}
-    if truth is not None:
-        scope = with_truth(scope, truth, rows, claim.index_base)
-    answer = _Answer(rows, scope)
-    conventions, hint = partial(answer.conventions, claim), partial(answer.hint, claim)
-    report = diagnoses.report(answer.findings, claim, batch.metric, numbers, conventions, hint)
-    return report if claim.min_recall is None else replace(report, recall=answer.recall(claim))
+    claim = Claim.among(locals())
+    searches = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
+    searches = searches.named(ids, removed).filtered(among)
+    numbers = _chosen_queries(searches, sample, seed)
+    check = NeighborsCheck.of(searches, claim, indices, distances, distance_errors, numbers=numbers)
+    return diagnosed(_with_saved(check, truth))
 
 
 def assert_neighbors(*arguments: Any, **options: Any) -> None:
@@ -87,104 +85,195 @@ def assert_neighbors(*arguments: Any, **options: Any) -> None:
         raise AssertionError(str(report))
 
 
-class _Answer:
-    """The rows that are judged, by query number, in one scope."""
+def recall(
+    points: Any,
+    queries: Any,
+    k: int,
+    indices: Any,
+    *,
+    p: Any = 2,
+    metric: Any = "minkowski",
+    index_base: int = 0,
+    among: Any = None,
+    ids: Any = None,
+    truth: Any = None,
+    sample: int | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Recall:
+    """How many of each row's first k indices belong to one exact answer, out of how many could.
 
-    def __init__(self, rows: dict[int, Row], scope: Scope) -> None:
-        self._rows, self._scope = rows, scope
-        self.recall = cache(partial(pooled_recall, scope, rows))
+    Order does not matter. Padding, repeats and the ends of short rows are misses, unless no more
+    points are available.
 
-    def findings(self, claim: Claim, numbers: Sequence[int]) -> Iterator[Finding]:
-        """What is wrong with these rows and, if they are all that there are, with the recall."""
-        if claim.min_recall and len(numbers) == len(self._rows):
-            found = self.recall(claim)
-            if found.mean < claim.min_recall:
-                count = f"{found.hits} of {found.places} neighbours came back"
-                yield Finding("recall", f"recall is below {claim.min_recall}: {count}")
-        yield from row_findings(self._scope, {n: self._rows[n] for n in numbers}, claim)
+    >>> recall([[0], [1], [-1], [7]], [[0], [7]], 2, [[0, 2], [3, -1]])
+    recall 0.75 over 2 queries; worst: query 1 (0.5)
+    """
+    claim = Claim("exact", index_base=index_base, min_recall=0)
+    searches = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
+    searches = searches.named(ids).filtered(among)
+    if not (numbers := _chosen_queries(searches, sample, seed)):
+        raise InvalidValue(Option("queries"), " is empty; recall needs at least one")
+    check = _with_saved(NeighborsCheck.of(searches, claim, indices, numbers=numbers), truth)
+    if not isinstance(check, NeighborsCheck):
+        raise InvalidValue(check.report().findings[0].message)
+    return pooled(check.recalls(), numbers)
 
-    def conventions(self, claim: Claim) -> Iterator[Convention]:
-        """What else the answer might mean."""
-        scope, batch, scores = self._scope, self._scope.batch, scores_in(self._rows.values())
-        if scope.ids is None:
-            yield diagnoses.other_base(claim)
-        yield from diagnoses.forms(claim, batch.metric, batch.dimension, scores is not None)
-        if claim.canonical:
-            yield Change("canonical", False, "with ties in any order")
-        yield from self._self_conventions(claim)
-        if scores is not None:  # knn and scikit-learn return them the other way round
-            swapped = {n: Row(row.distances or (), row.indices) for n, row in self._rows.items()}
-            check = _Answer(swapped, scope).findings
-            yield Change("check", check, "with the two tables swapped", "indices come first")
-        yield from diagnoses.other_metrics(
-            claim, batch, scores, lambda metric: self._check_in(scope.under(metric))
+
+def _chosen_queries(truth: Truth, sample: int | None, seed: int) -> Sequence[int]:
+    """The numbers of all the queries, or of a seeded sample of them."""
+    numbers = range(len(truth.ks))
+    if sample is None:
+        return numbers
+    count = as_integer(sample, "sample", 1)
+    return sorted(Draws(seed, "seed").shuffled(numbers)[:count])
+
+
+def _with_saved(check: Check, saved: Any) -> Check:
+    if saved is None or not isinstance(check, NeighborsCheck):
+        return check
+    return replace(check, truth=saved_truth(check.judge, saved, check.answer, check.numbers))
+
+
+@dataclass(frozen=True)
+class NeighborsCheck(SearchCheck):
+    """The answer has a `Row` for each query."""
+
+    right_order: str = "indices come first"  # of the two tables, in the caller's interface
+
+    @staticmethod
+    def read(count: int, /, *answer: Any) -> list[Row]:
+        return as_rows(count, *answer)
+
+    @property
+    def terms(self) -> str:
+        saved = "; relying on saved truth, with no full search" if self.truth.candidates else ""
+        return super().terms + saved
+
+    def findings(self, numbers: Sequence[int]) -> Iterable[Finding]:
+        return row_findings(self.judge, self.answer, numbers)
+
+    def recalls(self) -> list[SearchRecall]:
+        return self._recalls
+
+    @cached_property
+    def _recalls(self) -> list[SearchRecall]:
+        if self.claim.min_recall is None:
+            return []
+        self.truth.nearest(self.numbers)  # in one batch
+        return [search_recall(self.judge, n, self.answer[n]) for n in self.numbers]
+
+    # For a diagnosis
+
+    def screen(self) -> Self | None:
+        return replace(self, truth=self.truth.screen) if self.truth.screen else None
+
+    def alternatives(self, suspect: int) -> Iterator[Change]:
+        scores = scores_in(self.answer[number] for number in self.numbers)
+        forms = self.forms(self.truth.batch.metric, scores is not None)
+        yield from self.conventions()
+        yield from forms
+        if self.truth.batch.is_self:
+            advice = Message(Option("queries"), "=", Option("points"))
+            yield Change("if each point counts as its own neighbour", {}, _keeping_itself, advice)
+        elif all(map(self._may_skip_itself, self.numbers)):
+            words = "if the query itself is left out"
+            yield Change(words, {}, _without_own_index, Option("queries", None))
+            yield Change(words, {}, _without_one_match, "one point at distance 0")
+        if scores is not None:
+            yield Change("with the two tables swapped", {}, _swapped, self.right_order)
+            yield from self._as_quantized(forms)
+        yield from self.other_metrics(suspect, scores)
+
+    def matches(self, number: int) -> list[int]:
+        """The true neighbours that equal the query."""
+        batch, nearest = self.truth.batch, self.truth.nearest([number])[number]
+        return [index for index in nearest if batch.point(index) == batch.queries[number]]
+
+    def _may_skip_itself(self, number: int) -> bool:
+        """Whether the query is a point, and no 0/0 is a likelier cause of a miss."""
+        if self.truth.ks[number] >= self.truth.count or not self.matches(number):
+            return False
+        returned = list(usable_indices(self.judge, number, self.answer[number]))
+        return self.truth.defined(number, returned) == returned
+
+    def _as_quantized(self, forms: list[Change]) -> Iterator[Change]:
+        """Each form of score in which the errors look like a quantiser's.
+
+        Those are on both sides of the truth, and over float32's rounding but under a quarter.
+        """
+        for form in [] if self.claim.quantized else forms:
+            judge, values, true = self.with_options(form.options).judge, [], []
+            for number in self.numbers[:_FEW_ROWS]:
+                row = self.answer[number]
+                for index, score in zip(named_indices(judge, row.indices), row.distances or ()):
+                    if index is not None:
+                        values.append(judge.tolerance.form.distance(as_float(score)))
+                        true.append(judge.measure(number, index).distance)
+            errors = [value - distance for value, distance in zip(values, true)]
+            size, error = sum(map(abs, true)), sum(map(abs, errors))
+            if 1e-5 * size < error < size / 4 and min(errors) < 0 < max(errors):
+                options = {**form.options, "quantized": True}
+                if self.claim.min_recall is None:
+                    options["min_recall"] = _USUAL_RECALL
+                words = " and ".join(filter(None, [form.words, "as a quantised index"]))
+                yield Change(words, options)
+
+    def hint(self, first: Finding) -> str | None:
+        return self._better_base() or self._overflow(first)
+
+    def _better_base(self) -> Message | None:
+        """Whether an approximate answer holds more neighbours if its indices count differently."""
+        if self.claim.min_recall is None or self.truth.ids is not None:
+            return None
+        option = Option("index_base", 1 - self.claim.index_base)
+        own, other = (
+            pooled(check.recalls(), self.numbers)
+            for check in (self, self.with_options(dict([option])))
+        )
+        if other.hits <= own.hits:
+            return None
+        return Message(
+            f"recall is {other.mean:.6g} with indices from {option.value} (", option, ")"
         )
 
-    def _self_conventions(self, claim: Claim) -> Iterator[Change]:
-        """The other ways to treat a query that is one of the points."""
-        scope, batch, rows = self._scope, self._scope.batch, self._rows
-
-        def leaving_out(itself: Callable[[int, int], int | None]) -> Check:
-            under = cache(
-                lambda base: self._check_in(replace(scope, exclusion=partial(itself, base)))
-            )
-            return lambda claim, numbers: under(claim.index_base)(claim, numbers)
-
-        def matches(number: int) -> list[int]:
-            return [i for i in self._nearest(number) if batch.point(i) == batch.queries[number]]
-
-        def absent_match(base: int, number: int) -> int | None:
-            taken = scope.usable_indices(number, rows[number], base)
-            return next((index for index in matches(number) if index not in taken), None)
-
-        def may_skip_itself(number: int) -> bool:
-            """Whether the query is a point, and no 0/0 is a likelier cause of a miss."""
-            returned = scope.usable_indices(number, rows[number], claim.index_base)
-            undefined = partial(rounding_of(batch.metric).conventions, batch.queries[number])
-            return bool(matches(number)) and not any(map(undefined, map(batch.point, returned)))
-
-        if batch.is_self:
-            words = "if each point counts as its own neighbour"
-            option = Message(Option("queries"), "=", Option("points"))
-            yield Change("check", leaving_out(lambda *_: None), words, option)
-        elif scope.k < scope.count and all(map(may_skip_itself, rows)):
-            words = "if the query itself is left out"
-            is_own_point = (batch.point(number) == batch.queries[number] for number in rows)
-            if len(batch.queries) == batch.count and all(is_own_point):
-                yield Change("check", leaving_out(lambda _, n: n), words, Option("queries", None))
-            yield Change("check", leaving_out(absent_match), words, "one point at distance 0")
-
-    def _nearest(self, number: int) -> list[int]:
-        """The true neighbours, which have been found by the time that anything is diagnosed."""
-        return [index for index, _ in self._scope.nearest({number: Row(())}, 0)[number]]
-
-    def _check_in(self, scope: Scope) -> Check:
-        def known(number: int) -> list[int]:
-            return self._nearest(number) + [number] * scope.batch.is_self
-
-        rows = self._rows
-        return diagnoses.screened(lambda s: _Answer(rows, s).findings, list(rows), known, scope)
-
-    def hint(self, claim: Claim, first: Finding) -> str | None:
-        """A likely cause, where no other terms make the answer pass."""
-        return self._better_base(claim) or self._overflow(claim, first)
-
-    def _better_base(self, claim: Claim) -> Message | None:
-        """Whether an approximate answer holds more neighbours if its indices count differently."""
-        if claim.min_recall is None or self._scope.ids is not None:
-            return None
-        change = diagnoses.other_base(claim)
-        other = replace(claim, index_base=change.value)
-        some = _Answer(dict(islice(self._rows.items(), 20)), self._scope)
-        if some.recall(other).hits <= some.recall(claim).hits:
-            return None
-        recall = self.recall(other).mean
-        return Message(f"recall is {recall:.6g} {change.words} (", change.as_option(), ")")
-
-    def _overflow(self, claim: Claim, first: Finding) -> str | None:
+    def _overflow(self, first: Finding) -> str | None:
         """Whether the plain formula overflows on this query, with a fault that this would cause."""
         is_symptom = first.kind in ("index", "nan", "missed", "unsorted") or first.gap == math.inf
-        if claim.is_exact or first.query is None or not is_symptom:
+        if self.claim.is_exact or first.query is None or not is_symptom:
             return None
-        distances = self._scope.distances(first.query, self._nearest(first.query)).values()
-        return self._scope.judge(claim).tolerance.overflow(max(distances, default=0), claim.dtype)
+        farthest = max(self.truth.neighbors(first.query).values(), default=0)
+        return self.judge.tolerance.overflow(farthest, self.claim.dtype)
+
+
+# Usual mistakes. Each gives the check that an answer with that mistake would pass.
+
+
+def _swapped(check: NeighborsCheck) -> NeighborsCheck:
+    return replace(check, answer=[Row(row.distances or (), row.indices) for row in check.answer])
+
+
+def _excluding(check: NeighborsCheck, indices: Iterable[int | None]) -> NeighborsCheck:
+    return replace(check, truth=check.truth.variant(exclusions=tuple(indices)))
+
+
+def _keeping_itself(check: NeighborsCheck) -> NeighborsCheck:
+    return _excluding(check, [None] * len(check.answer))
+
+
+def _without_own_index(check: NeighborsCheck) -> NeighborsCheck | None:
+    batch = check.truth.batch
+    if len(batch.queries) != batch.count or any(
+        batch.point(n) != batch.queries[n] for n in check.numbers
+    ):
+        return None
+    return _excluding(check, range(batch.count))
+
+
+def _without_one_match(check: NeighborsCheck) -> NeighborsCheck:
+    absent: list[int | None] = [None] * len(check.answer)
+    for number in check.numbers:
+        returned = usable_indices(check.judge, number, check.answer[number])
+        absent[number] = next((i for i in check.matches(number) if i not in returned), None)
+    return _excluding(check, absent)

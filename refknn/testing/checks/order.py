@@ -1,136 +1,155 @@
 """The rules for one row of nearest neighbours.
 
-A row is legal if each point can be given a value in its span so that the row is in order and no
-point left out is lower. That is so unless some point is *surely nearer* than one ahead of it: its
-whole span lies below the other's. An approximate row may leave out any point.
+A row is legal if each point can be given a value in its error interval so that the row is in order
+and no point left out is lower. That is so unless a point is ranked behind one that is certainly
+farther, whose whole interval lies above its own. An approximate row may leave out any point.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 
-from refknn.search.neighbors import Neighbor
-from refknn.testing.checks.distances import Distances
-from refknn.testing.checks.judge import Judge, Measure, conventions, leeway, true_ranks
-from refknn.testing.checks.rows import Row, Wrong
-from refknn.testing.checks.scope import Scope
-from refknn.testing.claims import Claim
-from refknn.testing.reports import Finding, counted
+from refknn.testing.checks.distances import Distances, are_surely_right, check_quantized, unsorted
+from refknn.testing.checks.judge import Judge, Measure, leeway
+from refknn.testing.checks.rows import Row, legal_indices, named_indices, unpadded
+from refknn.testing.reports import Finding, Wrong, counted
 
 _HEADLINES = {
     "missed": "missed a neighbour",
     "unsorted": "unsorted row",
-    "coarse": "over 1% too far, which rounding could explain",
+    "coarse": "materially too far, which rounding could explain",
 }
 
 
-def row_findings(scope: Scope, rows: Mapping[int, Row], claim: Claim) -> Iterator[Finding]:
-    """The first fault of each row that has one, lazily."""
-    judge, truth = scope.judge(claim), scope.nearest(rows, claim.index_base)
-    doubts: dict[int, float] = {}
+def row_findings(judge: Judge, rows: Sequence[Row], numbers: Sequence[int]) -> Iterator[Finding]:
+    """The first fault of each of these rows that has one, lazily."""
+    truth, radii = judge.truth, dict[int, float]()
+    nearest = truth.nearest(numbers)
 
-    def judged(known: Mapping[int, list[Neighbor]], is_final: bool) -> Iterator[Finding]:
-        for number, near in known.items():
-            try:
-                row = _RowCheck(scope, judge, number, rows[number], near)
-                if (radius := row.check(is_final)) is not None:
-                    doubts[number] = radius
-            except Wrong as wrong:
-                yield judge.finding(wrong, number, rows[number].parts(), truth[number][: scope.k])
+    def judged(number: int, near: list[int], is_final: bool) -> Iterator[Finding]:
+        try:
+            if is_final or not is_surely_right(judge, number, rows[number], near):
+                radius = _RowCheck(judge, number, rows[number]).check(near, is_final)
+                if radius is not None:
+                    radii[number] = radius
+        except Wrong as wrong:
+            yield judge.finding(wrong, number, rows[number].parts(), truth.neighbors(number))
 
-    yield from judged(truth, is_final=False)
-    rivals = scope.within(doubts)
-    yield from judged({n: max(row, truth[n], key=len) for n, row in rivals.items()}, is_final=True)
+    for number in numbers:
+        yield from judged(number, nearest[number], is_final=False)
+    for number, ball in truth.within(radii).items():
+        yield from judged(number, max(list(ball), nearest[number], key=len), is_final=True)
+
+
+def is_surely_right(judge: Judge, number: int, row: Row, nearest: list[int]) -> bool:
+    """A quick test that the row is the true one, but perhaps for the order of exact ties.
+
+    The engine ranks by float estimates, and so do the error bounds, so most rows need no exact
+    arithmetic at all. Any row in doubt goes to `_RowCheck`.
+    """
+    truth = judge.truth
+    if len(row.indices) != len(nearest) or len(nearest) > truth.ks[number]:
+        return False
+    if named_indices(judge, row.indices) == nearest:
+        indices = nearest
+    else:
+        if judge.claim.canonical or None in named_indices(judge, row.indices):
+            return False
+        indices = legal_indices(judge, number, row)
+        pairs = [(i, j) for i, j in zip(indices, nearest) if i != j]
+        if judge.claim.min_recall is not None and set(indices) != set(nearest):
+            return False  # most likely a miss, and no tie
+        ranks = truth.ranks(number, (index for pair in pairs for index in pair))
+        if any(ranks[i] != ranks[j] for i, j in pairs):
+            return False
+    if judge.claim.quantized or len(truth.defined(number, indices)) < len(indices):
+        return False
+    return are_surely_right(judge, number, row, indices)
 
 
 class _RowCheck:
-    """One row, and the nearest points that are known, in order."""
+    """One row, judged with exact distances."""
 
-    def __init__(
-        self, scope: Scope, judge: Judge, number: int, row: Row, near: list[Neighbor]
-    ) -> None:
-        self._scope, self._judge, self._number = scope, judge, number
-        self._given, self._row = row, scope.unpadded(number, row, judge.claim)
-        if len(row.indices) > scope.k:
+    def __init__(self, judge: Judge, number: int, row: Row) -> None:
+        self._judge, self._truth, self._number, self._given = judge, judge.truth, number, row
+        if len(row.indices) > judge.truth.ks[number]:
             raise self._wrong_length()
-        self._indices = scope.legal_indices(number, self._row, judge.claim.index_base)
-        returned = scope.distances(number, self._indices)
-        self._true = dict(near) | returned
+        self._row = unpadded(judge, number, row)
+        self._indices = legal_indices(judge, number, self._row)
         # The points whose formula gives 0/0 have a rule of their own, and may be left out.
-        self._defined = [i for i in returned if scope.is_defined(number, Neighbor(i, returned[i]))]
-        near = near if judge.claim.min_recall is None else []  # it may leave out any point
-        self._best = [neighbor for neighbor in near if scope.is_defined(number, neighbor)]
-        self._left_out = [index for index, _ in self._best if index not in returned]
-        beyond = sorted(set(self._defined).difference(dict(near)), key=returned.__getitem__)
-        self._best += [Neighbor(index, returned[index]) for index in beyond]
+        self._defined = judge.truth.defined(number, self._indices)
 
-    def check(self, is_final: bool) -> float | None:
-        """Raise what is wrong, or return the radius within which more points must be known."""
-        claim, indices = self._judge.claim, self._indices
-        if self._left_out and len(indices) < self._scope.places(self._number):
+    def check(self, near: list[int], is_final: bool) -> float | None:
+        """Raise what is wrong, given the nearest points that are known, in order.
+
+        If that is not enough to tell, return the radius within which all points must be known.
+        """
+        judge, number, indices = self._judge, self._number, self._indices
+        if judge.claim.quantized:
+            check_quantized(judge, number, self._row, indices)
+            return None
+        is_approximate = judge.claim.min_recall is not None
+        near = [] if is_approximate else self._truth.defined(number, near)
+        self._true = self._truth.distances(number, near + indices)
+        returned = set(indices)
+        self._left_out = [index for index in near if index not in returned]
+        self._best = near + sorted(set(self._defined).difference(near), key=self._true.__getitem__)
+        if self._left_out and len(indices) < self._truth.places(number):
             raise self._stops_short()
-        distances = Distances(self._judge, self._number, self._row, indices, self._true)
-        has_undefined = len(self._defined) < len(indices)
-        if has_undefined:
-            self._check_undefined(distances.computed, is_narrow=False)
+        distances = Distances(judge, number, self._row, indices)
+        self._check_undefined(distances.computed, is_narrow=False)
         if not self._is_right_order():
             radius = self._check_order()
             self._check_sorted(distances)
-            if claim.canonical:
+            if judge.claim.canonical:
                 self._check_ties()
                 radius = max(map(self._true.__getitem__, self._defined))  # any point may tie
-            if radius is not None and not is_final and claim.min_recall is None:
+            if radius is not None and not (is_final or is_approximate):
                 return radius
-            self._check_material_order()
-        if has_undefined:
-            self._check_undefined(distances.computed, is_narrow=True)
+            for index, ideal in zip(self._defined, self._best):
+                if index != ideal and judge.is_materially_farther(number, index, ideal):
+                    raise self._nearer("coarse", *judge.measures(number, [ideal, index]))
+        self._check_undefined(distances.computed, is_narrow=True)
         distances.check_evidence()
         return None
 
     def _is_right_order(self) -> bool:
-        """Whether the row is surely the true one, but perhaps for the order of exact ties."""
-        claim, best = self._judge.claim, [index for index, _ in self._best[: len(self._defined)]]
+        claim = self._judge.claim
         if claim.min_recall is not None and (claim.is_exact or claim.canonical):
-            return not best  # `best` is then sorted by reported distances alone
-        if self._defined == best:
-            return True
-        if claim.canonical or not claim.is_exact:
-            return False
-        pairs = [(i, j) for i, j in zip(self._defined, best) if i != j]
-        ranks = true_ranks(self._scope.batch, self._number, (i for pair in pairs for i in pair))
-        return all(ranks[i] == ranks[j] for i, j in pairs)
+            return not self._defined  # `_best` is then sorted by reported distances alone
+        return self._defined == self._best[: len(self._defined)]
 
     def _wrong_length(self) -> Wrong:
         found = counted(len(self._given.indices), "index", "indices")
-        return Wrong("shape", f"the row has {found}, and k is {self._scope.k}")
+        return Wrong("shape", f"the row has {found}, and k is {self._truth.ks[self._number]}")
 
     def _stops_short(self) -> Wrong:
-        scope, length, index = self._scope, len(self._indices), self._left_out[0]
-        places = scope.places(self._number)
-        if places == scope.k and scope.filter(self._number) is None:
-            scope.legal_indices(self._number, self._given, self._judge.claim.index_base)
+        truth, number, length = self._truth, self._number, len(self._indices)
+        if truth.places(number) == truth.ks[number] and truth.filter(number) is None:
+            legal_indices(self._judge, number, self._given)  # what looked like padding was not
             return self._wrong_length()
-        message = f"the row stops after {length} of {places}, and leaves out {self._named(index)}"
-        return Wrong("missed", f"missed a neighbour: {message}", rank=length)
+        stop = f"the row stops after {length} of {truth.places(number)}"
+        message = f"missed a neighbour: {stop}, and leaves out {self._named(self._left_out[0])}"
+        return Wrong("missed", message, rank=length)
 
     def _check_order(self) -> float | None:
-        """Raise if a point is surely nearer than one ahead of it. Return a radius if in doubt."""
+        """Raise if a point is ranked behind a certainly farther one. If in doubt, give a radius."""
         judge, true, row, left_out = self._judge, self._true, self._defined, self._left_out
-        least = [distance for _, distance in self._best[: len(row)]]
-        spans = partial(judge.surely_spans, self._number)
+        least = [true[index] for index in self._best[: len(row)]]
+        allows = partial(judge.surely_allows, self._number)
         if not judge.claim.is_exact:
             # Usually each point may be computed at the right distance for its rank.
-            if all(map(spans, least, map(true.__getitem__, row))) and all(
-                true[index] > least[-1] or spans(least[-1], true[index]) for index in left_out
+            if all(map(allows, least, map(true.__getitem__, row))) and all(
+                true[index] > least[-1] or allows(least[-1], true[index]) for index in left_out
             ):
                 return None
             if not (row := _out_of_order(row, left_out, true)):
                 return None
-        measures = judge.measures(self._number, {index: true[index] for index in row + left_out})
-        returned = [measures.pop(index) for index in row]
+        measures = judge.measures(self._number, row + left_out)
+        returned, others = measures[: len(row)], measures[len(row) :]
         farthest = max(returned, key=Measure.earliest)
-        missed = min(measures.values(), key=Measure.latest, default=None)
+        missed = min(others, key=Measure.latest, default=None)
         if missed and missed.latest() < farthest.earliest():
             raise self._nearer("missed", missed, farthest)
         ahead = returned[0]
@@ -138,51 +157,40 @@ class _RowCheck:
             if measure.latest() < ahead.earliest():
                 raise self._nearer("unsorted", measure, ahead)
             ahead = max(ahead, measure, key=Measure.earliest)
-        # A point that is surely nearer than another is truly nearer than that one's low.
+        # A point that is certainly nearer than another is truly nearer than that one's low end.
         low = farthest.low
-        return low if low > least[-1] and not spans(low, least[-1]) else None
+        return low if low > least[-1] and not allows(low, least[-1]) else None
 
     def _check_sorted(self, distances: Distances) -> None:
         """Rounding cannot explain an order that the row's distances and the truth both deny."""
         values, true = distances.computed, [self._true[index] for index in self._indices]
         for rank in range(1, len(values)):
             if values[rank] < values[rank - 1] and true[rank] < true[rank - 1]:
-                first, second = distances.scores[rank - 1 : rank + 1]
-                message = f"unsorted row: the distance {second!r} follows {first!r}"
-                raise Wrong("unsorted", message, rank=rank)
+                raise unsorted(distances.scores, rank)
 
     def _check_ties(self) -> None:
         in_order = self._defined + self._left_out
-        ranks = true_ranks(self._scope.batch, self._number, in_order)
+        ranks = self._truth.ranks(self._number, in_order)
         latest: dict[int, int] = {}  # the last index at each true distance
         for index in in_order:  # those left out are sorted, so `ahead` is in the row
             if (ahead := latest.get(ranks[index], -1)) > index:
-                first, second = map(self._judge.name, (index, ahead))
-                message = f"points {first} and {second} are exactly as far"
-                message = f"tie order: {message}, so the lower index comes first"
-                raise Wrong("tie order", message, rank=self._indices.index(ahead))
+                raise tie_order(self._judge, index, ahead, self._indices.index(ahead))
             latest[ranks[index]] = index
-
-    def _check_material_order(self) -> None:
-        judge, number, true = self._judge, self._number, self._true
-        for index, ideal in zip(self._defined, self._best):
-            if index != ideal.index and judge.is_much_farther(number, index, true[index], ideal):
-                near, far = judge.measure(number, *ideal), judge.measure(number, index, true[index])
-                raise self._nearer("coarse", near, far)
 
     def _check_undefined(self, computed: list[float], is_narrow: bool) -> None:
         """Rule 0/0: such a point ranks at a convention's value or, with NaN, after every other."""
+        if len(self._defined) == len(self._indices):
+            return
         judge, number = self._judge, self._number
+        measures = judge.measures(number, self._indices + self._left_out)
         floor = -math.inf  # the least value that keeps the row in order so far
         ahead = None  # the last such point, and the least value that it may rank at
-        for rank, index in enumerate(self._indices + self._left_out):
-            if allowed := conventions(self._scope.batch, number, index, self._true[index]):
+        for rank, measure in enumerate(judge.narrowed(number, measures) if is_narrow else measures):
+            index, _, low, high, _ = measure
+            if allowed := self._truth.conventions(number, index):
                 options = computed[rank : rank + 1] or [*allowed, math.inf]
-                spans = [judge.tolerance.around(value) for value in sorted(options)]
-                low, high = next((span for span in spans if span[1] >= floor), spans[-1])
-            else:
-                measure = judge.measure(number, index, self._true[index])
-                _, _, low, high, _ = judge.narrowed(number, measure) if is_narrow else measure
+                intervals = [judge.tolerance.around(value) for value in sorted(options)]
+                low, high = next((each for each in intervals if each[1] >= floor), intervals[-1])
             if ahead is not None and high < ahead[1]:
                 kind = "unsorted" if rank < len(self._indices) else "missed"
                 raise self._misplaced("coarse" if is_narrow else kind, ahead[0], "ahead of", index)
@@ -211,10 +219,16 @@ class _RowCheck:
         return Wrong(kind, message, rank=rank, gap=abs(farther - nearer), allowed=allowed)
 
 
+def tie_order(judge: Judge, lower: int, higher: int, rank: int) -> Wrong:
+    """The fault of a point that comes before one that is exactly as far and has a lower index."""
+    tied = f"points {judge.name(lower)} and {judge.name(higher)} are exactly as far"
+    return Wrong("tie order", f"tie order: {tied}, so the lower index comes first", rank=rank)
+
+
 def _out_of_order(row: list[int], left_out: Iterable[int], true: Mapping[int, float]) -> list[int]:
     """The returned points that follow a farther one or precede a nearer one.
 
-    A span holds its own distance, so under a float claim no other can be at fault.
+    An interval holds its own distance, so under a float claim no other can be at fault.
     """
     distances = [true[index] for index in row]
     rest = min(map(true.__getitem__, left_out), default=math.inf)

@@ -1,84 +1,157 @@
-"""Recall, for approximate indexes: the fraction of an exact answer that came back."""
+"""Recall, for approximate indexes: the fraction of an exact answer that came back.
 
-from collections.abc import Mapping
-from typing import Any
+A pooled figure can hide a kind of search that always goes wrong, so each kind is held to the
+minimum by itself. The checks, the stores and the suite all do that here.
+"""
 
-from refknn.inputs.errors import InvalidValue, Option
-from refknn.metrics import as_metric
-from refknn.search.executors import Executor, Progress
-from refknn.search.neighbors import Neighbor
-from refknn.testing.checks.judge import Judge, chosen_queries
-from refknn.testing.checks.rows import Row, Wrong, as_rows
-from refknn.testing.checks.saved_truth import with_truth
-from refknn.testing.checks.scope import Scope, as_scope
-from refknn.testing.claims import Claim
-from refknn.testing.reports import Recall
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import NamedTuple
 
+from refknn.testing.checks.judge import Judge, Measure
+from refknn.testing.checks.rows import Row, usable_indices
+from refknn.testing.checks.truth import Truth
+from refknn.testing.reports import Finding, Recall, counted
 
-def recall(
-    points: Any,
-    queries: Any,
-    k: int,
-    indices: Any,
-    *,
-    p: Any = 2,
-    metric: Any = "minkowski",
-    index_base: int = 0,
-    among: Any = None,
-    ids: Any = None,
-    truth: Any = None,
-    sample: int | None = None,
-    seed: int = 0,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Recall:
-    """How many of each row's first k indices belong to one exact answer, out of how many could.
-
-    Order does not matter. Padding, repeats and the ends of short rows are misses, unless no more
-    points are available.
-
-    >>> recall([[0], [1], [-1], [7]], [[0], [7]], 2, [[0, 2], [3, -1]])
-    recall 0.75 over 2 queries; worst: query 1 (0.5)
-    """
-    claim = Claim("exact", index_base=index_base)
-    scope = as_scope(points, queries, k, as_metric(p, metric), executor, progress)
-    scope = scope.named(ids, None, claim).filtered(among)
-    numbers = chosen_queries(scope.batch, sample, seed)
-    if not numbers:
-        raise InvalidValue(Option("queries"), " is empty; recall needs at least one")
-    try:
-        table = as_rows(len(scope.batch.queries), indices)
-    except Wrong as wrong:
-        raise InvalidValue(wrong.finding.message) from None
-    rows = {number: table[number] for number in numbers}
-    if truth is not None:
-        scope = with_truth(scope, truth, rows, claim.index_base)
-    return pooled_recall(scope, rows, claim)
+_SELECTIVE = 10  # a filter is selective if it allows at most one point in this many
+_LARGE = 1000  # points; a fixed limit on candidates shows only in a store larger than the limit
+_CHANCE = 0.001  # that a kind of search fails although its true recall is the minimum
+_ONE_ID = "with a filter of one id"
 
 
-def pooled_recall(scope: Scope, rows: Mapping[int, Row], claim: Claim) -> Recall:
-    """The recall of these rows, where the claim's rounding counts as a tie."""
-    judge, hits, places = scope.judge(claim), [], []
-    for number, near in scope.nearest(rows, claim.index_base).items():
-        returned = scope.usable_indices(number, rows[number], claim.index_base)
-        wanted = (n for n in near if n.index in returned or scope.is_defined(number, n))
-        best = dict(list(wanted)[: scope.k])
-        missed = [Neighbor(index, best[index]) for index in best if index not in returned]
-        others = scope.distances(number, returned.difference(best)) if missed else {}
-        hits.append(len(best) - len(missed) + _stand_ins(judge, number, others, missed))
-        places.append(len(best))
-    per_query = [found / wanted if wanted else 1.0 for found, wanted in zip(hits, places)]
-    return Recall(sum(hits), sum(places), per_query, list(rows))
+class SearchRecall(NamedTuple):
+    """The recall of one search, and what decides its kind."""
+
+    hits: int
+    places: int
+    excused: int = 0  # misses that rounding could explain, although they are material
+    traits: tuple[str, ...] = ()  # none if all its distances are 0/0
+    points: int = 0
+    k: int = 0
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds that it counts towards."""
+        if self.points <= 4 * self.k:  # then any index has high recall
+            one_id = [trait for trait in self.traits if trait == _ONE_ID]
+            return ["with k at least a quarter of the points", *one_id]
+        if self.points <= _LARGE:
+            return list(self.traits)
+        return [*self.traits, *(f"{trait}, of over {_LARGE:,} points" for trait in self.traits)]
 
 
-def _stand_ins(judge: Judge, number: int, others: dict[int, float], missed: list[Neighbor]) -> int:
+def search_recall(judge: Judge, number: int, row: Row) -> SearchRecall:
+    """The recall of one row, where an error that is not material counts as a tie."""
+    truth = judge.truth
+    if truth.is_undefined(number):
+        return SearchRecall(0, 0)
+    nearest, k = truth.nearest([number])[number], truth.ks[number]
+    returned = usable_indices(judge, number, row)
+    wanted = returned.union(truth.defined(number, nearest))  # any other may be left out
+    best = [index for index in nearest if index in wanted][:k]
+    missed, others = set(best) - returned, returned.difference(best)
+    tied = excused = 0
+    if missed and others:
+        measures = judge.measures(number, missed | others)
+        if excused := _stand_ins(measures, missed):
+            tied = _stand_ins(judge.narrowed(number, measures), missed)
+    hits, traits = len(best) - len(missed) + tied, _traits(truth, number, best)
+    return SearchRecall(hits, len(best), max(0, excused - tied), traits, truth.count, k)
+
+
+def _stand_ins(measures: list[Measure], missed: set[int]) -> int:
     """How many of the missed points can each be paired with another point that ties with it."""
-    if not others:
-        return 0
-    measures = judge.measures(number, dict(missed) | others)
-    narrow = {index: judge.narrowed(number, measure) for index, measure in measures.items()}
-    starts = sorted(narrow[index].earliest() for index in others)
+    starts = sorted(m.earliest() for m in measures if m.index not in missed)
     paired = 0
-    for end in sorted(narrow[index].latest() for index, _ in missed):
-        paired += paired < len(starts) and starts[paired] <= end
+    for end in sorted(m.latest() for m in measures if m.index in missed):
+        if paired < len(starts) and starts[paired] <= end:
+            paired += 1
     return paired
+
+
+def _traits(truth: Truth, number: int, best: list[int]) -> tuple[str, ...]:
+    among = truth.filter(number)
+    if among is None:
+        traits = ["with no filter"]
+    elif len(among) == 1:
+        traits = [_ONE_ID]
+    elif _SELECTIVE * len(among) <= truth.count:
+        traits = ["with a selective filter"]
+    else:
+        traits = ["with a loose filter"]
+    if truth.batch.queries[number] in map(truth.batch.point, best):
+        traits.append("for a stored point")
+    if truth.discarded > truth.count:
+        traits.append("after most points were removed or replaced")
+    return tuple(traits)
+
+
+def _by_kind(searches: Sequence[SearchRecall]) -> dict[str, list[SearchRecall]]:
+    """The searches of each kind that had something to find. No two kinds have the same ones."""
+    groups = defaultdict(list)
+    for search in searches:
+        for kind in search.kinds if search.places else ():
+            groups[kind].append(search)
+    return {
+        kind: group
+        for kind, group in sorted(groups.items())
+        if not any(kind.startswith(f"{other},") and group == groups[other] for other in groups)
+    }
+
+
+def pooled(searches: Sequence[SearchRecall], numbers: Sequence[int]) -> Recall:
+    """The recall of these searches, which have these numbers."""
+    per_query = [s.hits / s.places if s.places else 1.0 if s.traits else math.nan for s in searches]
+    kinds = tuple((kind, _mean(group), len(group)) for kind, group in _by_kind(searches).items())
+    hits, places = sum(s.hits for s in searches), sum(s.places for s in searches)
+    return Recall(hits, places, per_query, list(numbers), kinds)
+
+
+def shortfalls(searches: Sequence[SearchRecall], least: float) -> Iterator[Finding]:
+    """A finding if the pooled recall is too low, and one for each kind whose recall is."""
+    hits, places = sum(s.hits for s in searches), sum(s.places for s in searches)
+    excused = sum(search.excused for search in searches)
+    if places and hits / places < least:
+        message = f"recall is below {least}: {hits} of {places} neighbours came back"
+        yield _finding(message, is_certain=(hits + excused) / places < least)
+    for kind, group in low_kinds(searches, least).items():
+        if len(group) < len(searches) or hits / places >= least:
+            searched = f"{counted(len(group), 'search', 'searches')} {kind}"
+            lenient = [search._replace(hits=search.hits + search.excused) for search in group]
+            message = f"recall is below {least} in the {searched}: it is {_mean(group):.3g}"
+            yield _finding(message, is_certain=_is_too_low(lenient, least))
+
+
+def low_kinds(searches: Sequence[SearchRecall], least: float) -> dict[str, list[SearchRecall]]:
+    """The searches of each kind whose recall is too low, the worst kind first."""
+    low = [pair for pair in _by_kind(searches).items() if _is_too_low(pair[1], least)]
+    return dict(sorted(low, key=lambda pair: _mean(pair[1])))
+
+
+def _is_too_low(searches: Sequence[SearchRecall], least: float) -> bool:
+    """Whether the mean recall is below the minimum by more than chance explains.
+
+    Misses come together, so each search is one trial of a binomial test, with its own recall.
+    """
+    trials = len(searches)
+    if _mean(searches) >= least or least == 1:
+        return _mean(searches) < least
+    successes = math.ceil(trials * _mean(searches) - 1e-9)
+
+    def probability(count: int) -> float:
+        ways = math.lgamma(trials + 1) - math.lgamma(count + 1) - math.lgamma(trials - count + 1)
+        return math.exp(ways + count * math.log(least) + (trials - count) * math.log1p(-least))
+
+    return sum(map(probability, range(successes + 1))) < _CHANCE
+
+
+def _mean(searches: Sequence[SearchRecall]) -> float:
+    return fmean(search.hits / search.places for search in searches)
+
+
+def _finding(message: str, is_certain: bool) -> Finding:
+    if is_certain:
+        return Finding("recall", message)
+    return Finding("coarse", f"{message}; rounding could explain the misses")

@@ -2,24 +2,19 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
 from refknn.inputs.points import as_fraction, as_sequence, is_infinity, rows_in
-from refknn.testing.reports import Finding, counted, quoted
-from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
+from refknn.testing.checks.judge import Judge
+from refknn.testing.reports import Wrong, counted, quoted
+from refknn.testing.rounding.floats import FLOAT_TYPES
 
 # The types in which libraries return distances, whatever they compute in. A file may drop digits.
 _LARGEST = 2**31 - 1, 2**32 - 1, 2**63 - 1, FLOAT_TYPES["float32"].largest, sys.float_info.max
-
-
-class Wrong(Exception):
-    """Ends the judging of one query."""
-
-    def __init__(self, kind: str, message: str, **details: Any) -> None:
-        self.finding = Finding(kind, message, **details)
+_MINUS_ONE = 2**32 - 1, 2**64 - 1  # in unsigned types
 
 
 class Row(NamedTuple):
@@ -35,33 +30,42 @@ class Row(NamedTuple):
             return {"indices": list(self.indices)}
         return {"indices": list(self.indices), "distances": list(self.distances)}
 
+    def scores(self) -> list[float]:
+        """The distances as floats, with NaN for what is no number. Empty if none are given."""
+        if self.distances is None:
+            return []
+        if len(self.distances) != len(self.indices):
+            indices = counted(len(self.indices), "index", "indices")
+            raise Wrong("shape", f"{counted(len(self.distances), 'distance')} came with {indices}")
+        are_floats = set(map(type, self.distances)) == {float}
+        return list(self.distances if are_floats else map(as_float, self.distances))
+
     def error(self, rank: int) -> float:
         """How far storing may have moved this distance."""
         if self.errors is None:
             return 0.0
-        error = _as_float(self.errors[rank]) if rank < len(self.errors) else math.nan
+        error = as_float(self.errors[rank]) if rank < len(self.errors) else math.nan
         if not error >= 0:
             message = f"distance_errors has no number of at least 0 for rank {rank}"
             raise Wrong("shape", message, rank=rank)
         return error
 
 
-def as_rows(
-    count: int, indices: Any, distances: Any = None, errors: Any = None, name: str = "indices"
-) -> list[Row]:
+def as_rows(count: int, indices: Any, distances: Any = None, errors: Any = None) -> list[Row]:
     """A row for each of `count` queries."""
-    tables = [_table(indices, name, count)]
+    tables = [as_lists(count, indices, "indices")]
     if distances is not None:
-        tables.append(_table(distances, "distances", count))
+        tables.append(as_lists(count, distances, "distances"))
         if errors is not None:
-            tables.append(_table(errors, "distance_errors", count))
+            tables.append(as_lists(count, errors, "distance_errors"))
     return list(map(Row, *tables))
 
 
-def _table(table: Any, name: str, count: int) -> list[Sequence[Any]]:
+def as_lists(count: int, table: Any, name: str, of: str = "numbers, even for k=1") -> list[Any]:
+    """A sequence of values for each of `count` queries."""
     try:
-        rows: list[Sequence[Any]] = [
-            row if type(row) is list else as_sequence(row, f"{name}[{i}]", "numbers, even for k=1")
+        rows = [
+            row if type(row) is list else as_sequence(row, f"{name}[{i}]", of)
             for i, row in enumerate(rows_in(table, name))
         ]
     except (TypeError, ValueError) as error:
@@ -70,6 +74,18 @@ def _table(table: Any, name: str, count: int) -> list[Sequence[Any]]:
         queries = counted(count, "query", "queries")
         raise Wrong("shape", f"{name} has {counted(len(rows), 'row')} for {queries}")
     return rows
+
+
+def as_predictions(count: int, predictions: Any, of: str) -> Sequence[Any]:
+    """One value for each of `count` queries."""
+    try:
+        values = as_sequence(predictions, "predictions", of)
+    except (TypeError, ValueError) as error:
+        raise Wrong("shape", str(error)) from None
+    if len(values) != count:
+        queries = counted(count, "query", "queries")
+        raise Wrong("shape", f"{counted(len(values), 'prediction')} came for {queries}")
+    return values
 
 
 def whole_number(value: Any) -> int | None:
@@ -83,65 +99,78 @@ def whole_number(value: Any) -> int | None:
     return None
 
 
-def legal_indices(
-    row: Row, points: int, base: int, excluded: int | None, ids: Mapping[int, int] | None = None
-) -> list[int]:
-    """The row's indices, counted from 0: each that of a point, and none repeated.
-
-    If the row is in ids, `ids` gives the index of each.
-    """
-    found = as_indices(row.indices, points, base, ids)
-    indices = [index for index in found if index is not None and index != excluded]
-    if len(set(indices)) == len(found):
-        return indices
-    first = {index: rank for rank, index in reversed(list(enumerate(found)))}
-    rank = next(rank for rank, i in enumerate(found) if i in (None, excluded) or first[i] < rank)
-    index, value, noun = found[rank], row.indices[rank], "index" if ids is None else "id"
-    if index is None:
-        legal = f"an index from {base} to {points - 1 + base}"
-        legal = legal if ids is None and points else f"the {noun} of any point"
-        raise Wrong("index", f"{quoted(value)} is not {legal}", rank=rank)
-    if index == excluded:
-        raise Wrong("self", f"{noun} {whole_number(value)} is the query itself", rank=rank)
-    raise Wrong("repeated", f"{noun} {whole_number(value)} is repeated", rank=rank)
-
-
-def as_indices(
-    values: Sequence[Any], points: int, base: int, ids: Mapping[int, int] | None
-) -> list[int | None]:
-    """The index, counted from 0, of the point that each value names; None if it names none."""
-    numbers = values if set(map(type, values)) == {int} else map(whole_number, values)
-    if ids is not None:
-        return [None if number is None else ids.get(number) for number in numbers]
-    return [n - base if n is not None and base <= n < points + base else None for n in numbers]
-
-
-def is_sentinel(distance: Any, floats: FloatType) -> bool:
-    """Whether this stands for no distance: None, NaN, infinity or the largest value of a type."""
-    size = abs(_as_float(distance))
-    tops = floats.largest, *_LARGEST
-    return not math.isfinite(size) or any(math.isclose(size, top, rel_tol=1e-5) for top in tops)
-
-
-def as_scores(row: Row) -> list[float]:
-    """The row's distances as floats, with NaN for what is no number. Empty if none are given."""
-    if row.distances is None:
-        return []
-    if len(row.distances) != len(row.indices):
-        indices = counted(len(row.indices), "index", "indices")
-        raise Wrong("shape", f"{counted(len(row.distances), 'distance')} came with {indices}")
-    return list(map(_as_float, row.distances))
-
-
-def scores_in(rows: Iterable[Row]) -> list[float] | None:
-    """All the distances of these rows, or None if they have none."""
-    return [_as_float(score) for row in rows for score in row.distances or ()] or None
-
-
-def _as_float(value: Any) -> float:
+def as_float(value: Any) -> float:
     """The nearest float, or NaN for what is no number."""
     if isinstance(value, float):
         return float(value)
     with suppress(TypeError, ValueError):
         return math.inf if is_infinity(value) else rounded(as_fraction(value, "distance"))
     return math.nan
+
+
+def scores_in(rows: Iterable[Row]) -> list[float] | None:
+    """All the distances of these rows, or None if they have none."""
+    return [as_float(score) for row in rows for score in row.distances or ()] or None
+
+
+def named_indices(judge: Judge, values: Sequence[Any]) -> list[int | None]:
+    """The index, counted from 0, of the point that each value names; None if it names none."""
+    numbers = values if set(map(type, values)) == {int} else list(map(whole_number, values))
+    if (index_of := judge.truth.index_of) is not None:
+        return [None if number is None else index_of.get(number) for number in numbers]
+    base, end = judge.claim.index_base, judge.claim.index_base + judge.truth.count
+    return [n - base if n is not None and base <= n < end else None for n in numbers]
+
+
+def usable_indices(judge: Judge, number: int, row: Row) -> set[int]:
+    """The allowed points among the row's first k, whatever else it holds."""
+    found = named_indices(judge, row.indices[: judge.truth.ks[number]])
+    return {index for index in found if index is not None and judge.truth.allows(number, index)}
+
+
+def legal_indices(judge: Judge, number: int, row: Row) -> list[int]:
+    """The row's indices, counted from 0, if each is allowed and none is repeated."""
+    truth, base = judge.truth, judge.claim.index_base
+    noun, excluded = "index" if truth.ids is None else "id", truth.excluded(number)
+    among, legal = truth.filter(number), dict[int, None]()
+    for rank, index in enumerate(named_indices(judge, row.indices)):
+        if index is None or index == excluded or index in legal:
+            value = row.indices[rank]
+            if index is not None:
+                kind, fault = (
+                    ("repeated", "repeated") if index in legal else ("self", "the query itself")
+                )
+                raise Wrong(kind, f"{noun} {whole_number(value)} is {fault}", rank=rank)
+            if whole_number(value) in truth.removed:
+                raise Wrong("index", f"id {whole_number(value)} has been removed", rank=rank)
+            needed = f"the {noun} of any point"
+            if truth.ids is None and truth.count:
+                needed = f"an index from {base} to {truth.count - 1 + base}"
+            raise Wrong("index", f"{quoted(value)} is not {needed}", rank=rank)
+        if among is not None and index not in among:
+            raise Wrong("filter", f"point {judge.name(index)} does not pass the filter", rank=rank)
+        legal[index] = None
+    return list(legal)
+
+
+def unpadded(judge: Judge, number: int, row: Row) -> Row:
+    """The row without the padding at its end."""
+    end = len(row.indices)
+    if len(row.distances or ()) > end:
+        return row
+    while end and _is_padding(judge, number, row, end - 1):
+        end -= 1
+    return Row(row.indices[:end], row.distances and row.distances[:end], row.errors)
+
+
+def _is_padding(judge: Judge, number: int, row: Row, rank: int) -> bool:
+    name, claim = whole_number(row.indices[rank]), judge.claim
+    if named_indices(judge, [name]) != [None] or name in judge.truth.removed:
+        return False
+    if row.distances and rank < len(row.distances):  # it must be None, NaN, inf or a type's largest
+        size, tops = abs(as_float(row.distances[rank])), (claim.floats.largest, *_LARGEST)
+        return not math.isfinite(size) or any(math.isclose(size, top, rel_tol=1e-5) for top in tops)
+    # An approximate row may stop anywhere, so nothing else would show a junk id to be wrong.
+    if claim.min_recall is not None and rank < judge.truth.places(number):
+        return name is None or name < claim.index_base or name in _MINUS_ONE
+    return True

@@ -6,8 +6,8 @@ from typing import Any
 
 from refknn.inputs.errors import Message, Option
 from refknn.inputs.points import as_choice, as_integer, as_sequence
-from refknn.testing.checks.rows import Wrong, whole_number
-from refknn.testing.reports import Finding, Report, counted, quoted
+from refknn.testing.checks.rows import whole_number
+from refknn.testing.reports import Finding, Report, Wrong, counted, quoted
 
 
 def check_splits(n: int, splits: Any, *, hold_out: bool = False, index_base: int = 0) -> Report:

@@ -5,13 +5,13 @@ after a change a history *looks*: it repeats earlier searches, asks beside the p
 changed, and asks for so many that any lost point shows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from refknn.search.linear_scan import LinearScan
-from refknn.testing.checks.stores import Contents
 from refknn.testing.generators.plan import Input, Plan
 from refknn.testing.generators.ranges import Rows, held
+from refknn.testing.reports import counted
 
 T = TypeVar("T")
 Row = tuple[float, ...]
@@ -38,6 +38,31 @@ class Step(NamedTuple):
         if self.method == "search":
             return {"query": rows[0], "k": self.k, "among": ids}
         return {"ids": ids, "points": rows} if self.method == "add" else {"ids": ids}
+
+
+class Contents:
+    """What a store should hold."""
+
+    def __init__(self) -> None:
+        self.live: dict[int, tuple[float, ...]] = {}  # by id, oldest first
+        self.removed: dict[int, tuple[float, ...]] = {}
+
+    def add(self, ids: Sequence[int], points: Sequence[Sequence[float]]) -> None:
+        """Add points under ids that are not live."""
+        if len(ids) != len(points):
+            raise ValueError(f"{counted(len(ids), 'id')} came with {counted(len(points), 'point')}")
+        for id_, point in zip(ids, points):
+            if id_ in self.live:
+                raise ValueError(f"the id {id_} is live; it must be removed before it is added")
+            self.live[id_] = tuple(point)
+            self.removed.pop(id_, None)
+
+    def remove(self, ids: Iterable[int]) -> None:
+        """Remove live ids."""
+        for id_ in ids:
+            if id_ not in self.live:
+                raise ValueError(f"the id {id_} is not live, so it cannot be removed")
+            self.removed[id_] = self.live.pop(id_)
 
 
 class History(Contents):

@@ -4,13 +4,14 @@ Many have no removal or no filter, so that a store that lacks one is still teste
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import cycle, islice, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from refknn.metrics import as_metric
 from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.histories import History, Step
-from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.generators.ranges import headroom, held
 from refknn.testing.generators.recipes import Recipe
 
@@ -155,16 +156,29 @@ _FOR_EVERY_P = "growth", "bulk", "waves"  # in their first shapes
 _LONG_RECIPES = "uniform", "sorted", "clusters", "uniform", "strays", "one-decimal"  # in turn
 
 
-def suite(plan: Plan) -> Iterator[tuple[str, str, Any, tuple[Step, ...]]]:
-    """The name, aim, p and steps of each history."""
-    names = set()  # the limits can make two shapes the same
-    for p in plan.ps:
-        for title, (run, catches, _), recipe, shape, operations in _drafts(plan, p):
-            given = plan.input(plan.draft(recipe, plan.fitted(shape), as_metric(p)))
-            if (name := "-".join(filter(None, [title, operations, given.name]))) not in names:
-                names.add(name)
-                run(history := History(given, plan, operations))
-                yield name, catches, p, tuple(history.steps)
+@dataclass(frozen=True)
+class HistoryDraft(Draft):
+    """A history before it is made. `source` is the draft of its points and queries."""
+
+    source: Draft
+    script: Script
+    operations: str
+
+    def steps(self, plan: Plan) -> tuple[Step, ...]:
+        self.script.run(history := History(plan.input(self.source), plan, self.operations))
+        return tuple(history.steps)
+
+
+def drafts(plan: Plan) -> list[HistoryDraft]:
+    """The drafts of the histories."""
+    found: dict[str, HistoryDraft] = {}  # by name, since the limits can make two shapes the same
+    for metric in plan.metrics:
+        for title, script, recipe, shape, operations in _drafts(plan, metric.argument):
+            source = plan.draft(recipe, plan.fitted(shape), metric)
+            name = "-".join(filter(None, [title, operations, source.name]))
+            draft = HistoryDraft(name, recipe, source.shape, metric, source, script, operations)
+            found.setdefault(name, draft)
+    return list(found.values())
 
 
 def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, str]]:

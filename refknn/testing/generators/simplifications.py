@@ -1,10 +1,12 @@
 """Plainer numbers for a case's points and queries, for the shrinker to try."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, product
 
-from refknn.testing.generators.ranges import Rows, Table
+from refknn.testing.generators.ranges import Rows
+
+Rewritten = Sequence[Sequence[float]]  # rows that the claimed type may not hold
 
 
 def digits(x: float) -> int:
@@ -12,7 +14,7 @@ def digits(x: float) -> int:
     return len(repr(x)) + (x != 0) + (abs(x) > 2)
 
 
-def plainer_tables(rows: Rows, points: int) -> Iterator[Table]:
+def plainer_tables(rows: Rows, points: int) -> Iterator[Rewritten]:
     """The rows with all their numbers zeroed, ranked, moved, scaled or rounded together."""
     dimension = len(rows[0])
     # Where the fault needs a long list, what is in it seldom matters.
@@ -39,7 +41,7 @@ def plainer_tables(rows: Rows, points: int) -> Iterator[Table]:
         yield [[x * factor - math.remainder(x * factor, unit) for x in row] for row in rows]
 
 
-def with_shorter_value(rows: Rows, place: int) -> Iterator[Table]:
+def with_shorter_value(rows: Rows, place: int) -> Iterator[Rewritten]:
     """The rows with one coordinate shorter. Places count along each row in turn."""
     i, axis = divmod(place, len(rows[0]))
     for value in shorter(rows[i][axis]):

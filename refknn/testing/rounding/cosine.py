@@ -3,13 +3,17 @@
 import math
 import sys
 from collections.abc import Iterable
+from operator import mul
 
 from refknn.inputs.points import Point
 from refknn.metrics import Metric
 from refknn.testing.rounding.forms import Form
 from refknn.testing.rounding.tolerance import (
+    IMMATERIAL,
+    NO_ESTIMATE,
+    UNIT,
     Arithmetic,
-    Span,
+    Interval,
     Tolerance,
     euclidean_norm,
     grown,
@@ -21,11 +25,13 @@ class CosineTolerance(Tolerance):
     squared distance between unit vectors. It does not shrink with the distance.
     """
 
-    undefined = 1.0
+    can_be_undefined = True
 
     @staticmethod
     def conventions(x: Point, y: Point) -> tuple[float, ...]:
-        return ((), (1.0,), (0.0, 1.0))[(not any(x)) + (not any(y))]
+        if any(x) and any(y):
+            return ()
+        return (1.0,) if any(x) or any(y) else (0.0, 1.0)
 
     @staticmethod
     def forms(dimension: int) -> dict[str, Form]:
@@ -42,20 +48,29 @@ class CosineTolerance(Tolerance):
         storage = arithmetic.storage
         if storage.unit > self._floats.unit or storage.tiniest > self._floats.tiniest:
             self._exponent += storage.unit + math.sqrt(dimension) * storage.tiniest  # unit vectors
+        self._allowed = min(2 * self._exponent, IMMATERIAL)  # at any distance
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
         """The reciprocal of the least norm but 0, since short vectors underflow."""
         least = min(map(euclidean_norm, filter(any, points)), default=1.0)
         return 1 / least if least else math.inf
 
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        return self._span_between(distance, self._profile(x), self._profile(y))
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
+        return self._interval_between(distance, self._profile(x), self._profile(y))
 
     def _lowest(self, distance: float, query: Point, risk: float) -> float:
         relative, absolute = self.arithmetic.input_error_bound()
         norm = 1 / risk if risk else sys.float_info.max
         shift = relative * norm + absolute * math.sqrt(self.dimension)
-        return self._span_between(distance, self._profile(query), (norm, shift))[0]
+        return self._interval_between(distance, self._profile(query), (norm, shift))[0]
+
+    def _estimate(self, x: Point, y: Point) -> tuple[float, float]:
+        a, b = math.hypot(*x), math.hypot(*y)
+        if not (2.0**-200 < a < 2.0**200 and 2.0**-200 < b < 2.0**200):
+            return NO_ESTIMATE
+        # The products, their sum, a * b and the quotient cost one rounding each. Each norm, the
+        # subtraction and the reported distance, from which an interval starts, cost two.
+        return 1 - math.fsum(map(mul, x, y)) / (a * b), self._allowed - 13 * UNIT
 
     def _least_error(self, distance: float) -> float:
         return (1 + distance) * self._exponent
@@ -67,7 +82,7 @@ class CosineTolerance(Tolerance):
         """The point's norm, and how far rounding its coordinates moves it."""
         return euclidean_norm(point), math.hypot(*self._input_errors(point))
 
-    def _span_between(self, distance: float, *profiles: tuple[float, float]) -> Span:
+    def _interval_between(self, distance: float, *profiles: tuple[float, float]) -> Interval:
         a, b = (norm - shift for norm, shift in profiles)  # the least norms once they are rounded
         underflow = math.inf
         if min(a, b) > 0:

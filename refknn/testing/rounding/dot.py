@@ -10,7 +10,10 @@ from refknn.inputs.points import Coordinate, Point
 from refknn.metrics.metric import nearest_floats
 from refknn.testing.rounding.forms import Form
 from refknn.testing.rounding.tolerance import (
-    Span,
+    IMMATERIAL,
+    NO_ESTIMATE,
+    UNIT,
+    Interval,
     Tolerance,
     euclidean_norm,
     grown,
@@ -30,11 +33,11 @@ class DotTolerance(Tolerance):
         }
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
-        """The greatest norm, since a long vector has a wide span at any distance."""
+        """The greatest norm, since a long vector has a wide interval at any distance."""
         return max(map(euclidean_norm, points))
 
-    def radius_span(self, radius: float, exact: Coordinate) -> Span:
-        low, high = super().radius_span(radius, exact)
+    def radius_interval(self, radius: float, exact: Coordinate) -> Interval:
+        low, high = super().radius_interval(radius, exact)
         underflow = 0 if self.arithmetic.is_exact else self._floats.tiniest
         return low - underflow, high + underflow
 
@@ -42,7 +45,7 @@ class DotTolerance(Tolerance):
         values = [*x, *y, self.form.offset]
         return self._are_held(x, y) and self._are_small_multiples(values, degree=2)
 
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
         a, b = ([*map(abs, nearest_floats(point))] for point in (x, y))
         shift = 0.0
         if not self._are_held(x, y):
@@ -59,14 +62,22 @@ class DotTolerance(Tolerance):
         shift = _products([a, da, da], [db, risk, db])
         return self._widened(distance, _products([a], [risk]), shift)[0]
 
+    def _estimate(self, x: Point, y: Point) -> tuple[float, float]:
+        products = list(map(mul, x, y))
+        if not 2.0**-900 < (size := sum(map(abs, products))) < 2.0**900:
+            return NO_ESTIMATE
+        # The products, their sum and the reported distance each cost a rounding of `size`.
+        allowed = min((self.dimension + 3) * self._step, IMMATERIAL)
+        return -math.fsum(products), (allowed - 3.1 * UNIT) * size
+
     def _least_error(self, distance: float) -> float:
         return self.dimension * self._step * abs(distance)
 
     def _scale(self, distance: float, x: Point, y: Point) -> float:
         return min(euclidean_norm(x) * euclidean_norm(y), sys.float_info.max)
 
-    def _widened(self, distance: float, products: float, shift: float) -> Span:
-        """The span, given the sum of the products' absolute values and how far that may move."""
+    def _widened(self, distance: float, products: float, shift: float) -> Interval:
+        """The interval, given the sum of the products' sizes and how far rounded input moves it."""
         growth, largest = grown((self.dimension + 3) * self._step), sys.float_info.max
         underflow = 3 * self.dimension * self._floats.tiniest
         error = growth * products + (1 + growth) * (shift + underflow)

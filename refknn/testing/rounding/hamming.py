@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from operator import add
+from operator import add, sub
 
 from refknn.inputs.points import Point
+from refknn.metrics.metric import nearest_floats
 from refknn.testing.rounding.forms import Form
-from refknn.testing.rounding.tolerance import Span, Tolerance, grown
+from refknn.testing.rounding.tolerance import Interval, Tolerance, grown
 
 
 class HammingTolerance(Tolerance):
-    """A count is exact while the type holds it, but rounding may make two coordinates equal."""
+    """A count is exact while the type holds it, but rounding can join or part coordinates."""
 
     @staticmethod
     def forms(dimension: int) -> dict[str, Form]:
@@ -28,12 +29,20 @@ class HammingTolerance(Tolerance):
         # A fraction of the dimension is rounded, but alike for the distance and for the radius.
         return self._are_held(x, y) and radius <= 2**self._floats.bits
 
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        merged = 0
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
+        joined = parted = 0
         if not self._are_held(x, y):
-            pairs = zip(x, y, map(add, self._input_errors(x), self._input_errors(y)))
-            merged = sum(0 < abs(Fraction(a) - Fraction(b)) <= error for a, b, error in pairs)
-        return self._counted(distance - merged, distance)
+            errors = map(add, self._input_errors(x), self._input_errors(y))
+            gaps = map(sub, nearest_floats(x), nearest_floats(y))
+            for a, b, gap, error in zip(x, y, gaps, errors):
+                if error and a == b:  # code may round only the points, or only the queries
+                    parted += 1
+                elif error and abs(gap) <= error:
+                    joined += 1
+        return self._counted(distance - joined, distance + parted)
+
+    def _least_error(self, distance: float) -> float:
+        return self._step * distance
 
     def _lowest(self, distance: float, query: Point, risk: float) -> float:
         merged = min(self._rounded_coordinates(query) + risk, distance)
@@ -42,8 +51,8 @@ class HammingTolerance(Tolerance):
     def _rounded_coordinates(self, point: Point) -> int:
         return len(point) - self._input_errors(point).count(0.0)
 
-    def _counted(self, low: float, high: float) -> Span:
-        """The span of a count, which may be a mean times the dimension. A long count may stall."""
+    def _counted(self, low: float, high: float) -> Interval:
+        """The interval of a count, which may be a mean times the dimension, or may stall."""
         limit = 2.0**self._floats.bits
         roundings = 3 + (high if high > limit else 0)
         return min(low, limit) * (1 - 3 * self._step), high * (1 + grown(roundings * self._step))

@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from refknn.inputs.points import Point
 from refknn.testing.rounding.forms import Form
-from refknn.testing.rounding.tolerance import Span, Tolerance
+from refknn.testing.rounding.tolerance import Interval, Tolerance
 
 
 class JaccardTolerance(Tolerance):
     """The counts are exact, unless they are too long for the type or a coordinate underflows."""
 
-    undefined = 0.0
+    can_be_undefined = True
 
     @staticmethod
     def conventions(x: Point, y: Point) -> tuple[float, ...]:
@@ -30,13 +30,16 @@ class JaccardTolerance(Tolerance):
             return False
         return self._are_small_multiples([radius, 1 - radius], degree=1)
 
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
         if self._may_be_miscounted(x) or self._may_be_miscounted(y):
             return -1.0, 2.0
         return distance - 4 * self._step, distance + 4 * self._step
 
     def _lowest(self, distance: float, query: Point, risk: float) -> float:
         return -1.0 if risk or self._may_be_miscounted(query) else distance - 4 * self._step
+
+    def _least_error(self, distance: float) -> float:
+        return 3 * self._step
 
     def _least_scale(self, distance: float) -> float:
         return 1.0

@@ -2,8 +2,11 @@
 
 import math
 import sys
+from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import repeat
+from operator import sub
 from typing import NamedTuple
 
 from refknn.inputs.points import Coordinate, Point
@@ -12,15 +15,17 @@ from refknn.metrics.metric import Vector, nearest_floats
 from refknn.testing.rounding.forms import Form
 from refknn.testing.rounding.tolerance import (
     CACHED_POINTS,
-    MATERIAL,
+    IMMATERIAL,
+    NO_ESTIMATE,
+    UNIT,
     Arithmetic,
-    Span,
+    Interval,
     Tolerance,
     euclidean_norm,
     grown,
 )
 
-_OWN_ERROR = 1.01 * 2.0**-53  # a span starts from the reported distance, which is rounded once
+_OWN_ERROR = 1.01 * UNIT  # an interval starts from the reported distance, which is rounded once
 _OUTWARD = 1 + 2.0**-30  # far more than the errors of our own floats, however much cancels
 
 
@@ -40,7 +45,10 @@ class LpTolerance(Tolerance):
 
     @staticmethod
     def forms(dimension: int) -> dict[str, Form]:
-        return {"distance": Form(is_root=True)}
+        return {
+            "distance": Form(is_root=True),
+            "reciprocal": Form(is_root=True, is_reciprocal=True),
+        }
 
     def __init__(self, metric: Lp, dimension: int, arithmetic: Arithmetic, form: Form) -> None:
         super().__init__(metric, dimension, arithmetic, form)
@@ -65,8 +73,19 @@ class LpTolerance(Tolerance):
         self._cancellation = math.sqrt(grown((dimension + 2) * self._step))
         self._floor = 0.0 if p == math.inf else 2 * floats.tiniest  # the result may be subnormal
 
-    def span_between(self, distance: float, query: Profile, point: Profile) -> Span:
-        """The span for any two points with these profiles. A negative low is a negative square."""
+        # The roundings of `_estimate`: a gap, then its power, the sum and the root. The rounding
+        # of 1/p is left out, as it is from `_roundings`. The estimate is itself a legal value.
+        own = {1.0: 2, 2.0: 3}.get(p, 3 + 3 / p) * 1.01 * UNIT
+        self._margin = max(0.0, min(self._least_stretch, IMMATERIAL) - own)
+        self._plain_formula: Callable[..., float] = (
+            metric.estimate if p in (2, math.inf) else partial(_powers_summed, p)
+        )
+        self._least_estimate = 2 ** (-900 / p) if 1 < p < math.inf else 2.0**-900
+        if metric.p not in (None, p):  # no float holds p
+            self._least_estimate = math.inf
+
+    def interval_between(self, distance: float, query: Profile, point: Profile) -> Interval:
+        """The interval for points with these profiles. A negative low is a negative square."""
         low, high = min(distance, sys.float_info.max), distance
         if query.shift or point.shift:
             low, high = moved(low, high, third_side(query.shift, point.shift, self._p), self._p)
@@ -81,12 +100,12 @@ class LpTolerance(Tolerance):
         high = self._stretched(high, up=True) + self._floor
         return low if self._expands and self.form.power == 2 else max(low, 0.0), high
 
-    def radius_span(self, radius: float, exact: Coordinate) -> Span:
+    def radius_interval(self, radius: float, exact: Coordinate) -> Interval:
         # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
         arithmetic = Arithmetic(self._floats, self._floats, self.arithmetic.is_exact)
-        return LpTolerance(self.metric, 1, arithmetic, Form()).span(radius, (0.0,), (exact,))
+        return LpTolerance(self.metric, 1, arithmetic, Form()).interval(radius, (0.0,), (exact,))
 
-    def surely_spans(self, value: float, distance: float, query: Point) -> bool:
+    def surely_allows(self, value: float, distance: float, query: Point) -> bool:
         if self.arithmetic.is_exact or not (0 <= value < math.inf and distance < math.inf):
             return False
         gap = abs(value - distance)
@@ -111,19 +130,27 @@ class LpTolerance(Tolerance):
             return None
         return f"{distance:.6g}**{p:g} overflows {dtype}; divide the gaps by the largest first"
 
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        return self.span_between(distance, self.profile(x), self.profile(y))
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
+        return self.interval_between(distance, self.profile(x), self.profile(y))
+
+    def _estimate(self, x: Point, y: Point) -> tuple[float, float]:
+        try:
+            estimate = self._plain_formula(x, y)
+        except OverflowError:
+            return NO_ESTIMATE
+        if not self._least_estimate < estimate < 2.0**900:  # else underflow loses nothing
+            return (0.0, 0.0) if x == y else NO_ESTIMATE
+        margin = self._margin * estimate
+        if self._expands:  # the square may be off by the square of the noise
+            noise = self._cancellation * self.profile(x).norm
+            margin = max(margin, min(noise / estimate * noise / 2.1, IMMATERIAL * estimate))
+        return estimate, margin
 
     def _lowest(self, distance: float, query: Point, risk: float) -> float:
         relative, absolute = self.arithmetic.input_error_bound()
         norm = third_side(self._length(nearest_floats(query)), distance, self._p)  # the point's
         shift = third_side(relative * norm, absolute * self.dimension ** (1 / self._p), self._p)
-        return self.span_between(distance, self.profile(query), Profile(shift, norm + shift))[0]
-
-    def _just_beyond(self, query: Point, point: Point) -> Point:
-        return tuple(
-            Fraction(x) + MATERIAL * (Fraction(x) - Fraction(q)) for q, x in zip(query, point)
-        )
+        return self.interval_between(distance, self.profile(query), Profile(shift, norm + shift))[0]
 
     def _profile(self, point: Point) -> Profile:
         shift = self._length(self.arithmetic.input_errors(point))
@@ -143,6 +170,10 @@ class LpTolerance(Tolerance):
             roundings += self._log_weight * abs(math.log(abs(x)))
         exponent = roundings * self._step + _OWN_ERROR
         return x + x * grown(exponent if (x > 0) == up else -exponent)
+
+
+def _powers_summed(p: float, x: Vector, y: Vector) -> float:
+    return math.pow(math.fsum(map(math.pow, map(abs, map(sub, x, y)), repeat(p))), 1 / p)
 
 
 def third_side(a: float, b: float, p: float) -> float:

@@ -1,4 +1,4 @@
-"""The rounding that the judge allows: the *span* of values that may be computed for a distance.
+"""The error interval of a distance: the values that correct code may compute for it.
 
 Each metric's file has the subclass with its own bounds, and docs/rounding.md derives them.
 """
@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, repeat
 from operator import sub
 from typing import NamedTuple
 
@@ -17,9 +18,12 @@ from refknn.metrics.metric import Metric, nearest_floats
 from refknn.testing.rounding.floats import FloatType
 from refknn.testing.rounding.forms import Form
 
-Span = tuple[float, float]
+Interval = tuple[float, float]
 
-MATERIAL = Fraction(1, 100)  # an error above this fraction of its scale is material
+MATERIAL = 0.01  # an error above this fraction of its scale is material
+IMMATERIAL = 0.004  # so far below MATERIAL that a float estimate can tell an error is not material
+UNIT = 2.0**-53  # the unit roundoff of the floats in which we estimate
+NO_ESTIMATE = math.nan, 0.0
 CACHED_POINTS = 1024
 _TWICE_ROUNDED = 1 + 2.0**-11  # on its way to 16 bits, a number may be rounded to float32 first
 
@@ -59,7 +63,7 @@ class Arithmetic(NamedTuple):
 class Tolerance(ABC):
     """The rounding that one arithmetic may do for one metric, dimension and form of score."""
 
-    undefined: float | None = None  # refknn's distance where the formula gives 0/0
+    can_be_undefined = False  # whether the formula gives 0/0 for some points
 
     @staticmethod
     def conventions(x: Point, y: Point) -> tuple[float, ...]:
@@ -77,7 +81,7 @@ class Tolerance(ABC):
         self._floats, self._step = arithmetic.floats, arithmetic.step
         self._input_errors = lru_cache(CACHED_POINTS)(arithmetic.input_errors)
 
-    def span(self, distance: float, x: Point, y: Point) -> Span:
+    def interval(self, distance: float, x: Point, y: Point) -> Interval:
         """The least and the greatest value that may be computed for two points at this distance.
 
         Where the formula gives 0/0, the point may rank at any convention's value, or last.
@@ -86,22 +90,36 @@ class Tolerance(ABC):
             return self.around(min(conventions))[0], math.inf
         if self.arithmetic.is_exact:
             return distance, distance
-        return self._scored(*self._span(distance, x, y))
+        return self._scored(*self._interval(distance, x, y))
 
-    def around(self, distance: float) -> Span:
-        """The span of a distance that is computed without error, and then turned into a score."""
+    def around(self, distance: float) -> Interval:
+        """The interval of a distance that is computed exactly, and then turned into a score."""
         return self._scored(distance, distance)
 
-    def radius_span(self, radius: float, exact: Coordinate) -> Span:
+    def radius_interval(self, radius: float, exact: Coordinate) -> Interval:
         """The values that distances may be compared with, for a finite radius."""
         error = 0 if self.arithmetic.is_exact else 3 * self._step * self._least_scale(radius)
         return self._scored(radius - error, radius + error)
 
-    def surely_spans(self, value: float, distance: float, query: Point) -> bool:
-        """A quick test that the value is in the span of any point at this distance."""
+    def surely_allows(self, value: float, distance: float, query: Point) -> bool:
+        """A quick test that the value is in the interval of any point at this distance."""
         if self.arithmetic.is_exact:
             return False
         return abs(value - distance) <= self._least_error(distance) < math.inf
+
+    def doubted(self, values: Sequence[float], query: Point, points: Sequence[Point]) -> list[int]:
+        """The positions of the computed distances that float estimates do not prove to be right.
+
+        Each of the others lies in its point's interval, and its error is not material.
+        """
+        if self.arithmetic.is_exact or Fraction in set(map(type, chain(query, *points))):
+            return list(range(len(points)))
+        estimates = map(self._estimate, repeat(query), points)
+        return [
+            position
+            for position, (estimate, margin) in enumerate(estimates)
+            if not abs(values[position] - estimate) <= margin
+        ]
 
     def search_radius(self, high: float, query: Point, risk: float = math.inf) -> float:
         """A distance beyond which no point can be computed as at most `high`.
@@ -112,7 +130,7 @@ class Tolerance(ABC):
             return high
         high = max(high, -sys.float_info.max)
         margin = max(math.ulp(high), abs(high) * self._step)
-        # Once the low end of a span has passed `high`, it only rises with the distance.
+        # Once the low end of an interval has passed `high`, it only rises with the distance.
         while (radius := high + margin) < math.inf:
             if self._scored(self._lowest(radius, query, risk), radius)[0] > high:
                 break
@@ -120,22 +138,12 @@ class Tolerance(ABC):
         return radius
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
-        """What `_lowest` must know of the points, where a distance alone does not bound a span."""
+        """The one fact about the points that `_lowest` needs, such as their greatest norm."""
         return 0.0
 
     def material(self, distance: float, x: Point, y: Point) -> float:
         """The largest error in this distance that is not material."""
-        return self._scale(distance, x, y) / MATERIAL.denominator
-
-    def is_much_farther(
-        self, query: Point, far: Point, near: Point, distances: tuple[float, float]
-    ) -> bool:
-        """Whether the first point is materially farther than the second, given their distances."""
-        scale = max(self._scale(distances[1], query, point) for point in (far, near))
-        if sys.float_info.min < scale < sys.float_info.max:
-            return (distances[0] - distances[1]) * MATERIAL.denominator > scale
-        (first, second), _ = self.metric.keys(query, [far, self._just_beyond(query, near)])
-        return bool(second < first)  # floats cannot show the difference
+        return self._scale(distance, x, y) * MATERIAL
 
     def never_rounds(self, x: Point, y: Point, radius: Fraction) -> bool:
         """Whether this distance, which equals the radius, is computed and compared exactly."""
@@ -146,15 +154,22 @@ class Tolerance(ABC):
         return None
 
     @abstractmethod
-    def _span(self, distance: float, x: Point, y: Point) -> Span:
-        """The span, before the distance is turned into a score."""
+    def _interval(self, distance: float, x: Point, y: Point) -> Interval:
+        """The interval, before the distance is turned into a score."""
 
     @abstractmethod
     def _lowest(self, distance: float, query: Point, risk: float) -> float:
-        """A lower bound on the span of every point at this distance."""
+        """A lower bound on the interval of every point at this distance."""
+
+    def _estimate(self, x: Point, y: Point) -> tuple[float, float]:
+        """A float estimate of the distance, and a margin within which any value is right.
+
+        The margin is the error that is allowed and immaterial, less that of the estimate itself.
+        """
+        return NO_ESTIMATE
 
     def _least_error(self, distance: float) -> float:
-        """Every span around this distance reaches at least so far on both sides."""
+        """Every interval around this distance reaches at least so far on both sides."""
         return 0.0
 
     def _least_scale(self, distance: float) -> float:
@@ -165,17 +180,9 @@ class Tolerance(ABC):
         """What an error in this distance is compared with."""
         return self._least_scale(distance)
 
-    def _just_beyond(self, query: Point, point: Point) -> Point:
-        """The farthest point that is not materially farther, or failing that the point itself."""
-        return point
-
-    def _scored(self, low: float, high: float) -> Span:
-        """The span, widened by the rounding of the score. Code may sort by that."""
-        if self.arithmetic.is_exact or not self.form.rounds:
-            return low, high
-        size = min(max(abs(low), abs(high)), sys.float_info.max)
-        error = 3 * self._step * (size + abs(self.form.offset * self.form.divisor))
-        return low - error, high + error
+    def _scored(self, low: float, high: float) -> Interval:
+        """The interval, widened by the rounding of the score, since code may sort by that."""
+        return (low, high) if self.arithmetic.is_exact else self.form.widened(low, high, self._step)
 
     def _are_small_multiples(self, values: Sequence[Coordinate], degree: int) -> bool:
         """Whether every sum of products of `degree` of these is a number that the type holds."""

@@ -1,37 +1,53 @@
-"""One trial of an implementation, and the report on whatever it did."""
+"""One case put to an implementation, and the findings on whatever it did."""
 
-import traceback
-from pathlib import Path
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from refknn.metrics import as_metric
-from refknn.testing.programs import Program
-from refknn.testing.reports import Finding, Report
-from refknn.testing.tasks.case import Breakdown, Case, Function
+from refknn.testing.checks.check import Check, NoAnswer
+from refknn.testing.checks.recall import SearchRecall
+from refknn.testing.reports import Report, Wrong
+from refknn.testing.subjects import Subject
+from refknn.testing.tasks.case import Answer, Case, as_supported
 
-_OURS = Path(__file__).parents[1]
+
+class Trial(NamedTuple):
+    """A case that was not declined, and the report on it, which has no diagnosis."""
+
+    case: Case
+    answer: Answer | None  # None after an exception, a crash or a hang
+    report: Report
+    recalls: list[SearchRecall]
+
+    @property
+    def kind(self) -> str | None:
+        """The kind of its first failure, if it has one."""
+        return self.report.findings[0].kind if self.report.verdict == "fail" else None
 
 
-def outcome(function: Function, case: Case) -> Report | None:
-    """The report on the function's answer, or None if it skips the case."""
+def examined(case: Case, answer: Answer) -> Check:
+    """The check of an answer. Recall is only counted, since it is judged over the whole run."""
+    check = case.examined(*answer)
+    return check.with_options({"min_recall": 0}) if case.claim.min_recall else check
+
+
+def tried(subject: Subject, case: Case, afresh: bool = False) -> Trial | None:
+    """The trial, or None if the case is declined."""
     try:
-        answer = function.answer(case) if isinstance(function, Program) else case.ask(function)
+        answer: Answer | None = subject.answer(case, afresh)
     except NotImplementedError:
         return None
-    except (Exception, SystemExit) as error:
-        finding = error.finding if isinstance(error, Breakdown) else _raised(error)
-        return Report([finding], case.shape.queries, f"{as_metric(case.p)}, {case.claim}")
-    except KeyboardInterrupt as interrupt:
-        interrupt.add_note(f"while running the case {case.name}")
-        raise
-    return case.judge(*answer)
+    except Wrong as wrong:
+        answer, numbers = None, range(case.shape.queries)
+        check: Check = NoAnswer(case.claim, numbers, case.metric, wrong.finding)
+    if answer is not None:
+        check = examined(case, answer)
+    return Trial(case, answer, check.report(), check.recalls())
 
 
-def _raised(error: BaseException) -> Finding:
-    """The exception, the last line run in the function's own file, and the line that raised."""
-    stack = traceback.extract_tb(error.__traceback__)
-    frames = [frame for frame in stack if not Path(frame.filename).is_relative_to(_OURS)]
-    own = [frame for frame in frames if frame.filename == frames[0].filename]
-    last = own[-1:] + [frame for frame in frames[-1:] if frame is not own[-1]]
-    place = "".join(traceback.format_list(last))
-    text = "".join(traceback.format_exception_only(error)).strip()
-    return Finding(type(error).__name__, f"raised {text[:500]}\n{place}".rstrip())
+def tried_as_supported(
+    subject: Subject, supported: Mapping[str, bool], case: Case
+) -> tuple[Trial | None, dict[str, bool]]:
+    """The trial without the operations that are lacking, and what is then known of those."""
+    known = dict(supported)
+    _, trial = as_supported(case, lambda each: tried(subject, each), known)
+    return trial, known

@@ -1,28 +1,26 @@
 """What the tasks share whose case is one call of a function on some points and queries."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from refknn.inputs.errors import shown
-from refknn.inputs.points import as_sequence
-from refknn.learn.draws import Draws
-from refknn.search.batches import Batch
+from refknn.inputs.points import Points, as_count, as_sequence
+from refknn.testing.checks.truth import Truth
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.plan import Input, Plan
-from refknn.testing.generators.ranges import Rows, frozen, held
-from refknn.testing.reports import Report
+from refknn.testing.generators.plan import Draft, Input, Plan
+from refknn.testing.generators.ranges import Rows, frozen
+from refknn.testing.reports import Finding, Wrong
 from refknn.testing.tasks import protocol
-from refknn.testing.tasks.case import Answer, Breakdown, Case, Function, picked
-from refknn.testing.tasks.pasted import imports, literal
+from refknn.testing.tasks.case import Answer, Case, Function, picked
+from refknn.testing.tasks.pasted import Script, literal
 
 
 @dataclass(frozen=True, repr=False)
 class Call(Case):
-    """One call. Its check takes the same arguments apart from p, and then the answer."""
+    """One call. Its public check takes the same arguments apart from p, and then the answer."""
 
-    checker: ClassVar[Callable[..., Report]]
+    checker: ClassVar[str]  # the name of that check
     parameters: ClassVar[tuple[str, ...]] = "points", "queries", "k", "p"  # each is an attribute
     returns: ClassVar[tuple[str, ...]] = "distances", "indices"  # a check takes them in reverse
     more_queries: ClassVar[int] = 1  # for a task whose answer shows less than a row does
@@ -30,6 +28,8 @@ class Call(Case):
     point_rows: Rows
     query_rows: Rows
     k: int = 1
+    # Whether floats are known to hold every coordinate, so that none needs to be checked.
+    all_floats: bool = field(default=False, compare=False, kw_only=True)
 
     @property
     def points(self) -> list[list[float]]:
@@ -43,33 +43,49 @@ class Call(Case):
     def shape(self) -> Shape:
         return Shape(len(self.point_rows), len(self.point_rows[0]), len(self.query_rows), self.k)
 
-    @classmethod
-    def suite(cls, plan: Plan) -> Iterator[Self]:
-        inputs = map(plan.input, plan.drafts(cls.more_queries))
-        return filter(None, (cls.made(each, plan) for each in inputs))
+    def truth(self) -> Truth:
+        """The searches that its check needs."""
+        table: Any = Points if self.all_floats else tuple
+        return Truth.of(table(self.point_rows), table(self.query_rows), self.k, self.metric)
 
     @classmethod
-    def made(cls, given: Input, plan: Plan) -> Self | None:
-        """The case for a recipe's input, or None to leave that out."""
-        name, catches, p, points, queries, k, _ = given
-        return cls(name, catches, plan.claim, p, points, queries, k)
+    def drafts(cls, plan: Plan) -> list[Draft]:
+        return plan.drafts(cls.more_queries)
+
+    @classmethod
+    def made(cls, draft: Draft, plan: Plan) -> Self:
+        given = plan.input(draft)
+        terms = given.name, given.catches, plan.claim, given.p
+        case = cls(*terms, given.points, given.queries, given.k, all_floats=not plan.claim.is_exact)
+        return case.completed(given, plan)
+
+    def completed(self, given: Input, plan: Plan) -> Self:
+        """The case with whatever else its task needs, such as labels."""
+        return self
 
     def ask(self, function: Function) -> Answer:
         given = {name: getattr(self, name) for name in self.parameters}
         answer = read_out(function(*given.values()))
         if changed := [name for name, was in self.arguments().items() if differ(given[name], was)]:
-            raise Breakdown("changed input", f"the function changed its {' and '.join(changed)}")
+            message = f"the function changed its {' and '.join(changed)}"
+            raise Wrong("changed input", message, returned=dict.fromkeys(changed, ()))
         if len(self.returns) == 1:
             return [answer]
         if not (isinstance(answer, Sequence) and len(answer) == len(self.returns)):
             needed = ", ".join(self.returns)
-            raise Breakdown("shape", f"it returned {shown(answer)}; ({needed}) is needed")
+            raise Wrong("shape", f"it returned {shown(answer)}; ({needed}) is needed")
         return answer[::-1]
 
-    def judge(self, *answer: Any, **named: Any) -> Report:
-        """The report on an answer, such as `indices, distances=None` or `predictions`."""
-        check = type(self).checker
-        return check(*self.arguments().values(), *answer, p=self.p, **self.claimed(), **named)
+    def passing(self, doubts: list[tuple[int, int]], answers: list[Any]) -> list[set[int]]:
+        """For each query, the values of those (query, value) doubts whose answer does not fail."""
+        trial = replace(self, query_rows=tuple(self.query_rows[n] for n, _ in doubts))
+        findings = trial.examined(answers).report().findings
+        failed = {finding.query for finding in findings if finding.is_failure}
+        values: list[set[int]] = [set() for _ in self.query_rows]
+        for place, (number, value) in enumerate(doubts):
+            if place not in failed:
+                values[number].add(value)
+        return values
 
     def lengths(self) -> dict[str, int]:
         # Points go before queries, since each query is another chance to show the fault.
@@ -91,36 +107,19 @@ class Call(Case):
         count = len(self.point_rows)
         yield replace(self, point_rows=rows[:count], query_rows=rows[count:])
 
-    def smaller_variants(self, plan: Plan, draws: Draws) -> Iterator[Self]:
-        """Subsets of the points, with new queries among them.
+    def as_code(self, function: str, finding: Finding | None = None) -> str:
+        script, values = Script(function, self.p, self.claimed()), self.arguments()
+        script.assign(**values, p=self.p)
+        script.add(f"{script.names(*self.returns)} = {function}({script.names(*self.parameters)})")
+        if finding and finding.kind == "changed input":
+            for name in finding.returned:
+                script.add(f"assert {script.names(name)} == {literal(values[name])}")
+        script.check(self.checker, self.checked_names())
+        return str(script)
 
-        Removing a point rebuilds a tree, and so can hide a fault that fewer points show again.
-        """
-        count = len(self.point_rows)
-        for size in sorted({*range(2, 7), 3 * count // 4, count - 2, count - 1}):
-            for k in (1, 2, 3, self.k, size // 2, size) if 1 < size < count else ():
-                kept = sorted(draws.shuffled(range(count))[:size])
-                whole = replace(self, k=min(k, plan.most.k)) if "k" in self.parameters else self
-                if fewer := next(whole.keeping("points", kept), None):
-                    queries = fewer.query_rows + held(_among(fewer.rows(), draws), self.claim)
-                    yield replace(fewer, query_rows=queries[: plan.most.queries])
-
-    def as_code(self, function: str, guarded: Sequence[str] = ()) -> str:
-        values = self.arguments()
-        judged = ", ".join([*values, *self.returns[::-1], self.terms_as_code()])
-        lines = [
-            *imports([self.p]),
-            *(f"{name} = {literal(value)}" for name, value in values.items()),
-            f"p = {literal(self.p)}",
-            f"{', '.join(self.returns)} = {function}({', '.join(self.parameters)})",
-            *(f"assert {name} == {literal(values[name])}" for name in guarded),
-            self.assertion(judged),
-        ]
-        return "\n".join(lines)
-
-    def assertion(self, arguments: str) -> str:
-        """Code that raises unless the check passes on these arguments."""
-        return f"report = testing.{type(self).checker.__name__}({arguments})\nassert report, report"
+    def checked_names(self) -> list[str]:
+        """The positional arguments of its public check, in pasted code."""
+        return [*self.arguments(), *self.returns[::-1]]
 
     def request(self) -> str:
         return protocol.request(self, self.shape, self.request_rows())
@@ -130,7 +129,7 @@ class Call(Case):
         return self.rows()
 
     def read_reply(self, reply: str) -> Answer:
-        return protocol.entries(reply, len(self.query_rows), self.claim.floats)
+        return protocol.entries(reply, self.shape.queries, self.claim.floats)[: len(self.returns)]
 
     def arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.parameters if name != "p"}
@@ -138,16 +137,23 @@ class Call(Case):
     @classmethod
     def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:
         points, queries = (stored_rows(stored[name], name) for name in ("points", "queries"))
-        batch = Batch(points, queries, terms["p"])
-        k = batch.legal_k(stored["k"]) if "k" in cls.parameters else 1
-        return cls(**terms, point_rows=points, query_rows=queries, k=k)
+        k = as_count(stored["k"], len(points)) if "k" in cls.parameters else 1
+        case = cls(**terms, point_rows=points, query_rows=queries, k=k)
+        case.truth()  # refuses a NaN, or rows of unequal length
+        return case
 
 
 def read_out(value: Any, depth: int = 3) -> Any:
-    """An answer with its lazy parts read now, since they too may raise."""
-    if depth and (type(value) in (list, tuple) or hasattr(value, "__next__")):
-        return [read_out(item, depth - 1) for item in value]
-    return value
+    """An answer as lists. Its lazy parts are read now, since they too may raise."""
+    if getattr(value, "ndim", 0) and hasattr(value, "tolist"):
+        return value.tolist()
+    if not (depth and (isinstance(value, list | tuple | Iterator))):
+        return value
+    items = list(value)
+    return items if set(map(type, items)) <= _NUMBERS else [read_out(x, depth - 1) for x in items]
+
+
+_NUMBERS: Set[type] = {int, float}
 
 
 def stored_rows(table: Any, name: str) -> Rows:
@@ -156,23 +162,14 @@ def stored_rows(table: Any, name: str) -> Rows:
     if not rows:
         raise ValueError(f"{name} is empty")
     for value in (value for row in rows for value in row):
-        if type(value) not in (int, float) or abs(value) >= 2**1024:
+        if type(value) not in _NUMBERS or abs(value) >= 2**1024:
             raise ValueError(f"{name} has {shown(value)}; it must be a number in the float range")
     return rows
 
 
 def differ(now: Any, was: Any) -> bool:
+    """Whether an argument has been changed."""
     try:
         return bool(now != was)
     except (TypeError, ValueError):  # a row has become an array
         return True
-
-
-def _among(rows: Rows, draws: Draws) -> list[list[float]]:
-    """A dozen new rows, each in the box between two of these."""
-
-    def between(x: float, y: float) -> float:
-        weight = draws.below(9) / 8
-        return x * weight + y * (1 - weight)
-
-    return [list(map(between, a, b)) for a, b in draws.shuffled(combinations(rows, 2))[:12]]

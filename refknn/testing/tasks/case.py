@@ -1,35 +1,29 @@
 """One question to put to an implementation, and the terms on which its answer is judged.
 
-Each task of the judge is a subclass of `Case`, in its own file under `tasks/`. The runner, the
-shrinker, the protocol and the stored form know a task only through the methods here.
+Each task is a subclass of `Case`. A run, the protocol and the stored form know a task only through
+the methods here.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
-from refknn.learn.draws import Draws
+from refknn.metrics import Metric, as_metric
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.claims import Claim
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.generators.ranges import Rows
 from refknn.testing.reports import Finding, Report, counted
-from refknn.testing.tasks.pasted import literal
 
 T = TypeVar("T")
+C = TypeVar("C", bound="Case")
 Function = Callable[..., Any]  # the implementation: a function, or a class
-Answer = Sequence[Any]  # the arguments of `Case.judge`
+Answer = Sequence[Any]  # the arguments of `Case.examined`
 
 ARITHMETIC = "dtype", "storage", "formula"  # the claims that every task takes
-
-
-class Breakdown(AssertionError):
-    """Names a way in which an implementation gave no answer that can be judged."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(kind, message)
-        self.finding = Finding(kind, message)
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +32,6 @@ class Case(ABC):
 
     task: ClassVar[str]
     claims: ClassVar[tuple[str, ...]] = ARITHMETIC  # the fields of a Claim that apply
-    assumed: ClassVar[Mapping[str, Any]] = {}  # claims that hold unless the caller denies them
     since: ClassVar[int] = 2  # the first version of the protocol and stored form with this task
 
     name: str
@@ -46,12 +39,9 @@ class Case(ABC):
     claim: Claim
     p: Any  # or a metric's name
 
-    # The cases
-
-    @classmethod
-    @abstractmethod
-    def suite(cls, plan: Plan) -> Iterator[Self]:
-        """The task's cases, within the plan's limits."""
+    @property
+    def metric(self) -> Metric:
+        return as_metric(self.p)
 
     @property
     @abstractmethod
@@ -62,41 +52,72 @@ class Case(ABC):
     def dimension(self) -> int:
         return self.shape.dimension
 
-    def operations(self) -> set[str]:
-        """What it asks for that an implementation may decline altogether, apart from p."""
-        return set()
-
-    # The check
-
-    @abstractmethod
-    def ask(self, function: Function) -> Answer:
-        """The implementation's answer, read to its end. Raises what that raises, or Breakdown."""
-
-    @abstractmethod
-    def judge(self, *answer: Any, **named: Any) -> Report:
-        """The report on an answer."""
-
-    def check(self, *answer: Any, **named: Any) -> Report:
-        """As `judge`, but raises AssertionError on "fail", so that a test cannot overlook it."""
-        __tracebackhide__ = True  # tells pytest to leave this frame out
-        report = self.judge(*answer, **named)
-        if report.verdict == "fail":
-            raise AssertionError(f"{report}\nThe case {self.name} is aimed at {self.catches}.")
-        return report
-
     def claimed(self) -> dict[str, Any]:
         """The claims that apply, as options of a check."""
         return {name: getattr(self.claim, name) for name in self.claims}
 
-    # Shrinking
+    # Making cases
 
-    def shortcuts(self, finding: Finding) -> Iterator[Self]:
-        """Shorter cases that this finding suggests. They are tried first, and again last."""
-        return iter(())
+    @classmethod
+    @abstractmethod
+    def drafts(cls, plan: Plan) -> list[Draft]:
+        """The names and sizes of the task's cases. This draws no values, so it is quick."""
+
+    @classmethod
+    @abstractmethod
+    def made(cls, draft: Draft, plan: Plan) -> Self:
+        """The case for one of those drafts."""
+
+    # Asking and judging
+
+    def operations(self) -> set[str]:
+        """What it asks for that an implementation may lack, such as a store's `remove`."""
+        return set()
+
+    def without(self, operations: Set[str]) -> Self:
+        """The case, with these of its operations left out."""
+        return self
+
+    @abstractmethod
+    def ask(self, function: Function) -> Answer:
+        """The implementation's answer, read to its end. It raises what that raises, or Wrong."""
+
+    @abstractmethod
+    def examined(self, *answer: Any, **named: Any) -> Check:
+        """The check of an answer."""
+
+    def judge(self, *answer: Any, **named: Any) -> Report:
+        """The report on an answer, such as `indices, distances=None` or `predictions`."""
+        return diagnosed(self.examined(*answer, **named))
+
+    def check(self, *answer: Any, **named: Any) -> Report:
+        """As `judge`, but it raises AssertionError on "fail", so that a test cannot overlook it."""
+        __tracebackhide__ = True  # tells pytest to leave this frame out
+        report = self.judge(*answer, **named)
+        if report.verdict == "fail":
+            raise AssertionError(f"{report}\nThe case is {self.name}.")
+        return report
+
+    def run(self, function: Function) -> Report:
+        """Ask the function or store, without any operation that it lacks, and check its answer."""
+        __tracebackhide__ = True
+
+        def attempt(case: Case) -> Answer | None:
+            try:
+                return case.ask(function)
+            except NotImplementedError:
+                return None
+
+        case, answer = as_supported(self, attempt, {})
+        if answer is None:
+            raise NotImplementedError(f"the implementation declines the case {self.name}")
+        return case.check(*answer)
+
+    # Shrinking. Each method only proposes cases; the shrinker takes those that are simpler.
 
     @abstractmethod
     def lengths(self) -> dict[str, int]:
-        """The lists that the shrinker removes items from, in that order, with their lengths."""
+        """The lists that items can be removed from, in the order to try, with their lengths."""
 
     @abstractmethod
     def keeping(self, name: str, kept: list[int]) -> Iterator[Self]:
@@ -114,45 +135,36 @@ class Case(ABC):
         """The case with only these axes."""
         return self.with_rows(tuple(picked(row, kept) for row in self.rows()))
 
-    def plainer(self) -> Iterator[Self]:
-        """The case with something other than a coordinate made simpler, such as a label."""
+    def large_edits(self, finding: Finding) -> Iterator[Self]:
+        """Much shorter cases that this finding suggests. They are tried first."""
         return iter(())
 
-    def smaller_variants(self, plan: Plan, draws: Draws) -> Iterator[Self]:
-        """Smaller cases that are not parts of this one, to try when no part of it fails."""
+    def small_edits(self) -> Iterator[Self]:
+        """The case with something other than a coordinate made plainer, such as a label."""
         return iter(())
+
+    # As text
 
     def extent(self) -> str:
-        """How small it has become, in words."""
+        """Its size, in words."""
         return counted(self.shape.points, "point")
 
-    # Code to paste
-
     @abstractmethod
-    def as_code(self, function: str, guarded: Sequence[str] = ()) -> str:
-        """A test of that function on this case. It holds the `guarded` arguments unchanged."""
-
-    def terms_as_code(self) -> str:
-        """The options of a check, for code that has a variable `p`."""
-        stated = (f"{n}={literal(v)}" for n, v in self.claimed().items() if v != getattr(Claim, n))
-        return ", ".join(["metric=p" if isinstance(self.p, str) else "p=p", *stated])
-
-    # The protocol
+    def as_code(self, function: str, finding: Finding | None = None) -> str:
+        """A test of the function of that name on this case, which would show this finding."""
 
     @property
     def version(self) -> int:
-        """The first version of the protocol and the stored form that has its task and metric."""
-        return max(self.since, 2 if isinstance(self.p, str) else 1)
+        """The first version of the protocol and the stored form that can hold this question."""
+        return max(self.since, 1 if self.metric.is_lp else 2)
 
     @abstractmethod
     def request(self) -> str:
-        """What a program gets on stdin. See `protocol.request`."""
+        """What a program gets on stdin. Its reply has a line for each query."""
 
     @abstractmethod
     def read_reply(self, reply: str) -> Answer:
-        """The answer in a program's stdout. Raises Breakdown if there is none."""
-
-    # The stored form
+        """The answer in a program's stdout. It raises Wrong if there is none."""
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
@@ -176,6 +188,26 @@ class Case(ABC):
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:  # or Hypothesis lists every field
         printer.text(self.name)
+
+
+def as_supported(
+    case: C, attempt: Callable[[C], T | None], supported: dict[str, bool]
+) -> tuple[C, T | None]:
+    """The case without the operations that an implementation lacks, and the result of an attempt.
+
+    An attempt gives None if the case is declined. Nothing says why, so each operation in doubt is
+    then tried by itself. `supported` keeps what is learnt.
+    """
+    if lacking := {name for name in case.operations() if not supported.get(name, True)}:
+        case = case.without(lacking)
+    result, doubted = attempt(case), case.operations().difference(supported)
+    if result is None and doubted and attempt(case.without(doubted)) is not None:
+        for name in sorted(doubted):
+            supported[name] = attempt(case.without(doubted - {name})) is not None
+        return as_supported(case, attempt, supported)
+    if result is not None:
+        supported.update(dict.fromkeys(doubted, True))
+    return case, result
 
 
 def picked(items: Sequence[T], kept: Sequence[int]) -> tuple[T, ...]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from refknn.inputs.points import as_count
-from refknn.learn.draws import as_members
+from refknn.inputs.points import as_count, as_points
+from refknn.learn.draws import Draw, as_members
 from refknn.learn.exnrule import ExNRuleClassifier
-from refknn.testing.checks.exnrule import check_exnrule
-from refknn.testing.generators.plan import Input, Plan
-from refknn.testing.tasks import protocol
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.exnrule import VotesCheck
+from refknn.testing.generators.plan import Draft, Input, Plan
+from refknn.testing.tasks.calls import Call
 from refknn.testing.tasks.case import ARITHMETIC, Answer, picked
-from refknn.testing.tasks.chain import cut_down
+from refknn.testing.tasks.chain import cut_down, most_links
 from refknn.testing.tasks.labels import Labels
 
 Member = tuple[tuple[int, ...], tuple[int, ...]]  # rows and features
@@ -26,7 +27,7 @@ class ExNRule(Labels):
     task = "exnrule"
     since = 2
     claims = ARITHMETIC
-    checker: ClassVar[Any] = staticmethod(check_exnrule)
+    checker = "check_exnrule"
     parameters = "points", "labels", "queries", "k", "p", "draws"
     returns = ("answer",)
     more_queries = 1
@@ -38,11 +39,19 @@ class ExNRule(Labels):
         return [(list(rows), list(features)) for rows, features in self.members]
 
     @classmethod
-    def made(cls, given: Input, plan: Plan) -> Self | None:
+    def drafts(cls, plan: Plan) -> list[Draft]:
+        return [draft for draft in super().drafts(plan) if most_links(draft.shape, _MEMBERS)]
+
+    def examined(self, votes: Any) -> Check:
+        members = [Draw(*member) for member in self.draws]
+        ensemble: Any = {"labels": self.label_row, "k": self.k, "members": members}
+        return VotesCheck.of(
+            self.truth(), self.claim, votes, points=as_points(self.point_rows), **ensemble
+        )
+
+    def completed(self, given: Input, plan: Plan) -> Self:
         """Members as ExNRule draws them, but that the first has every row and feature."""
-        cut = cut_down(given, _MEMBERS)
-        if not (case := cut and super().made(cut._replace(k=min(cut.k, plan.most.k)), plan)):
-            return None
+        case = Labels.completed(cut_down(self, given, plan, _MEMBERS), given, plan)
         draws, rows, axes = given.draws, range(len(given.points)), range(case.dimension)
         members = [(tuple(draws.shuffled(rows)), tuple(axes))]
         while len(members) < _MEMBERS:
@@ -77,8 +86,8 @@ class ExNRule(Labels):
         for case in super().with_axes(kept):
             yield from case._with(members)
 
-    def plainer(self) -> Iterator[Self]:
-        yield from super().plainer()
+    def small_edits(self) -> Iterator[Self]:
+        yield from super().small_edits()
         yield from self._with([(tuple(sorted(r)), tuple(sorted(f))) for r, f in self.members])
 
     def request_rows(self) -> Sequence[Sequence[Any]]:
@@ -86,7 +95,7 @@ class ExNRule(Labels):
         return [*super().request_rows(), [len(self.members)], *parts]
 
     def read_reply(self, reply: str) -> Answer:
-        return protocol.entries(reply, len(self.query_rows), self.claim.floats)[:1]
+        return Call.read_reply(self, reply)
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:

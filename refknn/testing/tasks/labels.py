@@ -7,13 +7,14 @@ from typing import Any, ClassVar, Self
 
 from refknn.inputs.points import as_integer, as_sequence
 from refknn.learn.knn import KNeighborsClassifier
-from refknn.testing.checks.judge import Measure
-from refknn.testing.checks.labels import check_labels
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.judge import Judge, Measure
+from refknn.testing.checks.labels import LabelsCheck
 from refknn.testing.generators.plan import Input, Plan
+from refknn.testing.reports import Wrong
 from refknn.testing.tasks import protocol
 from refknn.testing.tasks.calls import Call
-from refknn.testing.tasks.case import ARITHMETIC, Answer, Breakdown, picked
-from refknn.testing.tasks.exported_answers import excused, judge_of, nearest_and_allowed
+from refknn.testing.tasks.case import ARITHMETIC, Answer, picked
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,7 +24,7 @@ class Labels(Call):
     task = "labels"
     since = 1
     claims: ClassVar[tuple[str, ...]] = *ARITHMETIC, "weights"
-    checker = staticmethod(check_labels)
+    checker = "check_labels"
     parameters: ClassVar[tuple[str, ...]] = "points", "labels", "queries", "k", "p"
     returns = ("predictions",)
     more_queries = 3
@@ -34,19 +35,22 @@ class Labels(Call):
     def labels(self) -> list[int]:
         return list(self.label_row)
 
-    @classmethod
-    def made(cls, given: Input, plan: Plan) -> Self | None:
+    def completed(self, given: Input, plan: Plan) -> Self:
         """Many classes show a wrong neighbour best, and few a wrong count of votes."""
-        name, catches, p, points, queries, k, draws = given
-        classes = len(points) if k < 3 else 2 if k > 256 else (2, 2, 3, 3, 4, 12)[draws.below(6)]
-        labels = tuple(draws.below(classes) for _ in points)
-        return cls(name, catches, plan.claim, p, points, queries, k, labels)
+        if self.k < 3:
+            classes = len(self.point_rows)
+        else:
+            classes = 2 if self.k > 256 else (2, 2, 3, 3, 4, 12)[given.draws.below(6)]
+        return replace(self, label_row=tuple(given.draws.below(classes) for _ in self.point_rows))
+
+    def examined(self, predictions: Any) -> Check:
+        return LabelsCheck.of(self.truth(), self.claim, predictions, labels=self.label_row)
 
     def keeping(self, name: str, kept: list[int]) -> Iterator[Self]:
         labels = picked(self.label_row, kept) if name == "points" else self.label_row
         return (replace(case, label_row=labels) for case in super().keeping(name, kept))
 
-    def plainer(self) -> Iterator[Self]:
+    def small_edits(self) -> Iterator[Self]:
         labels = self.label_row
         for i, label in enumerate(labels[:40]):
             for lower in range(min(label, 3)):
@@ -58,7 +62,7 @@ class Labels(Call):
     def read_reply(self, reply: str) -> Answer:
         rows, distances = protocol.entries(reply, len(self.query_rows), self.claim.floats)
         if distances or any(len(row) != 1 for row in rows):
-            raise Breakdown("shape", "each line of the reply must be one label")
+            raise Wrong("shape", "each line of the reply must be one label")
         return [[label for (label,) in rows]]
 
     @classmethod
@@ -70,9 +74,10 @@ class Labels(Call):
 
     def answer_key(self) -> dict[str, Any]:
         model = KNeighborsClassifier(self.k, p=self.p, weights=self.claim.weights)
-        alike = list(map(self._alike, nearest_and_allowed(judge_of(self), self.k)[1]))
+        voters = Judge(self.truth(), self.claim).allowed(range(len(self.query_rows)))
+        alike = list(map(self._alike, voters.values()))
         doubts = [(n, label) for n, groups in enumerate(alike) for label in groups]
-        passing = excused(self, doubts, [label for _, label in doubts])
+        passing = self.passing(doubts, [label for _, label in doubts])
         return {
             "predictions": model.fit(self.point_rows, self.label_row).predict(self.query_rows),
             "allowed": [

@@ -1,12 +1,16 @@
 """The k nearest: `function(points, queries, k, p) -> (distances, indices)`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from refknn.testing.checks.neighbors import check_neighbors
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.judge import Judge, Measure
+from refknn.testing.checks.neighbors import NeighborsCheck
 from refknn.testing.tasks.calls import Call
 from refknn.testing.tasks.case import ARITHMETIC
-from refknn.testing.tasks.exported_answers import judge_of, nearest_and_allowed, rows_key
+
+RIGHT_ORDER = "it must return the distances first"
 
 
 @dataclass(frozen=True, repr=False)
@@ -15,12 +19,35 @@ class Neighbors(Call):
 
     task = "neighbors"
     since = 1
-    claims = *ARITHMETIC, "score", "squared", "index_base", "canonical", "min_recall"
-    checker = staticmethod(check_neighbors)
+    claims = *ARITHMETIC, "score", "squared", "index_base", "canonical", "min_recall", "quantized"
+    checker = "assert_neighbors"
 
-    def assertion(self, arguments: str) -> str:
-        return f"testing.assert_neighbors({arguments})"
+    def examined(self, indices: Any, distances: Any = None) -> Check:
+        return NeighborsCheck.of(
+            self.truth(), self.claim, indices, distances, right_order=RIGHT_ORDER
+        )
 
     def answer_key(self) -> dict[str, Any]:
-        judge = judge_of(self)
-        return rows_key(judge, *nearest_and_allowed(judge, self.k))
+        return nearest_key(Judge(self.truth(), self.claim))
+
+
+def nearest_key(judge: Judge) -> dict[str, Any]:
+    """Each query's k nearest points, and every point that may be returned in their place."""
+    numbers = range(len(judge.truth.ks))
+    allowed = judge.allowed(numbers)
+    return rows_key(judge, list(map(judge.truth.neighbors, numbers)), allowed.values())
+
+
+def rows_key(
+    judge: Judge, right: list[dict[int, float]], allowed: Iterable[list[Measure]]
+) -> dict[str, Any]:
+    """The right rows and the allowed points, in the claim's conventions."""
+    name, interval = judge.name, judge.tolerance.form.reported_interval
+    return {
+        "indices": [list(map(name, row)) for row in right],
+        "distances": [list(map(judge.as_reported, row.values())) for row in right],
+        "allowed": [
+            [[name(m.index), *interval(m.low, m.high, judge.claim.floats)] for m in measures]
+            for measures in allowed
+        ],
+    }

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.testing.reports import counted
+from refknn.testing.reports import Wrong, counted
 from refknn.testing.rounding.floats import FloatType
-from refknn.testing.tasks.case import Breakdown, Case
+from refknn.testing.tasks.case import Case
 
 _INTEGER = r"[-+]?\d{1,30}(?:\.0*)?"
 _FLOAT = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
@@ -47,7 +47,7 @@ def entries(
     if len(rows) != queries:
         asked = counted(queries, "query", "queries")
         printed = f"{counted(len(rows), 'line')} for {asked}: {shown(reply)}"
-        raise Breakdown("shape", f"the program printed {printed}")
+        raise Wrong("shape", f"the program printed {printed}")
     numbers = [[int(number.partition(".")[0]) for number, _ in row] for row in rows]
     distances = [[_held(float(text), floats) for _, text in row if text] for row in rows]
     return numbers, distances if any(distances) else None
@@ -56,7 +56,7 @@ def entries(
 def _entry(word: str, line: int) -> tuple[str, str | None]:
     if not (match := _ENTRY.fullmatch(word)):
         needed = "an integer, or index:distance, is needed"
-        raise Breakdown("garbage", f"line {line} of the reply has {shown(word)}; {needed}")
+        raise Wrong("garbage", f"line {line} of the reply has {shown(word)}; {needed}")
     return match[1], match[2]
 
 

@@ -1,30 +1,32 @@
 """A store: `Store(dimension, p)`, and then any sequence of `add`, `remove` and `search`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import islice
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_choice, as_integer, as_points, as_sequence
-from refknn.metrics import as_metric
-from refknn.search.batches import Batch
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.histories import HistoryCheck
 from refknn.testing.checks.judge import Judge
-from refknn.testing.checks.stores import Contents, called
+from refknn.testing.checks.neighbors import NeighborsCheck
+from refknn.testing.checks.truth import Truth
 from refknn.testing.generators import scripts
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.histories import ID_LIMIT, Row, Step
-from refknn.testing.generators.plan import Plan
+from refknn.testing.generators.histories import ID_LIMIT, Contents, Step
+from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.generators.ranges import Rows
-from refknn.testing.reports import Finding, Recall, Report, counted
+from refknn.testing.reports import Finding, counted
 from refknn.testing.tasks import protocol
 from refknn.testing.tasks import shorter_histories as shorter
 from refknn.testing.tasks.calls import stored_rows
 from refknn.testing.tasks.case import ARITHMETIC, Answer, Case, Function
-from refknn.testing.tasks.exported_answers import nearest_and_allowed, rows_key
-from refknn.testing.tasks.pasted import imports, literal
+from refknn.testing.tasks.checked_store import called
+from refknn.testing.tasks.neighbors import RIGHT_ORDER, nearest_key
+from refknn.testing.tasks.pasted import Script, literal
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,14 +34,20 @@ class Store(Case):
     """One history. A program gets it whole, and prints a line for each search."""
 
     task = "store"
-    claims = *ARITHMETIC, "squared", "score", "canonical", "min_recall"
+    claims = *ARITHMETIC, "squared", "score", "canonical", "min_recall", "quantized"
 
     steps: tuple[Step, ...]
 
     @classmethod
-    def suite(cls, plan: Plan) -> Iterator[Self]:
-        for name, catches, p, steps in scripts.suite(plan):
-            yield cls(name, catches, plan.claim, p, steps)
+    def drafts(cls, plan: Plan) -> list[Draft]:
+        return list(scripts.drafts(plan))
+
+    @classmethod
+    def made(cls, draft: Draft, plan: Plan) -> Self:
+        assert isinstance(draft, scripts.HistoryDraft)
+        return cls(
+            draft.name, draft.script.catches, plan.claim, draft.metric.argument, draft.steps(plan)
+        )
 
     def _each(self, method: str) -> list[Step]:
         return [step for step in self.steps if step.method == method]
@@ -50,8 +58,14 @@ class Store(Case):
         return Shape(len(rows) - len(ks), len(rows[0]), len(ks), max(ks, default=1))
 
     def operations(self) -> set[str]:
-        has_filter = any(step.ids is not None for step in self._each("search"))
-        return {*["remove"] * bool(self._each("remove")), *["among"] * has_filter}
+        found = {"remove"} if self._each("remove") else set()
+        return found | {"among" for step in self._each("search") if step.ids is not None}
+
+    def without(self, operations: Set[str]) -> Self:
+        steps = [step for step in self.steps if step.method not in operations]
+        if "among" in operations:
+            steps = [step._replace(ids=None) if step.method == "search" else step for step in steps]
+        return replace(self, steps=shorter.legal(steps))
 
     def extent(self) -> str:
         return f"{counted(len(self.steps), 'step')} and {counted(self.shape.points, 'point')}"
@@ -65,44 +79,30 @@ class Store(Case):
                 ids.append(returned[1])
         return ids, distances
 
-    def _searches(self) -> Iterator[tuple[Step, Contents]]:
-        """Each search, with what the store then holds."""
+    def _truths(self) -> Iterator[Truth]:
+        """The truth about each search."""
         contents = Contents()
         for step in self.steps:
             if step.method == "search":
-                yield step, contents
+                ids = sorted(contents.live)
+                truth = Truth.of(
+                    [contents.live[id_] for id_ in ids], step.rows, step.k, self.metric
+                )
+                yield truth.named(ids, list(contents.removed)).filtered([step.ids])
             else:
                 getattr(contents, step.method)(*step.arguments().values())
 
-    def _reports(self, answer: Answer, **changes: Any) -> Iterator[Report]:
-        """The report on each search, as far as the first that is wrong. Recall is only counted."""
-        terms = self.claimed() | {"min_recall": self.claim.min_recall and 0} | changes
-        terms["p"] = terms.pop("metric", self.p)
-        for (step, contents), *row in zip(self._searches(), *answer, strict=True):
-            yield (report := contents.judge(*step.arguments().values(), *row, **terms))
-            if report.verdict == "fail":
-                return
-
-    def judge(self, ids: Any, distances: Any = None) -> Report:
-        """The report on a row for each search. It ends at the first that is wrong."""
-        answer = ids, [None] * len(ids) if distances is None else distances
-        reports = list(self._reports(answer))
-        findings = [replace(f, query=n) for n, each in enumerate(reports) for f in each.findings]
-        findings.sort(key=lambda finding: not finding.is_failure)
-        terms = f"{as_metric(self.p)}, {self.claim}"
-        report = Report(findings, len(reports), terms, unit=("search", "searches"))
-        if report.verdict == "fail":
-            # One search can bear out a diagnosis by chance, so the whole history must.
-            diagnosis, changes = reports[-1].diagnosis, reports[-1].changes
-            if len(reports) == 1 or (changes and all(self._reports(answer, **changes))):
-                return replace(report, diagnosis=diagnosis, changes=changes)
-        elif each := [report.recall for report in reports if report.recall]:
-            hits, places = sum(r.hits for r in each), sum(r.places for r in each)
-            recall = Recall(hits, places, [r.mean for r in each], list(range(len(each))))
-            low = [Finding("recall", f"recall is below {self.claim.min_recall}")]
-            is_low = recall.mean < (self.claim.min_recall or 0)
-            return replace(report, findings=low * is_low + findings, recall=recall)
-        return report
+    def examined(self, ids: Any, distances: Any = None) -> Check:
+        scores = (
+            [None] * len(ids)
+            if distances is None
+            else [row if row is None else [row] for row in distances]
+        )
+        searches = [
+            NeighborsCheck.of(truth, self.claim, [row], score, right_order=RIGHT_ORDER)
+            for truth, row, score in zip(self._truths(), ids, scores, strict=True)
+        ]
+        return HistoryCheck(self.claim, range(len(searches)), self.metric, searches)
 
     # Shrinking
 
@@ -110,10 +110,8 @@ class Store(Case):
         legal = map(shorter.legal, histories)
         return (replace(self, steps=steps) for steps in legal if any(s.rows for s in steps))
 
-    def shortcuts(self, finding: Finding) -> Iterator[Self]:
-        length = len(self.as_code(""))
-        cases = self._with(shorter.shortcuts(self.steps, finding))
-        return (case for case in cases if len(case.as_code("")) < length)
+    def large_edits(self, finding: Finding) -> Iterator[Self]:
+        return self._with(shorter.shortcuts(self.steps, finding))
 
     def lengths(self) -> dict[str, int]:
         return {name: len(items) for name, items in shorter.parts(self.steps).items()}
@@ -133,19 +131,21 @@ class Store(Case):
             steps = (s._replace(rows=(*islice(source[s.method], len(s.rows)),)) for s in self.steps)
             yield from self._with([steps])
 
-    def plainer(self) -> Iterator[Self]:
+    def small_edits(self) -> Iterator[Self]:
         return self._with(shorter.plainer(self.steps))
 
     # Code, the protocol and the stored form
 
-    def as_code(self, function: str, guarded: Sequence[str] = ()) -> str:
-        terms = self.terms_as_code()
-        lines = [*imports([self.p]), f"p = {literal(self.p)}"]
-        lines.append(f"store = testing.CheckedStore({function}({self.dimension}, p), {terms})")
+    def as_code(self, function: str, finding: Finding | None = None) -> str:
+        script = Script(function, self.p, self.claimed())
+        store, made = script.names("store"), f"{function}({self.dimension}, {script.names('p')})"
+        script.assign(p=self.p)
+        script.add(f"{store} = {script.module}.CheckedStore({made}, {script.options()})")
         for step in self.steps:
-            given = ", ".join(map(_as_code, step.arguments().values()))
-            lines.append(f"store.{step.method}({given})")
-        return "\n".join(lines)
+            script.add(
+                f"{store}.{step.method}({', '.join(map(literal, step.arguments().values()))})"
+            )
+        return str(script)
 
     def request(self) -> str:
         lines: list[Sequence[Any]] = []
@@ -171,32 +171,14 @@ class Store(Case):
         dimension = as_integer(stored["dimension"], "dimension", 1)
         if not as_points(case.rows(), "the points and queries", dimension):
             raise InvalidValue(Option("steps"), " has no point and no query")
-        list(case._searches())  # refuses an id that is added twice, or removed when it is not live
+        list(case._truths())  # refuses an id that is added twice, or removed when it is not live
         return case
 
     def answer_key(self) -> dict[str, Any]:
-        keys = [self._key(step, contents.live) for step, contents in self._searches()]
-        return {name: [key[name] for key in keys] for name in ("ids", "distances", "allowed")}
-
-    def _key(self, search: Step, live: Mapping[int, Row]) -> dict[str, Any]:
-        if not (ids := sorted(live.keys() & (live if search.ids is None else search.ids))):
-            return defaultdict(list)
-        judge = Judge(Batch([live[id_] for id_ in ids], search.rows, self.p), self.claim, ids)
-        key = rows_key(judge, *nearest_and_allowed(judge, min(search.k, len(ids))))
-        return {name: row for name, (row,) in (key | {"ids": key["indices"]}).items()}
-
-
-def _as_code(value: Any) -> str:
-    """Python for an argument. Long runs of ids are ranges.
-
-    >>> _as_code([9, *range(100)])
-    '[9, *range(0, 100)]'
-    """
-    if not (isinstance(value, list) and value and type(value[0]) is int):
-        return literal(value)
-    runs = [[*dict(run).values()] for _, run in groupby(enumerate(value), lambda x: x[1] - x[0])]
-    parts = (f"*range({r[0]}, {r[-1] + 1})" if len(r) > 6 else str(r)[1:-1] for r in runs)
-    return f"[{', '.join(parts)}]"
+        empty: dict[str, Any] = defaultdict(lambda: [[]])
+        keys = [nearest_key(Judge(t, self.claim)) if t.places(0) else empty for t in self._truths()]
+        names = {"ids": "indices", "distances": "distances", "allowed": "allowed"}
+        return {name: [key[part][0] for key in keys] for name, part in names.items()}
 
 
 def _read_step(stored: Any) -> Step:

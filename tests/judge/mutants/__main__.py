@@ -4,7 +4,7 @@ import statistics
 import sys
 import time
 
-from refknn.testing.run.runner import run_cases
+from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import GROUPS
 from tests.judge.suites import first_failing, suite
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from refknn.testing.run.cases import planned
+from refknn.testing.run.options import planned
 from refknn.testing.tasks.pasted import literal
 from tests.peers.libraries.runs import RUNS
 

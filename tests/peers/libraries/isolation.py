@@ -13,7 +13,7 @@ from functools import partial
 from multiprocessing import Pipe
 
 from refknn.testing.programs import Program
-from refknn.testing.tasks.case import Breakdown
+from refknn.testing.reports import Wrong
 
 SECONDS = 120  # for one case
 
@@ -38,7 +38,7 @@ class Isolated(Program):
             self._pipe.send(case)
             answer = self._pipe.recv()
         except (EOFError, OSError):
-            answer = Breakdown("crash", f"ends the process ({self._stop()})")
+            answer = Wrong("crash", f"ends the process ({self._stop()})")
         self.answers.setdefault(case, answer)
         if isinstance(answer, Exception):
             raise answer
@@ -75,10 +75,10 @@ class Isolated(Program):
             signal.alarm(SECONDS)
             try:
                 answer = case.ask(function)
-            except (NotImplementedError, Breakdown) as error:
+            except (NotImplementedError, Wrong) as error:
                 answer = error
             except Exception as error:
-                answer = Breakdown("error", f"raises {error!r}")
+                answer = Wrong("error", f"raises {error!r}")
             signal.alarm(0)
             pipe.send(answer)
 

@@ -6,7 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 from refknn import testing
-from refknn.testing.run.trials import outcome
+from tests.judge.suites import outcome
 from tests.peers.libraries import postgres
 from tests.peers.libraries.confirmation import confirmed
 from tests.peers.libraries.faults import FAULTS
