@@ -22,7 +22,7 @@ from refknn.search.neighbors import tied_groups
 _MAX_FEATURES = 8  # with more, a box holds most of the points
 _MAX_DIMENSION = 72  # each feature's windows take megabytes; the root of 72 still rounds to 8
 _MAX_RUNGS = 64
-_FEW = 6  # places in a first box
+_FEW = 4  # places in a first box
 Ladder = list[int]  # a window for each radius
 
 

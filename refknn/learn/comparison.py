@@ -2,7 +2,6 @@
 
 import statistics
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
@@ -13,7 +12,7 @@ from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.learn.knn import KNeighborsClassifier
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Plan, Study, as_given, part_of
+from refknn.learn.study import Plan, Study, as_given, part_of, scored
 from refknn.learn.validation import Validation, cross_validate, select_k
 from refknn.search.executors import Executor, Progress
 
@@ -81,9 +80,16 @@ class ChosenK:
 
 
 def ingredients(
-    k: int = 3, *, n_estimators: int = 500, random_state: int | None = 0, **options: Any
+    k: int = 3,
+    *,
+    n_estimators: int = 500,
+    p: Any = 2,
+    metric: str = "minkowski",
+    scale: str | None = None,
+    random_state: int | None = 0,
 ) -> dict[str, Any]:
-    """Models that add ExNRule's ingredients one by one. Each takes `p`, `metric` and `scale`."""
+    """Models that add ExNRule's ingredients one by one."""
+    options: dict[str, Any] = {"p": p, "metric": metric, "scale": scale}
     ensemble: Any = partial(
         ExNRuleClassifier, n_estimators=n_estimators, random_state=random_state, **options
     )
@@ -121,23 +127,18 @@ def compare(
     is_fraction = isinstance(cv, Real) and not isinstance(cv, Integral)
     repeats = (10 if is_fraction else 1) if repeats is None else repeats
     X, first = as_given(X), next(iter(models.values()))
-    study = Study(first, X, y, cv, repeats, None, groups, random_state, False, executor)
+    study = Study(first, X, y, False, executor)
 
     def compared(plan: Plan) -> Comparison:
-        options: Any = {"cv": plan.splits, "regression": False, "executor": executor}
+        validate = partial(cross_validate, regression=False, probabilities=True, executor=executor)
         by_name = {}
         for done, (name, model) in enumerate(models.items()):
             step = part_of(progress, done, len(models))
-            found = cross_validate(
-                model, X, study.labels, probabilities=True, progress=step, **options
-            )
+            found = validate(model, X, study.labels, cv=plan.splits, progress=step)
             by_name[name] = _scores(found, study.labels)
         return Comparison(by_name, *plan)
 
-    if study.together and study.together_leads():
-        with suppress(ValueError):  # As in `Study.scored`, the parts may be too small for a model.
-            return compared(study.together)
-    return compared(study.plan)
+    return next(scored(study.plans(cv, repeats, None, groups, random_state), compared))
 
 
 def _scores(found: Validation, labels: list[Any]) -> Scores:

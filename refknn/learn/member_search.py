@@ -7,7 +7,7 @@ that it drew. A set of places is a big integer with one bit for each.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import count, groupby
 from math import inf
 from operator import eq
@@ -68,16 +68,14 @@ class View:
             nearest_places = _search_by_index(table, places, sorted(drawn))
         self.nearest_places: NearestPlaces = nearest_places
         everywhere = bit_mask(map(eq, reversed(place_of[:rows]), reversed(range(rows))))
-
-        @cache
-        def nearest_of_all(origin: int) -> int:
-            """The place that is nearest in every sample that has it, or -1, which none has."""
-            if origin < rows and table.metric.is_lp:
-                return origin
-            found = nearest_places(origin, everywhere) if len(members) > 1 else []
-            return found[0] if len(found) == 1 else -1
-
-        self.nearest_of_all = nearest_of_all
+        # A place that is nearest in the whole table is so in every sample that has it.
+        likely = dict.fromkeys(self.query_places, -1)  # No sample has the place -1.
+        for origin in likely:
+            if origin < rows and self.is_lp:
+                likely[origin] = origin
+            elif len(members) > 1 and len(found := nearest_places(origin, everywhere)) == 1:
+                likely[origin] = found[0]
+        self.likely_places = [likely[origin] for origin in self.query_places]
 
 
 def _search_by_index(table: Table, places: list[Point], drawn: list[int]) -> NearestPlaces:
@@ -147,10 +145,11 @@ class SearchedSample(Sample):
 
     def __init__(self, view: View, rows: list[int]) -> None:
         self._view, self.query_places, self.k = view, view.query_places, view.k
-        self.place_at = place_at = list(map(view.place_of.__getitem__, rows))
+        place_of = view.place_of
+        self.place_at = place_at = [place_of[row] for row in rows]
         # The positions of a place's copies, as a linked list that ends in -1.
-        first_copy, next_copy = [-1] * len(view.place_of), [-1] * len(rows)
-        digits, one = bytearray(b"0") * len(view.place_of), ord("1")
+        first_copy, next_copy = [-1] * len(place_of), [-1] * len(rows)
+        digits, one = bytearray(b"0") * len(place_of), ord("1")
         for position, place in zip(reversed(range(len(rows))), reversed(place_at)):
             next_copy[position] = first_copy[place]
             first_copy[place] = position
@@ -159,10 +158,12 @@ class SearchedSample(Sample):
 
     def first_links(self, queries: list[int]) -> list[int]:
         """The position nearest to each query. Most come from one search for all the members."""
-        origins = list(map(self.query_places.__getitem__, queries))
-        likely = map(self._first_copy.__getitem__, map(self._view.nearest_of_all, origins))
-        nearest = self.nearest_unvisited
-        return [link if link >= 0 else nearest(origin, ()) for link, origin in zip(likely, origins)]
+        first_copy, likely = self._first_copy, self._view.likely_places
+        nearest, origins = self.nearest_unvisited, self.query_places
+        return [
+            link if (link := first_copy[likely[query]]) >= 0 else nearest(origins[query], ())
+            for query in queries
+        ]
 
     def nearest_unvisited(self, origin: int, visited: Sequence[int]) -> int:
         position, next_copy, unvisited = self._first_copy[origin], self._next_copy, self._drawn

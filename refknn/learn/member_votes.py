@@ -62,7 +62,7 @@ class Ensemble(NamedTuple):
         return list(self._votes(table(), is_out_of_bag, members))
 
     def _votes(self, table: Table, is_out_of_bag: bool, members: Sequence[Draw]) -> Iterator[Votes]:
-        every_query = list(range(len(table.queries)))
+        class_of, every_query = self.class_of, list(range(len(table.queries)))
 
         @lru_cache(4096)
         def vote(classes: tuple[int, ...]) -> int | None:
@@ -71,7 +71,7 @@ class Ensemble(NamedTuple):
             return majority(classes, self.vote_tie) if is_settled else None
 
         for member, sample in zip(members, samples(table, members)):
-            class_at = list(map(self.class_of.__getitem__, member.rows))
+            class_at = [class_of[row] for row in member.rows]
             if is_out_of_bag:
                 queries = list(set(every_query) - set(member.rows))
                 votes = dict(zip(queries, sample.follow(queries, self.rule, class_at, vote)))

@@ -113,6 +113,8 @@ def comparable_rows(X: Iterable[Any]) -> list[Row]:
 
 
 def _hashable(value: Any) -> Any:
+    if type(value) in (int, float, str) and value == value:
+        return value
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
         return tuple(map(_hashable, sorted(value.items(), key=lambda item: str(item[0]))))

@@ -1,6 +1,7 @@
 """Ways to divide rows into training and test. Training rows keep their order."""
 
 from collections.abc import Callable, Iterator
+from numbers import Integral
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option, shown
@@ -106,6 +107,16 @@ class Dealer:
         self.units = self.rows if self._groups is None else len(set(self._groups))
         self._random = Draws(random_state).fraction
 
+    def splits(self, cv: Any) -> list[Split]:
+        """The splits for a number of folds, a fraction to hold out, or "loo"."""
+        if cv == "loo":
+            if self.units < 2:
+                raise InvalidValue.of("groups", self._groups, "it must have two or more values")
+            return self.folds(self.units, "cv", shuffle=False)
+        if isinstance(cv, Integral):
+            return self.folds(cv, "cv")
+        return [Split(self.rows, self.hold_out(0, cv, "cv")[2]) for _ in range(self.repeats)]
+
     def folds(self, count: Any, name: str, shuffle: bool = True) -> list[Split]:
         """`count` folds for each repeat. An error calls that argument `name`."""
         count = as_integer(count, name, 2, self.units, f", the number of {self._unit}")
@@ -141,9 +152,9 @@ class Dealer:
                 order.sort(key=list(map(rank.__getitem__, self._labels)).__getitem__)
             return [sorted(order[fold::count]) for fold in range(count)]
         deck = spec.shuffled_deck(self.rows, random, self._labels, self._groups)
-        return (
-            deck if count == len(deck) else spec.deal(deck, count, self._labels or [0] * self.rows)
-        )
+        if count == len(deck):
+            return deck
+        return spec.deal(deck, count, self._labels or [0] * self.rows)
 
 
 def as_splits(pairs: Any, rows: int) -> list[Split]:

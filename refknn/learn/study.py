@@ -1,14 +1,13 @@
 """A model, its legal data and their splits: what `cross_validate` and `select_k` both work on."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
 from math import inf
-from numbers import Integral, Real
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, TypeVar
 
 from refknn import scores
 from refknn.inputs.errors import InputError, InvalidType, InvalidValue, Option
@@ -21,6 +20,8 @@ from refknn.learn.repeats import Row, comparable_rows, look_copied, seen_rows
 from refknn.learn.splits import Dealer, Split, as_splits
 from refknn.search.executors import Executor, Progress, results
 from refknn.spec import cross_validation as spec
+
+Result = TypeVar("Result")
 
 
 class Plan(NamedTuple):
@@ -35,30 +36,12 @@ class Plan(NamedTuple):
         """The size of the smallest training part."""
         return min(split.train_size for split in self.splits)
 
-    def legal_k(self, k: Any, name: str) -> int:
-        """k, if every training part has that many rows."""
-        return as_integer(k, name, 1, self.smallest, ", the size of the smallest training part")
-
 
 class Study:
-    """A model, its legal data and their splits.
-
-    `plan` has the splits that the caller asked for. Under groups="auto" those are the textbook's,
-    and `together` keeps equal rows on one side, if a hundredth of the test rows would be affected.
-    """
+    """A model and its legal data."""
 
     def __init__(
-        self,
-        model: Any,
-        X: Any,
-        y: Any,
-        cv: Any,
-        repeats: int,
-        stratify: Any,
-        groups: Any,
-        random_state: int | None,
-        regression: bool | None,
-        executor: Executor | None,
+        self, model: Any, X: Any, y: Any, regression: Any, executor: Executor | None
     ) -> None:
         if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
             raise InvalidType.of("model", model, "it must be an object with fit and predict")
@@ -80,45 +63,42 @@ class Study:
         )
         self._truth = as_targets(self.labels, "y") if self.is_regression else self.labels
         self._y = y if hasattr(y, "shape") and not is_ours else self.labels
+
+    def plans(self, cv: Any, repeats: int, stratify: Any, groups: Any, seed: Any) -> list[Plan]:
+        """The splits that `cv` asks for: both ways if repeated rows matter, the leader first."""
         if stratify is None or isinstance(stratify, bool):
             by_class = not self.is_regression if stratify is None else stratify
             stratify = self.labels if by_class else None
-        is_auto = isinstance(groups, str)
+        rows, is_auto = len(self.labels), isinstance(groups, str)
         if is_auto and groups != "auto":
             raise InvalidValue.of("groups", groups, "it must be 'auto', None or one for each row")
         groups = None if is_auto or groups is None else as_labels(groups, "groups", rows)
-        if repeats != 1 and not isinstance(cv, Real | Decimal):
-            raise InvalidValue(Option("repeats"), " is only for folds and hold-outs", value=repeats)
-        self.together: Plan | None = None
-        if not (isinstance(cv, Real | Decimal) or (isinstance(cv, str) and cv == "loo")):
-            self.plan = self._inspected(self._given_splits(cv, groups))
-            return
+        if not isinstance(cv, Real | Decimal):
+            if repeats != 1:
+                raise InvalidValue(
+                    Option("repeats"), " is only for folds and hold-outs", value=repeats
+                )
+            if not (isinstance(cv, str) and cv == "loo"):
+                return [self._inspected(self._given_splits(cv, groups))]
         if rows < 2:
-            raise InvalidValue(Option("X"), " has too few rows to split; two are needed", value=X)
-        draw = partial(_drawn, cv, rows, stratify, random_state, repeats)
-        self.plan = self._inspected(draw(groups)) if is_auto else Plan(draw(groups))
-        if 100 * self.plan.seen_rows >= len({r for split in self.plan.splits for r in split.test}):
-            with suppress(InvalidValue):  # There are too few distinct rows to divide.
-                self.together = Plan(draw(self._rows), self.plan.repeated_rows)
+            raise InvalidValue(Option("X"), " has too few rows to split", value=self._X)
 
-    def together_leads(self) -> bool:
-        """Whether there is a plan `together`, and its score is the likelier to hold on new rows."""
-        return self.together is not None and look_copied(self._rows, self.labels)
+        def drawn(groups: Any) -> list[Split]:
+            return Dealer(rows, None if cv == "loo" else stratify, groups, seed, repeats).splits(cv)
 
-    def scored(self, score: Callable[[Plan, Progress | None], Any], progress: Any) -> Any:
-        """The result of the leading plan, with that of the other, if any, as its `alternative`."""
-        if not self.together:
-            return score(self.plan, progress)
-        textbook = score(self.plan, part_of(progress, 0, 2))
+        if not is_auto:
+            return [Plan(drawn(groups))]
+        textbook = self._inspected(drawn(None))
+        tested = {row for split in textbook.splits for row in split.test}
+        if 100 * textbook.seen_rows < len(tested):
+            return [textbook]
         try:
-            together = score(self.together, part_of(progress, 1, 2))
-        except ValueError:  # The model took the same data, so these parts are too small for it.
-            if progress:
-                progress(200, 200)
-            return textbook
-        if self.together_leads():
-            return together._replace(alternative=textbook)
-        return textbook._replace(alternative=together)
+            together = Plan(drawn(self._rows), textbook.repeated_rows)
+        except InvalidValue:  # There are too few distinct rows to divide.
+            return [textbook]
+        return (
+            [together, textbook] if look_copied(self._rows, self.labels) else [textbook, together]
+        )
 
     def loss(self, rows: list[int], predictions: Sequence[Any]) -> Fraction:
         """The exact mean loss on these rows: squared error for a regressor, and otherwise 0-1."""
@@ -171,23 +151,29 @@ def as_given(X: Any) -> Any:
     return X if hasattr(X, "shape") else list(rows_in(X, "X"))
 
 
+def scored(plans: list[Plan], score: Callable[[Plan], Result]) -> Iterator[Result]:
+    """Each plan's result, unless keeping equal rows together leaves the model too little data.
+
+    Any other fault shows again on the textbook's splits, and is raised there.
+    """
+    for plan in plans:
+        try:
+            yield score(plan)
+        except ValueError:
+            if plan.seen_rows or len(plans) == 1:
+                raise
+
+
 def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:
     """The progress of one of several equal parts of a job, reported as that of the whole."""
-    if not progress:
-        return None
+    if not progress or parts == 1:
+        return progress
     return lambda done, steps: progress(100 * part + 100 * done // steps, 100 * parts)
 
 
-def _drawn(cv: Any, rows: int, stratify: Any, seed: Any, repeats: int, groups: Any) -> list[Split]:
-    """Folds, hold-outs or leave-one-out, as `cv` asks."""
-    dealer = Dealer(rows, None if cv == "loo" else stratify, groups, seed, repeats)
-    if cv == "loo":
-        if dealer.units < 2:
-            raise InvalidValue(Option("groups"), " has one value; two are needed", value=groups)
-        return dealer.folds(dealer.units, "cv", shuffle=False)
-    if isinstance(cv, Integral):
-        return dealer.folds(cv, "cv")
-    return [Split(rows, dealer.hold_out(0, cv, "cv")[2]) for _ in range(dealer.repeats)]
+def legal_k(k: Any, name: str, smallest: int) -> int:
+    """k, if every training part has that many rows."""
+    return as_integer(k, name, 1, smallest, ", the size of the smallest training part")
 
 
 def _refitted(

@@ -1,9 +1,10 @@
 """Cross-validation: fit a fresh model on each training part, and predict the part held out."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
@@ -11,7 +12,7 @@ from refknn.inputs.points import items_in
 from refknn.learn.base import Model
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Plan, Study
+from refknn.learn.study import Plan, Study, legal_k, part_of, scored
 from refknn.search.executors import Executor, Progress
 from refknn.spec import cross_validation as spec
 from refknn.spec.knn import classes_of
@@ -36,9 +37,9 @@ class Validation(NamedTuple):
 
     def headline(self) -> str:
         """The score, in a few words."""
-        return (
-            f"error {self.error:.4g}" if self.accuracy is None else f"accuracy {self.accuracy:.4g}"
-        )
+        if self.accuracy is None:
+            return f"error {self.error:.4g}"
+        return f"accuracy {self.accuracy:.4g}"
 
     def __repr__(self) -> str:
         score = f"{self.headline()} over {len(self.splits)} splits"
@@ -63,6 +64,9 @@ class Selection(NamedTuple):
     def __repr__(self) -> str:
         parts = [self.headline(), *about_repeats(self, Selection.headline)]
         return f"<Selection: {'; '.join(parts)}>"
+
+
+Result = TypeVar("Result", Validation, Selection)
 
 
 def cross_validate(
@@ -94,20 +98,33 @@ def cross_validate(
     >>> cross_validate(KNeighborsClassifier(1), X, y, cv="loo").predictions
     ['a', 'a', 'a', 'b', 'b']
     """
-    study = Study(model, X, y, cv, repeats, stratify, groups, random_state, regression, executor)
-    result: Validation = study.scored(partial(_validated, study, probabilities), progress)
-    return result
+    study = Study(model, X, y, regression, executor)
+    if probabilities and not hasattr(model, "predict_proba"):
+        problem = f" is a {type(model).__name__}, which has no predict_proba"
+        raise InvalidType(Option("model"), problem, value=model)
+    plans = study.plans(cv, repeats, stratify, groups, random_state)
+    return _leading(plans, partial(_validated, study, probabilities), progress)
+
+
+def _leading(
+    plans: list[Plan], score: Callable[[Plan, Progress | None], Result], progress: Progress | None
+) -> Result:
+    """The first plan's result, with the second's, if any, as its alternative."""
+    first, *others = scored(
+        plans, lambda plan: score(plan, part_of(progress, plans.index(plan), len(plans)))
+    )
+    if progress and len(others) + 1 < len(plans):
+        progress(200, 200)  # A plan was given up, but the work is done.
+    return first._replace(alternative=others[0]) if others else first
 
 
 def _validated(
     study: Study, probabilities: bool, plan: Plan, progress: Progress | None
 ) -> Validation:
-    """How well a study's model does on one plan's splits."""
     model, splits = study.model, plan.splits
-    if probabilities and not hasattr(model, "predict_proba"):
-        problem = f" is a {type(model).__name__}, which has no predict_proba"
-        raise InvalidType(Option("model"), problem, value=model)
-    k = plan.legal_k(model.n_neighbors, "n_neighbors") if isinstance(model, Model) else None
+    k = None
+    if isinstance(model, Model):
+        k = legal_k(model.n_neighbors, "n_neighbors", plan.smallest)
     (by_fold,) = study.answers([k], splits, probabilities, progress)
     classes = said = None
     if probabilities:
@@ -159,17 +176,18 @@ def select_k(
     if not hasattr(model, "n_neighbors"):
         problem = f" is a {type(model).__name__}; it must have n_neighbors to choose"
         raise InvalidType(Option("model"), problem, value=model)
-    study = Study(model, X, y, cv, repeats, stratify, groups, random_state, regression, executor)
-    legal = {study.plan.legal_k(k, f"ks[{i}]") for i, k in enumerate(items_in(ks, "ks", "counts"))}
+    study = Study(model, X, y, regression, executor)
+    plans = study.plans(cv, repeats, stratify, groups, random_state)
+    most = max(plans, key=lambda plan: plan.seen_rows).smallest  # the textbook's, if there are two
+    legal = {legal_k(k, f"ks[{i}]", most) for i, k in enumerate(items_in(ks, "ks", "counts"))}
     if not legal:
         raise InvalidValue(Option("ks"), " is empty; at least one k is needed", value=ks)
-    result: Selection = study.scored(partial(_selected, study, sorted(legal)), progress)
-    return result
+    return _leading(plans, partial(_selected, study, sorted(legal)), progress)
 
 
 def _selected(study: Study, ks: list[int], plan: Plan, progress: Progress | None) -> Selection:
-    # Keeping equal rows together may leave too few training rows for the largest k.
-    plan.legal_k(ks[0], "ks[0]")
+    # Keeping equal rows together may leave too few training rows for the larger k, or for all.
+    legal_k(ks[0], "ks[0]", plan.smallest)
     ks = ks[: bisect_right(ks, plan.smallest)]
     every_row = list(range(len(study.labels)))
     tested = [row for split in plan.splits for row in split.test]

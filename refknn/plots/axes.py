@@ -6,6 +6,7 @@ from decimal import Context
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Coordinate, Point, Points, as_points, as_sequence
 
 SIDE = 360  # of a panel, in pixels
@@ -44,7 +45,7 @@ def axes_around(points: Sequence[Point], names: Any, equal_aspect: bool = True) 
     """Two axes that hold the points with a margin."""
     names = as_sequence(names, "axes", "two names")
     if len(names) != 2:
-        raise ValueError(f"axes has {len(names)} names; 2 are needed")
+        raise InvalidValue(Option("axes"), f" has {len(names)} names; 2 are needed", value=names)
     ends = [(Fraction(min(column)), Fraction(max(column))) for column in zip(*points)]
     spans = [high - low for low, high in ends]
     spans = [max(spans)] * 2 if equal_aspect else spans
@@ -59,5 +60,6 @@ def as_plane(points: Any, name: str) -> Points:
     """Legal points with two coordinates each."""
     legal = as_points(points, name)
     if len(legal[0]) != 2:
-        raise ValueError(f"{name} is {len(legal[0])}-dimensional; a picture needs 2 dimensions")
+        problem = f" is {len(legal[0])}-dimensional; a picture needs 2 dimensions"
+        raise InvalidValue(Option(name), problem, value=legal)
     return legal

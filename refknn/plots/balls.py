@@ -4,6 +4,7 @@ import math
 from itertools import cycle
 from typing import Any
 
+from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_sequence
 from refknn.metrics.minkowski import Lp
 from refknn.plots.axes import axes_around
@@ -25,7 +26,7 @@ def unit_balls(ps: Any = (0.5, 1, 2, 4, math.inf), *, title: str = "Lp unit ball
     """The outline of the unit ball for each p."""
     metrics = [Lp(p) for p in as_sequence(ps, "ps", "exponents")]
     if not metrics:
-        raise ValueError("ps is empty; at least one p is needed")
+        raise InvalidValue(Option("ps"), " is empty; at least one p is needed", value=ps)
     panel = Panel(axes_around([(-1, -1), (1, 1)], ("x", "y")))
     for p, colour, dashes in zip(map(float, metrics), cycle(COLOURS), cycle(_DASHES)):
         ball, name = map(panel.pixel, outline(p)), f"p = {p:g}".replace("inf", "∞")

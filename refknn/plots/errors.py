@@ -1,6 +1,6 @@
 """Training and validation error against k."""
 
-from refknn.inputs.errors import shown
+from refknn.inputs.errors import InvalidType
 from refknn.inputs.points import as_point
 from refknn.learn.validation import Selection
 from refknn.plots import svg
@@ -11,7 +11,7 @@ from refknn.plots.figure import Panel, picture
 def error_against_k(selection: Selection, *, title: str = "Choosing k") -> svg.Picture:
     """The two curves that `select_k` found, with a ring at the best k."""
     if not isinstance(selection, Selection):
-        raise TypeError(f"selection is {shown(selection)}; it must be a result of select_k")
+        raise InvalidType.of("selection", selection, "it must be a result of select_k")
     ks = selection.ks
     validation = list(zip(ks, as_point(selection.validation_errors, "validation_errors")))
     training = list(zip(ks, as_point(selection.training_errors, "training_errors")))

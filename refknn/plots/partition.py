@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from refknn.inputs.errors import shown
+from refknn.inputs.errors import InvalidType, InvalidValue, Option
 from refknn.inputs.points import Coordinate, Point, as_point
 from refknn.metrics import distance
 from refknn.plots import svg
@@ -36,9 +36,10 @@ def kdtree_partition(
 ) -> svg.Picture:
     """The tree's cuts, what `tree.nearest(query, k)` looks at, and the ball that it must clear."""
     if not isinstance(tree, KDTree):
-        raise TypeError(f"tree is {shown(tree)}; it must be a KDTree")
+        raise InvalidType.of("tree", tree, "it must be a KDTree")
     if tree.dimension != 2:
-        raise ValueError(f"tree is {tree.dimension}-dimensional; a picture needs 2 dimensions")
+        problem = f" is {tree.dimension}-dimensional; a picture needs 2 dimensions"
+        raise InvalidValue(Option("tree"), problem, value=tree)
     query = as_point(query, "query", 2)
     points = {i: point for node, _ in tree.walk() for i, point in zip(node.indices, node.points)}
     visited = set(tree.visited(query, k))

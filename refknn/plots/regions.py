@@ -7,7 +7,7 @@ from operator import ne
 from typing import Any
 
 from refknn.exact.roots import nearest_float
-from refknn.inputs.errors import shown
+from refknn.inputs.errors import InvalidType
 from refknn.inputs.labels import as_labels
 from refknn.inputs.points import Coordinate, as_integer, rows_of
 from refknn.plots.axes import SIDE, Axis, as_plane, axes_around
@@ -27,7 +27,7 @@ def decision_regions(
 ) -> Picture:
     """The labelled points, over a fitted model's predictions on a grid of resolution² squares."""
     if not hasattr(model, "predict"):
-        raise TypeError(f"model is {shown(model)}; it must be a fitted classifier")
+        raise InvalidType.of("model", model, "it must be a fitted classifier")
     points, n = as_plane(X, "X"), as_integer(resolution, "resolution", 1, 2 * SIDE)
     labels = as_labels(y, "y", len(points))
     panel = Panel(axes_around(points, axes, equal_aspect))

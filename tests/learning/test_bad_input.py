@@ -188,7 +188,7 @@ CALLS = {
     "y[4] is None": lambda: cross_validate(Classifier(1), X, [*Y[:4], None]),
     "y has more than 5 labels": lambda: compare(X, range(10**10)),
     "X has too few rows": lambda: cross_validate(Classifier(1), X[:1], Y[:1]),
-    "groups has one value": lambda: validated(cv="loo", groups=[0] * 5),
+    "groups is [0, 0, 0, 0, 0]; it must have two": lambda: validated(cv="loo", groups=[0] * 5),
     "model answered wrongly: predict(X) has 0 labels": lambda: cross_validate(Silent(1), X, Y),
     "ks is empty": lambda: select_k(Classifier(), X, Y, []),
     "ks is 3; it must be a sequence": lambda: select_k(Classifier(), X, Y, 3),
