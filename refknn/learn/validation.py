@@ -110,12 +110,12 @@ def _leading(
     plans: list[Plan], score: Callable[[Plan, Progress | None], Result], progress: Progress | None
 ) -> Result:
     """The first plan's result, with the second's, if any, as its alternative."""
-    first, *others = scored(
-        plans, lambda plan: score(plan, part_of(progress, plans.index(plan), len(plans)))
+    found = list(
+        scored(plans, lambda plan: score(plan, part_of(progress, plans.index(plan), len(plans))))
     )
-    if progress and len(others) + 1 < len(plans):
+    if progress and len(found) < len(plans):
         progress(200, 200)  # A plan was given up, but the work is done.
-    return first._replace(alternative=others[0]) if others else first
+    return found[0]._replace(alternative=found[1]) if len(found) > 1 else found[0]
 
 
 def _validated(
