@@ -5,12 +5,13 @@ from refknn.files.binary import BinaryFile, VectorFile
 from refknn.files.columns import Table
 from refknn.files.output import whole_file, write_spreadsheet, write_together
 from refknn.files.tables import read_table
-from refknn.files.vectors import open_vectors, printing_errors, read_vectors
+from refknn.files.vectors import TextFile, open_vectors, printing_errors, read_vectors
 from refknn.files.writers import write_vectors
 
 __all__ = [
     "BinaryFile",
     "Table",
+    "TextFile",
     "VectorFile",
     "open_vectors",
     "printing_errors",

@@ -1,4 +1,7 @@
-"""The learners and cross-validation, on red wine unless a shape is given."""
+"""The learners and cross-validation, on red wine unless a shape is given.
+
+Validation runs with groups=None, which is the textbook and what scikit-learn does.
+"""
 
 import random
 import warnings
@@ -75,6 +78,19 @@ def _():
         lambda: ExNRuleClassifier().fit(X, y).predict(queries),
         lambda: bagging.fit(*training).predict(their_queries),
     )
+
+
+def exnrule_under(metric):
+    X, y, queries = split_wine()
+    return race(
+        lambda: ExNRuleClassifier(metric=metric).fit(X, y).predict(queries),
+        lambda: ExNRuleClassifier().fit(X, y).predict(queries),
+    )
+
+
+for metric in "cosine", "hamming", "jaccard":
+    work = f"ExNRule under {metric}, `fit` 1,119 and `predict` 480"
+    table.row(work, "the same at p=2")(partial(exnrule_under, metric))
 
 
 @table.row("`select_k`, k = 1 to 30, 10 folds", "`GridSearchCV`")

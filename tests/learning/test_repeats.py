@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn import KNeighborsClassifier, compare, cross_validate, hold_out, scores, select_k
+from tests.learning.repeated_tables import COPIES, NATURAL, copied, misses, natural, one_hot
 from tests.learning.tables import WINE, Commonest, few, respelled
 
 ONE_NN = KNeighborsClassifier(1)
+AMBIGUOUS = {"one skewed code", "product and sum"}  # These may be taken for copies.
 
 
 def repeated(distinct, rows):
@@ -25,45 +27,15 @@ def leaks(X, splits):
     return any({str(X[r]) for r in train} & {str(X[r]) for r in test} for train, test in splits)
 
 
-def coded(*levels):
-    return lambda source: [source.randrange(count) for count in levels]
-
-
-def encoded(draw, encode):
-    return lambda source: encode(*draw(source))
-
-
-def one_hot(*values):
-    return [int(value == level) for value in values for level in range(8)]
-
-
 def assert_the_leading_score_holds_on_fresh_rows(table, fresh):
-    X, y = zip(*table)
-    result = cross_validate(ONE_NN, X, y)
-    truth = ONE_NN.unfitted().fit(X, y).score(*zip(*fresh))
-    assert abs(result.accuracy - truth) < min(0.2, abs(result.alternative.accuracy - truth))
-
-
-NATURAL = {
-    "49 cells": coded(7, 7),
-    "50 cells": coded(10, 5),
-    "400 cells": coded(20, 20),
-    "bits": coded(*[2] * 7),
-    "one code": coded(100),
-    "one-hot": encoded(coded(8, 8), one_hot),
-    "log dose": encoded(coded(12, 9), lambda dose, drug: [dose, math.log1p(dose), drug]),
-    "sum and product": encoded(coded(9, 9), lambda a, b: [a, b, a + b, a * b]),
-    "cities": encoded(coded(40), lambda city: [math.sin(city), math.cos(3 * city)]),
-}
+    leading, other = misses(table, fresh)
+    assert leading < min(0.2, other)
 
 
 @pytest.mark.parametrize("noise", [0, 0.1])
-@pytest.mark.parametrize("kind", NATURAL)
+@pytest.mark.parametrize("kind", [kind for kind in NATURAL if kind not in AMBIGUOUS])
 def test_the_textbook_leads_where_rows_repeat_by_nature(kind, noise):
-    source = Random(0)
-    rows = [NATURAL[kind](source) for _ in range(800)]
-    table = [(row, (Random(str(row)).random() < 0.5) ^ (source.random() < noise)) for row in rows]
-    assert_the_leading_score_holds_on_fresh_rows(table[:500], table[500:])
+    assert_the_leading_score_holds_on_fresh_rows(*natural(kind, 500, noise, Random(0)))
 
 
 @pytest.mark.parametrize("encode", [lambda a, b: [a, math.log1p(a), b], one_hot])
@@ -72,21 +44,10 @@ def test_the_textbook_leads_in_a_balanced_experiment(encode):
     assert_the_leading_score_holds_on_fresh_rows(cells * 6, cells)
 
 
-COPIES = {
-    "four times": lambda table, _: table * 4,
-    "most of them": lambda table, _: table + table[:70],
-    "bootstrap": lambda table, source: source.choices(table, k=len(table)),
-    "large bootstrap": lambda table, source: source.choices(table, k=4 * len(table)),
-    "oversampled": lambda table, source: table + source.choices(table[:30], k=100),
-}
-
-
-@pytest.mark.parametrize("draw", [coded(10**6, 10**6), coded(*[2] * 16), coded(*[5] * 8)])
+@pytest.mark.parametrize("original", ["measured", "16 bits", "ratings"])
 @pytest.mark.parametrize("kind", COPIES)
-def test_equal_rows_stay_together_where_they_are_copies(kind, draw):
-    source = Random(0)
-    table = [(draw(source), source.randrange(2)) for _ in range(400)]
-    assert_the_leading_score_holds_on_fresh_rows(COPIES[kind](table[:100], source), table[100:])
+def test_equal_rows_stay_together_where_they_are_copies(kind, original):
+    assert_the_leading_score_holds_on_fresh_rows(*copied(kind, original, 150, Random(0)))
 
 
 @pytest.mark.parametrize("cv", [5, 0.3, "loo"])
