@@ -2,18 +2,15 @@
 
 import os
 import re
-import signal
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from refknn import knn, testing
 from tests.peers.libraries import postgres
 from tests.peers.libraries.__main__ import PAGE
 from tests.peers.libraries.confirmation import confirmed
 from tests.peers.libraries.faults import FAULTS, Fault, add, call, history, remove, search
-from tests.peers.libraries.isolation import Isolated
 from tests.peers.libraries.results import Bench, Missing
 from tests.peers.libraries.runs import RUNS
 
@@ -80,19 +77,6 @@ def test_the_words_each_choose_a_run_and_the_page_has_every_row():
     assert [fault for fault in FAULTS if f"`{fault.as_text()}`" not in page] == []
     causes = re.findall(r"^(\d+)\. ", page, re.M)
     assert causes == [str(number) for number, _ in enumerate(FAULTS, 1)]
-
-
-def crashes_on_three_points(points, queries, k, p):
-    if len(points) > 2:
-        os.kill(os.getpid(), signal.SIGKILL)
-    return knn(points, queries, k, p)
-
-
-def test_a_crash_fails_only_its_case():
-    with Isolated(f"{__name__}:crashes_on_three_points", {}) as function:
-        report = testing.conformance(function, p=2, max_points=3, max_dimension=1, max_queries=1)
-    assert [(each.kind, len(each.case.points)) for each in report.failures] == [("crash", 3)]
-    assert report.passed
 
 
 def test_the_server_has_no_tcp_and_is_stopped_after_an_error():

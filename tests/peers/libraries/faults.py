@@ -18,7 +18,9 @@ class Fault(NamedTuple):
 
     def case(self):
         task, plan = planned(self.run.stated)
-        return task.read(self.given, name=self.name, catches="", claim=plan.claim, p=plan.ps[0])
+        return task.read(
+            self.given, name=self.name, catches="", claim=plan.claim, p=plan.metrics[0].argument
+        )
 
     def as_text(self):
         if "steps" not in self.given:

@@ -1,21 +1,60 @@
 """Making a run, and holding each of its failures to plain fractions and to the known faults."""
 
-from contextlib import ExitStack
-from functools import cached_property
+import pkgutil
+import tempfile
+import warnings
+from contextlib import ExitStack, suppress
+from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
 from typing import NamedTuple
 
 from refknn import testing
-from tests.judge.suites import outcome
+from refknn.testing.reports import Wrong
+from refknn.testing.subjects import Worker
 from tests.peers.libraries import postgres
 from tests.peers.libraries.confirmation import confirmed
 from tests.peers.libraries.faults import FAULTS
-from tests.peers.libraries.isolation import Isolated
 from tests.peers.libraries.runs import LIBRARIES, Run
+
+SECONDS = 120  # for one case
 
 
 class Missing(Exception):
     """A library is not installed."""
+
+
+@cache
+def imported(adapter, folder):
+    """The adapter "module:name". Only workers import one: FAISS crashes after USearch does."""
+    from threadpoolctl import threadpool_limits
+
+    warnings.simplefilter("ignore")
+    tempfile.tempdir = folder  # so that a store's files are removed after a crash too
+    function = pkgutil.resolve_name(adapter)
+    threadpool_limits(1)  # with more, FAISS may take the expansion at any size of batch
+    return function
+
+
+class Recorded(Worker):
+    """A run's adapter. `.answers` has its first answer to each case, or the Wrong in its place."""
+
+    def __init__(self, run, folder, **server):
+        def function(*question):
+            return imported(run.function, folder)(*question, **run.settings, **server)
+
+        super().__init__(function, SECONDS)
+        self._declined, self.answers = set(run.declined), {}
+
+    def answer(self, case, afresh=False):
+        if case.operations() & self._declined:
+            raise NotImplementedError
+        try:
+            answer = super().answer(case, afresh)
+        except Wrong as wrong:
+            self.answers.setdefault(case, wrong)
+            raise
+        self.answers.setdefault(case, answer)
+        return answer
 
 
 class Result(NamedTuple):
@@ -44,6 +83,11 @@ class Bench(ExitStack):
             raise Missing("no PostgreSQL with pgvector is installed")
         return programs, self.enter_context(postgres.running(programs))
 
+    @cached_property
+    def folder(self):
+        """Where the stores keep their files."""
+        return self.enter_context(tempfile.TemporaryDirectory(prefix="refknn-"))
+
     def versions(self, library):
         """What the library's runs depend on. Raises Missing if any of it is not installed."""
         try:
@@ -56,26 +100,25 @@ class Bench(ExitStack):
             found.append(f"pgvector {postgres.asked(*self._postgres, sql)}")
         return found
 
-    def _isolated(self, run):
+    def recorded(self, run):
         self.versions(run.library)
-        module = f"{__package__}.adapters.for_{run.library.lower().replace('-', '_')}"
         server = {"server": self._postgres[1]} if run.library == "pgvector" else {}
-        return Isolated(f"{module}:{run.adapter}", run.settings | server, run.declined)
+        return Recorded(run, self.folder, **server)
 
     def result(self, run, **limits):
-        with self._isolated(run) as function:
-            report = testing.conformance(function, **run.limits | limits | run.stated)
+        with self.recorded(run) as subject:
+            report = testing.conformance(subject, **run.limits | limits | run.stated)
         # A shrunk case keeps the name of the one that it came from, which was answered earlier.
-        named = {case.name: case for case in reversed(function.answers)}
+        named = {case.name: case for case in reversed(subject.answers)}
         failed = [
             case for each in report.failures for case in (each.case, *map(named.get, each.failed))
         ]
-        doubted = [case.name for case in failed if not confirmed(case, function.answers[case])]
+        doubted = [case.name for case in failed if not confirmed(case, subject.answers[case])]
         return Result(run, report, doubted)
 
     def shown(self, fault):
         """What the library does wrong on the fault's smallest input, or None if it is mended."""
         case = fault.case()
-        with self._isolated(fault.run) as function:
-            outcome(function, case)
-        return confirmed(case, function.answers[case])
+        with self.recorded(fault.run) as subject, suppress(Wrong):
+            subject.answer(case)
+        return confirmed(case, subject.answers[case])

@@ -11,7 +11,7 @@ SMALL = {"max_points": 300, "max_queries": 40, "max_dimension": 130}
 class Run:
     library: str
     row: str  # the runs of one row of the table differ only in their metric
-    adapter: str  # a name in the library's file under adapters/
+    adapter: str  # a name in the library's file under examples/adapters, or "module:name"
     stated: dict = field(default_factory=dict)  # options of the suite
     settings: dict = field(default_factory=dict)  # keywords of the adapter
     declined: tuple = ()  # operations that are left out, so that one fault does not hide another
@@ -20,6 +20,11 @@ class Run:
     def under(self, *metrics, whole=()):
         """A run for each metric. Those in `whole` get the whole suite."""
         return [replace(self, stated=m | self.stated, is_whole=m in whole) for m in metrics]
+
+    @property
+    def function(self):
+        module = f"examples.adapters.for_{self.library.lower().replace('-', '_')}"
+        return self.adapter if ":" in self.adapter else f"{module}:{self.adapter}"
 
     @property
     def metric(self):
@@ -78,10 +83,11 @@ def kdtree(run):
 
 
 def faiss(run):
+    adapter = "tests.peers.libraries.faiss_threshold:search"
     for size, threshold, stated in ("small", 2**30, FLOAT32), ("large", 0, FLOAT32 | EXPANSION):
         for task, search, more in ("neighbours", "knn", {}), ("radius", "within", OPEN_BALL):
-            name, settings = f"{size} batches, {task}", {"search": search, "threshold": threshold}
-            yield run(f"flat, {name}", "with_threshold", stated | more, settings).under(SQUARED)
+            name, settings = f"{size} batches, {task}", {"name": search, "threshold": threshold}
+            yield run(f"flat, {name}", adapter, stated | more, settings).under(SQUARED)
     products, half = [COSINE | SIMILARITY, DOT | SIMILARITY], FLOAT32 | {"storage": "float16"}
     others = {"p": [1, 3, math.inf]}, *products, JACCARD | SIMILARITY | BITS
     yield run("flat, neighbours", "knn", FLOAT32).under(*others, whole=products[1:])

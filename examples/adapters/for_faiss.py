@@ -27,6 +27,7 @@ def filled(points, p, factory):
     index = faiss.index_factory(len(points[0]), factory, METRICS.get(p, faiss.METRIC_Lp))
     if p not in METRICS:
         index.metric_arg = p
+    index.train(vectors(points, p))  # a quantiser learns its ranges
     index.add(vectors(points, p))
     return index
 
@@ -46,16 +47,6 @@ def within(points, queries, radius, p):
     return [[part[a:b] for a, b in pairwise(ends)] for part in found]
 
 
-def with_threshold(*question, search, threshold):
-    """The search, with a change to the size of batch at which L2 takes the expansion formula."""
-    usual = faiss.cvar.distance_compute_blas_threshold
-    faiss.cvar.distance_compute_blas_threshold = threshold
-    try:
-        return {"knn": knn, "within": within}[search](*question)
-    finally:
-        faiss.cvar.distance_compute_blas_threshold = usual
-
-
 def binary_knn(points, queries, k, p):
     points, queries = np.packbits(points, axis=1), np.packbits(queries, axis=1)
     index = faiss.IndexBinaryFlat(8 * points.shape[1])
@@ -64,17 +55,28 @@ def binary_knn(points, queries, k, p):
 
 
 class Store:
-    def __init__(self, dimension, p):
-        self.p, self.index = p, faiss.index_factory(dimension, "IDMap,Flat", METRICS[p])
+    """A flat index, or with `ef_search` an HNSW graph, which cannot remove. Neither can upsert."""
+
+    def __init__(self, dimension, p, ef_search=None):
+        factory = "IDMap,HNSW32" if ef_search else "IDMap,Flat"
+        self.index = faiss.index_factory(dimension, factory, METRICS[p])
+        self.p, self.ef_search = p, ef_search
 
     def add(self, ids, points):
         self.index.add_with_ids(vectors(points, self.p), np.array(ids))
 
     def remove(self, ids):
+        if self.ef_search:
+            raise NotImplementedError
         self.index.remove_ids(np.array(ids))
 
     def search(self, query, k, among):
         allowed = None if among is None else faiss.IDSelectorBatch(np.array(among, "int64"))
         params = faiss.SearchParameters(sel=allowed)
+        if self.ef_search:
+            params = faiss.SearchParametersHNSW(sel=allowed, efSearch=self.ef_search)
         scores, ids = self.index.search(vectors([query], self.p), k, params=params)
         return scores[0], ids[0]
+
+    def reopen(self):
+        self.index = faiss.deserialize_index(faiss.serialize_index(self.index))

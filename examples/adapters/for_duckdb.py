@@ -1,7 +1,7 @@
 """DuckDB's arrays, by ORDER BY and LIMIT. Values go in as JSON, which is quicker than lists."""
 
-from functools import cache
 from json import dumps
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -12,20 +12,23 @@ FUNCTIONS = {
 }
 
 
-@cache
-def database():
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
-
-
 class Store:
     def __init__(self, dimension, p, kind="FLOAT"):
-        self.db, self.type = database().cursor(), f"{kind}[{dimension}]"
+        self.folder, self.type = TemporaryDirectory(), f"{kind}[{dimension}]"
         self.distance = f"{FUNCTIONS[p]}(v, ?::{self.type})"
-        self.db.execute(f"CREATE TEMPORARY TABLE items (id INTEGER, v {self.type})")
+        self.db = self.connect()
+        self.db.execute(f"CREATE TABLE items (id INTEGER PRIMARY KEY, v {self.type})")
 
-    def add(self, ids, points):
-        sql = f"INSERT INTO items SELECT unnest(?::INTEGER[]), unnest(?::{self.type}[])"
+    def connect(self):
+        config = {"threads": 1, "autoinstall_known_extensions": False}
+        return duckdb.connect(f"{self.folder.name}/store.duckdb", config=config)
+
+    def add(self, ids, points, verb="INSERT"):
+        sql = f"{verb} INTO items SELECT unnest(?::INTEGER[]), unnest(?::{self.type}[])"
         self.db.execute(sql, [dumps(ids), dumps(points)])
+
+    def upsert(self, ids, points):
+        self.add(ids, points, "INSERT OR REPLACE")
 
     def remove(self, ids):
         self.db.execute("DELETE FROM items WHERE id IN ?::INTEGER[]", [dumps(ids)])
@@ -37,3 +40,11 @@ class Store:
             values.append(dumps(among))
         rows = self.db.execute(f"{sql} ORDER BY distance LIMIT {k}", values).fetchall()
         return [distance for distance, _ in rows], [id_ for _, id_ in rows]
+
+    def reopen(self):
+        self.db.close()
+        self.db = self.connect()
+
+    def close(self):
+        self.db.close()
+        self.folder.cleanup()

@@ -1,8 +1,13 @@
-"""scikit-learn's neighbours, balls and classifier."""
+"""scikit-learn's neighbours, balls, graph, classifier and regressor."""
 
 import math
 
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.neighbors import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    NearestNeighbors,
+    kneighbors_graph,
+)
 
 
 def metric(p):
@@ -26,3 +31,17 @@ def within(points, queries, radius, p, **settings):
 
 def predict(points, labels, queries, k, p, **settings):
     return KNeighborsClassifier(k, **metric(p), **settings).fit(points, labels).predict(queries)
+
+
+def probabilities(points, labels, queries, k, p, **settings):
+    model = KNeighborsClassifier(k, **metric(p), **settings)
+    return model.fit(points, labels).predict_proba(queries)
+
+
+def regress(points, targets, queries, k, p, **settings):
+    return KNeighborsRegressor(k, **metric(p), **settings).fit(points, targets).predict(queries)
+
+
+def graph(points, k, p):
+    edges = kneighbors_graph(points, k, mode="distance", **metric(p))
+    return edges.data.reshape(-1, k), edges.indices.reshape(-1, k)

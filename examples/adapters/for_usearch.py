@@ -1,4 +1,4 @@
-"""USearch. It reports squares for L2, and 1 - x·y for dot. From Python it has no filter."""
+"""USearch. It reports squares for L2, and 1 - x·y for dot. It has no filter or upsert."""
 
 import numpy as np
 from usearch.index import Index
@@ -30,6 +30,9 @@ class Store:
         vectors = self.vectors([query])
         found = self.index.search(vectors, k, exact=self.exact, threads=1, dtype=self.given)
         return found.distances, found.keys
+
+    def reopen(self):
+        self.index = Index.restore(self.index.save())
 
 
 def knn(points, queries, k, p, **settings):

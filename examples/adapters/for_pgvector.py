@@ -41,6 +41,13 @@ class Store:
         sql = f"INSERT INTO items SELECT unnest(%s::integer[]), unnest(%s::{self.type}[])"
         self.db.execute(sql, [ids, list(map(self.text, points))])
 
+    def upsert(self, ids, points):
+        sql = f"""MERGE INTO items USING unnest(%s::integer[], %s::{self.type}[]) AS new (id, v)
+            ON items.id = new.id
+            WHEN MATCHED THEN UPDATE SET v = new.v
+            WHEN NOT MATCHED THEN INSERT VALUES (new.id, new.v)"""
+        self.db.execute(sql, [ids, list(map(self.text, points))])
+
     def remove(self, ids):
         self.db.execute("DELETE FROM items WHERE id = ANY(%s::integer[])", [ids])
 
