@@ -1,7 +1,7 @@
 /* A kNN that speaks refknn's protocol. Put your own search in place of `search`.
  *
  *     cc examples/adapter.c -o adapter -lm && refknn test -- ./adapter
- *     refknn test --metric cosine -- ./adapter
+ *     refknn test --keep-running --metric cosine -- ./adapter
  *
  * Compile it with -DBROKEN to see a bug caught and shrunk.
  */
@@ -59,13 +59,14 @@ static void search(const double *points, int n, int d, const double *query, cons
     qsort(found, n, sizeof *found, by_distance);
 }
 
-int main(void) {
+/* Answers one request, whose first word has been read. Gives 0, or 1 if it cannot. */
+static int answer(void) {
     int version, n, d, queries, k;
     char metric[64];
-    if (scanf("refknn %d neighbors %d %d %d %d %63s", &version, &n, &d, &queries, &k, metric) != 6
+    if (scanf("%d neighbors %d %d %d %d %63s", &version, &n, &d, &queries, &k, metric) != 6
         || version > 2) {
         puts("unsupported"); /* another version, or another task */
-        return 0;
+        exit(0);
     }
     double *values = malloc(sizeof *values * (n + queries) * d); /* the points, then the queries */
     Neighbor *found = malloc(sizeof *found * n);
@@ -80,5 +81,14 @@ int main(void) {
     }
     free(values);
     free(found);
+    return 0;
+}
+
+int main(void) {
+    char word[8];
+    while (scanf("%7s", word) == 1) { /* "refknn" starts each request */
+        if (answer()) return 1;
+        fflush(stdout); /* with --keep-running, the next request comes only after this reply */
+    }
     return 0;
 }

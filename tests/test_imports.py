@@ -15,6 +15,10 @@ ORDER = [
     *("exact", "spec", "migrations", "inputs", "scores", "metrics", "files", "search", "learn"),
     *("plots", "testing", "cli", "__main__", "__init__"),
 ]
+JUDGE = [
+    *("rounding", "claims", "reports", "checks", "generators", "tasks", "stored", "subjects"),
+    *("programs", "run", "strategies", "__init__"),
+]
 FOREIGN = {"refknn.learn.base": {"sklearn", "numpy"}, "refknn.testing.strategies": {"hypothesis"}}
 SOURCES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): path
@@ -41,6 +45,15 @@ def test_a_module_imports_only_the_standard_library_and_what_is_below_it(module)
     assert foreign == FOREIGN.get(module, set())
     below = ORDER[: ORDER.index(module.split(".")[1]) + 1]
     assert [name for name in names if name[0] == "refknn" and name[1] not in below] == []
+
+
+@pytest.mark.parametrize("module", [m for m in SOURCES if m.startswith("refknn.testing.")])
+def test_the_judges_layers_import_one_way(module):
+    layer = module.split(".")[2]
+    allowed = set(JUDGE[: JUDGE.index(layer) + 1]) - (
+        {"checks"} if layer == "generators" else set()
+    )
+    assert {m.split(".")[2] for m in imports(module) if m.startswith("refknn.testing.")} <= allowed
 
 
 def test_there_is_no_cycle_within_a_part():

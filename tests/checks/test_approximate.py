@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -89,7 +90,9 @@ def test_indices_from_one_are_named():
 def test_saved_truth_gives_the_same_report_without_a_search(min_recall):
     steps = []
     saved = {"truth": TRUTH, "progress": lambda *step: steps.append(step)}
-    assert check(INDICES, DISTANCES, min_recall, **saved) == check(INDICES, DISTANCES, min_recall)
+    report, searched = (check(INDICES, DISTANCES, min_recall, **given) for given in (saved, {}))
+    assert replace(report, terms=searched.terms) == searched
+    assert "relying on saved truth" in str(report) and "saved" not in str(searched)
     assert recall(POINTS, QUERIES, 5, INDICES, **saved) == recall(POINTS, QUERIES, 5, INDICES)
     assert steps == []
 
@@ -127,3 +130,81 @@ def test_truth_that_does_not_fit_is_refused_even_if_the_answer_agrees_with_it(tr
     answer = [row[:5] for row in truth] if len(truth) == 10 else INDICES
     with pytest.raises(ValueError, match=r"^truth does not fit these points and queries"):
         check(answer, truth=truth)
+
+
+def test_truth_that_predates_the_last_points_is_refused():
+    points = [[SOURCE.gauss(0, 1) for _ in range(4)] for _ in range(20_000)]
+    _, stale = refknn.knn(points, QUERIES, 5)
+    assert check_neighbors(points, QUERIES, 5, stale, truth=stale)
+    with pytest.raises(ValueError, match="in row 3, missed a neighbour: point 20001"):
+        check_neighbors([*points, [9] * 4, QUERIES[3], [8] * 4], QUERIES, 5, stale, truth=stale)
+
+
+def filtered_late(filters):
+    """The report on a search that takes the top 20 and then filters, among 200 plain searches."""
+    among = [None] * 200 + filters
+    queries = [QUERIES[number % 10] for number in range(len(among))]
+    tops = refknn.knn(POINTS, queries, 20)[1]
+    rows = [[i for i in top if ids is None or i in ids][:5] for top, ids in zip(tops, among)]
+    return check_neighbors(POINTS, queries, 5, rows, among=among, min_recall=0.9)
+
+
+@pytest.mark.parametrize(
+    ("size", "kind"), [(1, "with a filter of one id"), (20, "with a selective filter")]
+)
+def test_a_kind_of_search_cannot_hide_in_the_pooled_recall(size, kind):
+    report = filtered_late([range(start, start + size) for start in range(10)])
+    assert report.verdict == "fail" and report.recall.mean > 0.9
+    assert f"recall is below 0.9 in the 10 searches {kind}" in report.findings[0].message
+    assert report.recall.by_kind["with no filter"] == 1 > 0.5 > report.recall.by_kind[kind]
+    assert filtered_late([range(start, 200, 2) for start in range(10)])
+
+
+def test_a_kind_fails_only_if_chance_cannot_explain_its_misses():
+    far = [index for index in range(200) if index not in refknn.knn(POINTS, QUERIES[:1], 20)[1][0]]
+    among = [None] * 50 + [far[:1]] * 4
+    rows = [TRUTH[0][:5]] * 50 + [[]] * 4
+
+    def verdict(count):  # with a recall of 0.9, two misses in two have a chance of 0.01
+        question = POINTS, QUERIES[:1] * count, 5, rows[:count]
+        return check_neighbors(*question, among=among[:count], min_recall=0.9).verdict
+
+    assert [verdict(52), verdict(54)] == ["pass", "fail"]
+
+
+def test_a_stored_point_as_the_query_is_a_kind_of_its_own():
+    queries = QUERIES * 10 + POINTS[:8]
+    rows = [row[:1] for row in TRUTH] * 10 + [
+        row[1:] for row in refknn.knn(POINTS, POINTS[:8], 2)[1]
+    ]
+    report = check_neighbors(POINTS, queries, 1, rows, min_recall=0.9)
+    assert report.verdict == "fail" and report.recall.by_kind["for a stored point"] == 0
+
+
+QUANTISED = [[round(x * 32) / 32 for x in point] for point in POINTS]
+SCORES, FOUND = refknn.knn(QUANTISED, QUERIES, 5)
+
+
+def test_quantised_scores_are_suggested_and_then_pass():
+    assert check(FOUND, SCORES).changes == {"quantized": True}
+    assert check(FOUND, SCORES, None).changes == {"quantized": True, "min_recall": 0.9}
+    squares = [[score**2 for score in row] for row in SCORES]
+    assert check(FOUND, squares).changes == {"squared": True, "quantized": True}
+    assert check(FOUND, SCORES, 0.9, quantized=True)
+    assert check(INDICES, [[1.01 * d for d in row] for row in DISTANCES]).diagnosis is None
+    with pytest.raises(ValueError, match="quantized=True needs min_recall"):
+        check(min_recall=None, quantized=True)
+
+
+@pytest.mark.parametrize(
+    ("indices", "scores", "kind"),
+    [
+        (FOUND, first_row(SCORES, lambda row: row[::-1]), "unsorted"),
+        (FOUND, first_row(SCORES, lambda row: [*row[:4], math.nan]), "nan"),
+        (first_row(FOUND, lambda row: [*row[:4], row[0]]), SCORES, "repeated"),
+        (first_row(FOUND, lambda row: [*row[:4], 200]), SCORES, "index"),
+        (FOUND[::-1], SCORES, "recall"),
+    ],
+)
+def test_a_quantised_answer_can_still_fail(indices, scores, kind):
+    assert check(indices, scores, quantized=True).findings[0].kind == kind

@@ -51,7 +51,7 @@ def legal_rows(rank, k):
 
 def passing(answers, report):
     """The answers, one for each query, with no finding."""
-    return set(answers) - {answers[finding.query] for finding in report.findings}
+    return set(answers) - {answers[f.query] for f in report.findings if f.query is not None}
 
 
 def not_failing(answers, report):
@@ -60,7 +60,9 @@ def not_failing(answers, report):
 
 def intervals(points, query, p, dtype):
     judge = Judge(Truth.of(points, [query], 1, as_metric(p)), Claim(dtype))
-    return [judge.measure(0, i, oracle.distance(query, x, p)) for i, x in enumerate(points)]
+    measures = judge.measures(0, range(len(points)))
+    assert [m.distance for m in measures] == [oracle.distance(query, x, p) for x in points]
+    return measures
 
 
 @FEWER
@@ -110,15 +112,16 @@ def test_floats_excuse_the_rows_that_values_in_the_intervals_give(problem, k, ca
             return False
         return all(measures[i].high >= value for i in rest)
 
-    sizes = [oracle.size(query, point, p) for point in points]
-    limits = [size * Fraction(101, 100) ** (2 if p == 2 else 1) for size in sorted(sizes)]
+    true = [oracle.distance(query, point, p) for point in points]
+    gap = max(true) - min(true)  # there are fewer than ten points
+    limits = [distance + min(distance, gap) / 100 for distance in sorted(true)]
     rows = list(permutations(range(len(points)), k))
     possible = set(filter(is_possible, rows))
     options = {"p": p, "dtype": "bfloat16", "canonical": canonical}
     report = check_neighbors(points, [query] * len(rows), k, rows, **options)
     assert not_failing(rows, report) == possible
     assert passing(rows, report) == {
-        row for row in possible if all(sizes[i] <= limit for i, limit in zip(row, limits))
+        row for row in possible if all(true[i] <= limit for i, limit in zip(row, limits))
     }
 
 
@@ -210,8 +213,15 @@ def test_refknn_passes_on_any_terms_and_in_any_tie_order(problem, dtype):
     distances, (backwards,) = refknn.knn(points[::-1], [query], k, p)
     row = [len(points) - 1 - index for index in backwards]
     for formula in "direct", "expansion":
-        assert check_neighbors(
-            points, [query], k, [row], distances, p=p, dtype=dtype, formula=formula
+        options = {"p": p, "dtype": dtype, "formula": formula}
+        report = check_neighbors(points, [query], k, [row], distances, **options)
+        is_undefined = (
+            all(len(values_of(p, query, point)) > 1 for point in points)
+            if p in ("cosine", "jaccard")
+            else False
+        )
+        assert [finding.kind for finding in report.findings] == (
+            ["undecided"] if is_undefined else []
         )
 
 
@@ -250,7 +260,7 @@ def test_every_metric_passes_the_legal_rows_of_a_filtered_search_and_no_other(pr
         assert passing(rows, report) == not_failing(rows, report) == legal
     assert legal <= passing(rows, report)
     found = recall(points, *answer, metric=metric, **named)
-    assert all(value == 1 for row, value in zip(rows, found.per_query) if row in legal)
+    assert not any(value < 1 for row, value in zip(rows, found.per_query) if row in legal)
 
 
 @settings(max_examples=settings.default.max_examples // 5)

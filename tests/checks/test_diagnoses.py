@@ -66,10 +66,15 @@ def test_a_change_must_explain_every_query():
 
 def test_an_excuse_is_the_least_change_that_gives_one():
     question = [[1e9 + 1], [1e9 + 2], [0], [2e9]], [[1e9]], 2, [[1, 0]]
-    coarse = "which is too coarse for this data"
-    expected = f"is excused as the expansion formula (formula='expansion'), {coarse}"
+    coarse = "but the data needs more precision than that"
+    expected = (
+        f"rounding could explain this as the expansion formula (formula='expansion'), {coarse}"
+    )
     assert diagnosis(*question) == expected
-    assert diagnosis(*question, p=1) == f"is excused as float32 (dtype='float32'), {coarse}"
+    assert (
+        diagnosis(*question, p=1)
+        == f"rounding could explain this as float32 (dtype='float32'), {coarse}"
+    )
 
 
 def test_the_query_itself_left_out():

@@ -103,8 +103,8 @@ def test_but_not_by_as_much_as_the_points_are_apart():
 
 
 @pytest.mark.parametrize("method", ["two_norms", "normalised", "half_square"])
-def test_float32_cosine_passes_on_nearly_parallel_vectors(method):
-    points = cloud(20, [1, 2, 3, 4], 1e-4)
+def test_float32_cosine_passes_on_near_duplicates(method):
+    points = cloud(20, [1, 2, 3, 4], 1e-4) + cloud(40, [0] * 4, 1)
     machine = VectorMachine("float32", method, "cosine", 0)
     question = points[3:], points[:3], 5
     assert check_neighbors(*question, *answer_of(machine, *question), p="cosine", dtype="float32")
@@ -120,3 +120,42 @@ def test_a_failure_outranks_a_wild_distance():
         [[1000.25], [1010], [1020]], [[1000]], 2, [[0, 2]], [[0, 20]], **EXPANSION
     )
     assert [finding.kind for finding in report.findings] == ["missed"]
+
+
+def on_the_sphere(latitude, longitude):
+    a, b = math.radians(latitude), math.radians(longitude)
+    place = math.cos(a) * math.cos(b), math.cos(a) * math.sin(b), math.sin(a)
+    return [nearest(x, "float32") for x in place]
+
+
+@pytest.mark.parametrize("count", [60, 700], ids=["every point", "a sample"])
+@pytest.mark.parametrize("metric", ["cosine", "dot"])
+def test_arbitrary_rows_of_a_narrow_cone_are_no_evidence_and_earn_no_recall(metric, count):
+    city = [on_the_sphere(*place) for place in cloud(count, [48.85, 2.35], 0.002, "float64")]
+    points, queries, options = [*city[3:], [0, 0, -1]], city[:3], {"p": metric, "dtype": "float32"}
+    ranked = refknn.knn(points, queries, count - 3, metric)[1]
+    assert check_neighbors(points, queries, 5, [row[:5] for row in ranked], **options)
+    for rows in [row[-5:] for row in ranked], [[0, 1, 2, 3, 4]] * 3:
+        assert check_neighbors(points, queries, 5, rows, **options).verdict == "inconclusive"
+        report = check_neighbors(points, queries, 5, rows, min_recall=0.9, **options)
+        assert not report and report.recall.mean < 0.3
+
+
+@pytest.mark.parametrize(("last", "verdict"), [(1101, "pass"), (1099, "inconclusive")])
+def test_an_error_in_a_ranking_is_measured_against_the_tenth_nearest(last, verdict):
+    points = [[1000], *[[1001]] * 8, [last], [10**6]]
+    assert check_neighbors(points, [[0]], 1, [[1]], dtype="bfloat16").verdict == verdict
+
+
+@pytest.mark.parametrize("query", [1e20, 1e300])
+def test_a_wrong_order_that_floats_cannot_show_is_no_evidence_but_an_exact_tie_is(query):
+    points = [[1.0, 1.0], [1.0, -1.0], [0.0, 0.0]]
+    verdicts = [check_neighbors(points, [[query, 0]], 1, [[i]]).verdict for i in range(3)]
+    assert verdicts == ["pass", "pass", "inconclusive"]
+
+
+def test_under_dot_the_longer_point_sets_the_scale_of_an_error_in_a_ranking():
+    for length, verdict in (100, "pass"), (20, "inconclusive"):
+        points = [[1.5, -0.5], [0.25 + length, 0.25 - length], [-1000, 0]]  # at -1, -0.5 and 1000
+        options = {"metric": "dot", "dtype": "bfloat16"}
+        assert check_neighbors(points, [[1, 1]], 1, [[1]], **options).verdict == verdict

@@ -96,12 +96,12 @@ def test_recall_counts_the_places_that_can_be_filled():
     [
         ({"ids": [1, 2, 3, 3]}, "it must hold 4 distinct integers"),
         ({"ids": [1, 2, 3]}, "it must hold 4 distinct integers"),
-        ({"ids": list("abcd")}, "an item of ids is 'a'"),
+        ({"ids": list("abcd")}, "ids.0. is 'a'"),
         ({"ids": IDS, "index_base": 1}, "index_base=1 has no meaning with ids"),
         ({"removed": [9]}, "removed needs ids"),
         ({"among": [[0], [1]]}, "among has 2 filters for 1 query"),
         ({"among": [[4]]}, r"among\[0\]\[0\] is 4"),
-        ({"among": [[True, False, True, True]], "ids": IDS}, r"among\[0\] is True"),
+        ({"among": [[True, False, True, True]], "ids": IDS}, r"among\[0\]\[0\] is True"),
         ({"among": [0], "ids": IDS}, r"among\[0\] is 0"),
     ],
 )

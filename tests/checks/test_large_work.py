@@ -1,6 +1,5 @@
 """Samples, executors and files in blocks change no result; and no search is made in vain."""
 
-import math
 import random
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -81,29 +80,9 @@ def test_a_vote_among_other_copies_takes_one_search():
 
 def test_a_small_swap_takes_one_search():
     for far in 1 + 2**-52, 1 + 4 * 2**-52:
-        assert searches(check_neighbors, [[1], [far]], [[0]], 1, [[1]]) == ("pass", [1])
+        assert searches(check_neighbors, [[1], [far], [9]], [[0]], 1, [[1]]) == ("pass", [1])
         assert searches(check_neighbors, [[0], [1], [far]], [[0]], 2, [[0, 2]]) == ("pass", [1])
 
 
 def test_a_diagnosis_that_is_false_takes_no_search():
     assert searches(check_neighbors, POINTS, QUERIES, 4, WRONG) == ("fail", [6])
-
-
-@pytest.mark.parametrize("metric", ["euclidean", "cosine", "dot"])
-def test_a_large_search_starts_from_the_answer_whether_it_is_right_or_wrong(metric, monkeypatch):
-    points = [[SOURCE.gauss(0, 1) for _ in range(3)] for _ in range(2000)]
-    distances, (right,) = refknn.knn(points, [[1, 2, 3]], 3, metric)
-    radii, answers = [], batches.Batch.answers
-
-    def spy(batch, questions):
-        radii.extend(question.radius for question in questions)
-        return answers(batch, questions)
-
-    monkeypatch.setattr(batches.Batch, "answers", spy)
-    rows = [right[:2], right[1:], right[:1] * 2]
-    report = check_neighbors(points, [[1, 2, 3]] * 3, 2, rows, metric=metric)
-    assert radii == [*distances[0][1:], math.inf]
-    assert [(finding.query, finding.expected["indices"]) for finding in report.findings] == [
-        (1, right[:2]),
-        (2, right[:2]),
-    ]

@@ -86,7 +86,8 @@ def test_a_gap_too_fine_for_a_float():
         "point 0, at 1.152921504606847e+18, by less than a float shows",
         "  returned  indices [0]",
         "  right     indices [1], distances [1.152921504606847e+18]",
-        "diagnosis: passes as float64 (dtype='float64')",
+        "diagnosis: rounding could explain this as float64 (dtype='float64'), "
+        "but the data needs more precision than that",
     ]
 
 
@@ -121,7 +122,7 @@ def test_the_first_of_the_farthest_points_ahead_is_named():
 def test_a_missed_point_may_lie_beyond_the_true_k():
     # Rounding blurs the nearest point, but not the second nearest.
     points, options = [[2**26 + 1004], [2**26 - 1004], [2**26 + 1008]], {"dtype": "float32"}
-    assert check_neighbors(points[::2], [[2**26]], 1, [[1]], **options)
+    assert check_neighbors([*points[::2], [0]], [[2**26]], 1, [[1]], **options)
     (finding,) = check_neighbors(points, [[2**26]], 1, [[2]], **options).findings
     assert finding.message.startswith("missed a neighbour: point 1, at 1004.0,")
 
@@ -139,9 +140,9 @@ def test_too_coarse():
     report = check_neighbors([[0], [1000.25], [1000.5]], [[0], [1000]], 1, [[0], [2]], **COARSE)
     assert (report.verdict, bool(report), report.diagnosis) == ("inconclusive", False, None)
     assert str(report).splitlines() == [
-        "inconclusive: the arithmetic is too coarse for this data on 1 of 2 queries "
+        "inconclusive: the data needs more precision than was stated, on 1 of 2 queries "
         "(p=2, float32, expansion formula)",
-        "query 1 = [1000]: over 1% too far, which rounding could explain: "
+        "query 1 = [1000]: materially too far, which rounding could explain: "
         "point 1, at 0.25, is nearer than point 2, at 0.5",
         "  returned  indices [2]",
         "  right     indices [1], distances [0.25]",
@@ -149,10 +150,10 @@ def test_too_coarse():
     ]
 
 
-@pytest.mark.parametrize("unit", [1.0, 5e-324, 2**1020])
+@pytest.mark.parametrize("unit", [1.0, 5e-324, 2**1000])
 @pytest.mark.parametrize(("far", "verdict"), [(1010, "pass"), (1011, "inconclusive")])
 def test_one_percent_is_the_limit(unit, far, verdict):
-    points = [[(10**6 + 1000) * unit], [(10**6 + far) * unit]]
+    points = [[(10**6 + 1000) * unit], [(10**6 + far) * unit], [0]]
     options = {"dtype": "bfloat16", "formula": "expansion"}
     assert check_neighbors(points, [[10**6 * unit]], 1, [[1]], **options).verdict == verdict
 

@@ -15,6 +15,7 @@ from refknn.metrics import Lp, as_metric
 from refknn.search.batches import Batch
 from refknn.testing import check_labels, check_neighbors, check_radius
 from refknn.testing.checks.judge import Judge
+from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.rounding import rounding_of
 from refknn.testing.rounding.floats import FLOAT_TYPES
@@ -168,18 +169,17 @@ def test_a_computed_vote_never_fails(problem, k, weights):
 def test_the_quick_tests_agree_with_the_intervals(problem, k):
     machine, points, query = problem
     batch = Batch(points, [query], machine.p)
-    judge = Judge(batch, claim(machine))
-    measures = [judge.measure(0, *pair) for pair in batch.nearest(5)[0]]
+    judge = Judge(Truth(batch, 5, [k]), claim(machine))
+    measures = judge.measures(0, [index for index, _ in batch.nearest(5)[0]])
     top = max(measure.high for measure in measures[:k])
-    assert judge.contenders(true_nearest(batch, k, [0])) == {
-        0: [measure for measure in measures if measure.low <= top]
-    }
+    assert judge.contenders([0]) == {0: [measure for measure in measures if measure.low <= top]}
     for index, distance, low, high, _ in measures:
         assert low <= distance <= high
         if rounding_of(batch.metric).conventions(batch.queries[0], batch.point(index)):
             continue
         for beyond in math.nextafter(low, -math.inf), math.nextafter(high, math.inf):
             assert math.isinf(beyond) or not judge.surely_allows(0, beyond, distance)
+            assert judge.tolerance.doubted([beyond], batch.queries[0], [batch.point(index)]) == [0]
 
 
 @pytest.mark.parametrize(

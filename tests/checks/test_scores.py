@@ -17,6 +17,7 @@ ROWS = [[SOURCE.choice([0, 0, -1, 1, 2, 5]) for _ in range(DIMENSION)] for _ in 
 POINTS, QUERIES = ROWS[12:], ROWS[:12]
 METRICS = ["euclidean", "manhattan", "chebyshev", "cosine", "dot", "hamming", "jaccard"]
 FORMS = [
+    ("euclidean", "reciprocal", lambda d: 1 / (1 + d)),
     ("cosine", "similarity", lambda d: 1 - d),
     ("cosine", "scaled-similarity", lambda d: (1 + (1 - d)) / 2),
     ("cosine", "chord", lambda d: math.sqrt(2 - 2 * (1 - d))),
@@ -43,7 +44,8 @@ def test_a_score_passes_in_its_own_form_and_is_named_in_any_other(metric, score,
     scored = answer(metric, form)
     assert check_neighbors(*scored, metric=metric, score=score)
     assert check_neighbors(*scored, metric=metric).changes == {"score": score}
-    assert check_neighbors(*scored).changes == {"metric": metric, "score": score}
+    other = {} if metric == "euclidean" else {"metric": metric}
+    assert check_neighbors(*scored).changes == {**other, "score": score}
     assert check_neighbors(*answer(metric), p=metric, score=score).changes == {"score": "distance"}
     off = answer(metric, lambda d: form(d) + 1e-9)
     assert check_neighbors(*off, metric=metric, score=score).verdict == "fail"
@@ -68,7 +70,10 @@ def test_a_squared_chord_is_the_squared_distance_between_unit_vectors():
 def test_a_right_answer_under_another_metric_is_named(metric, parts):
     claimed = "dot" if metric == "euclidean" else "euclidean"
     report = check_neighbors(*answer(metric)[:parts], metric=claimed)
-    assert report.diagnosis == f"passes under the {metric} metric (metric='{metric}')"
+    opening = (
+        "the answer is wrong for dot, but would be right" if metric == "euclidean" else "passes"
+    )
+    assert report.diagnosis == f"{opening} under the {metric} metric (metric='{metric}')"
     assert Option("metric", metric) in report.diagnosis.parts
 
 
@@ -90,7 +95,7 @@ def test_a_metric_under_which_all_points_tie_is_not_offered(scores):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"score": "similarity"}, r"for p=2 it must be one of \['distance'\]"),
+        ({"score": "similarity"}, r"for p=2 it must be one of \['distance', 'reciprocal'\]"),
         ({"metric": "cosine", "score": "1-dot"}, "score is '1-dot'; for cosine"),
         ({"metric": "dot", "squared": True}, "squared=True has no meaning"),
         ({"storage": "int4"}, "storage is 'int4'"),
@@ -148,3 +153,18 @@ def test_a_ball_is_held_to_its_boundary_where_nothing_rounds(metric, radius):
     assert check_radius(*question, [[]], **options)
     assert check_radius(*question, [[]], closed=True, **options).changes == {"closed": False}
     assert check_radius(*question, [[0]], closed=False, **options).changes == {"closed": True}
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1e-2, 1, 1e6])
+def test_lucenes_euclidean_score_is_held_to_float32(scale):
+    points, queries = ([[x * scale for x in row] for row in rows] for rows in (POINTS, QUERIES))
+    claims = {"score": "reciprocal", "squared": True, "dtype": "float32"}
+
+    def verdict(factor):
+        def score(d):
+            return nearest(factor / nearest(1 + nearest(d * d, "float32"), "float32"), "float32")
+
+        return check_neighbors(*answer(2, score, points, queries), **claims).verdict
+
+    assert verdict(1) == ("inconclusive" if scale < 1e-4 else "pass")  # all its scores are 1
+    assert verdict(1 - 1e-5) == "fail"

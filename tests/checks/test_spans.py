@@ -198,4 +198,4 @@ def test_intervals_that_touch_overlap(ulps, verdict):
     near, far = 1.25, 1.25 + ulps * 2**-52  # each interval reaches one float either way
     assert check_radius([[near]], [[0]], far, [[]], p=math.inf).verdict == verdict
     assert check_radius([[far]], [[0]], near, [[0]], p=math.inf).verdict == verdict
-    assert check_neighbors([[near], [far]], [[0]], 1, [[1]], p=math.inf).verdict == verdict
+    assert check_neighbors([[near], [far], [9]], [[0]], 1, [[1]], p=math.inf).verdict == verdict

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import pytest
 
-from refknn import distance
 from refknn.metrics import as_metric
 from refknn.testing import check_neighbors
 from refknn.testing.claims import Claim
@@ -132,9 +131,12 @@ def test_the_quick_test_allows_no_finite_value_for_an_infinite_lp_distance():
     assert not tolerance(2, 1).surely_allows(1.0, INF, (0.0,))
 
 
-def test_the_quick_test_allows_a_count_no_error():
+def test_the_quick_test_allows_a_count_one_rounding():
     bounds = tolerance("hamming", 2)
-    assert [bounds.surely_allows(value, 1.0, (1, 1)) for value in (1.0, 1 + U)] == [True, False]
+    assert [bounds.surely_allows(value, 1.0, (1, 1)) for value in (1 + U, 1 + 2 * U)] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -206,23 +208,6 @@ def test_a_hundredth_of_the_scale_is_material(metric, scale):
     assert tolerance(metric, 2).material(8.0, (3.0, 4.0), (0.0, 2.0)) == scale / 100
 
 
-@pytest.mark.parametrize("unit", [1, Fraction(1, 2**1070), Fraction(2**1100)])
-def test_over_a_hundredth_farther_is_much_farther_also_where_floats_cannot_show_it(unit):
-    bounds, query, near = tolerance(1, 1), (300 * unit,), (500 * unit,)
-    for coordinate, expected in (502, False), (Fraction(5021, 10), True):
-        far = (coordinate * unit,)
-        distances = distance(query, far, 1), distance(query, near, 1)
-        assert bounds.is_much_farther(query, far, near, distances) is expected
-
-
-def test_under_dot_the_longer_point_sets_the_scale_of_much_farther():
-    bounds, query, long, short = tolerance("dot", 2), (1.0, 0.0), (0.0, 100.0), (0.0, 1.0)
-    for pair in (long, short), (short, long):
-        verdicts = [bounds.is_much_farther(query, *pair, (far, 0.0)) for far in (1.0, 1.01)]
-        assert verdicts == [False, True]
-    assert bounds.is_much_farther((1e300,), (1e299,), (1e300,), (-INF, -INF))
-
-
 @pytest.mark.parametrize(
     ("metric", "x", "y", "radius", "expected"),
     [
@@ -277,7 +262,7 @@ def test_a_count_loses_only_coordinates_that_differ_and_may_become_equal():
         == bounds.interval(1.0, (5e-324,), (0.0,))[0]
         == 0
     )
-    assert bounds.interval(0.0, (0.1,), (0.1,)) == (0, 0)
+    assert bounds.interval(0.0, (0.5,), (0.5,)) == (0, 0)
     _, high = tolerance("hamming", 256, "bfloat16").interval(256.0, (0.0,) * 256, (1.0,) * 256)
     assert high == close(256 * math.exp(3 / 254))  # the longest count that cannot stall
 
@@ -316,3 +301,10 @@ def test_noise_is_left_out_only_below_the_documented_fraction_of_the_power():
         bounds.interval_between(1.0, origin, Profile(0.0, n * norm)) for n in (0, 0.99, 1.01)
     ]
     assert intervals[0] == intervals[1] != intervals[2]
+
+
+def test_a_count_may_gain_equal_coordinates_of_which_only_one_is_rounded():
+    low, high = tolerance("hamming", 3, storage="float16").interval(
+        1.0, (0.1, 0.5, 1), (0.1, 0.5, 2)
+    )
+    assert (round(low), round(high)) == (1, 2)

@@ -53,7 +53,20 @@ def test_a_zero_point(k, row, distances, expected, dtype):
     ],
 )
 def test_a_zero_query(row, distances, expected):
-    assert kind([0, 0], 2, row, distances) == expected
+    assert kind([0, 0], 2, row, distances) == (expected or "undecided")
+
+
+def test_a_zero_query_is_no_evidence_either_way():
+    options = {"metric": "cosine", "min_recall": 0.9}
+    alone = check_neighbors(POINTS, [[0, 0]], 1, [[-1]], **options)
+    assert alone.verdict == "inconclusive" and math.isnan(alone.recall.mean)
+    for row, verdict, hits in ([1], "pass", 1), ([-1], "fail", 0):
+        report = check_neighbors(
+            POINTS, [[0, 0]] * 20 + [[1, 0]], 1, [[-1]] * 20 + [row], **options
+        )
+        assert (report.verdict, report.recall.hits, report.recall.places) == (verdict, hits, 1)
+    assert check_neighbors([[0], [0]], [[1]], 1, [[1]], metric="cosine").verdict == "inconclusive"
+    assert check_neighbors([[0], [1]], [[0]], 1, [[0]], metric="jaccard").verdict == "pass"
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_version_1_keeps_opening():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "line 1: version is 3; .* needs a newer refknn"),
+        ('"version": 1', '"version": 4', "line 1: version is 4; .* needs a newer refknn"),
         ('"k": 1', '"k": 3', "line 1: k is 3"),
         ('"k": 2, ', "", "line 3: the field 'k' is missing"),
         ("[4, 7]", "[4]", "the number of labels is 1"),

@@ -1,5 +1,6 @@
 import math
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -179,3 +180,61 @@ def test_a_program_that_cannot_start_is_the_callers_mistake(refknn):
     )
     assert refknn(f"{FEW} --timeout 0 -- true").status == 2
     assert refknn("test").status == 2
+
+
+@posix
+def test_a_program_that_keeps_running_is_started_once(refknn, compiled):
+    run = refknn(f"{FEW} --keep-running --json -- sh -c", f"echo >> starts; exec {compiled()}")
+    assert (run.status, len(run.json["passed"]) > 20, Path("starts").read_text()) == (0, True, "\n")
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="there is no Node.js")
+def test_the_javascript_adapter_passes(refknn):
+    adapter = Path(__file__).parents[2] / "examples" / "adapter.js"
+    run = refknn(
+        "test --keep-running --max-points 9 --max-dimension 3 --max-queries 4 -- node", adapter
+    )
+    assert run.status == 0 and "skipped" not in run.out
+
+
+@posix
+@pytest.mark.parametrize(
+    ("accident", "kind"),
+    [
+        ("exit 3", "crash"),
+        ("sleep 60", "hang"),
+        ("echo what", "garbage"),
+        ("printf '0\\n0\\n'", "shape"),
+    ],
+)
+def test_a_program_that_keeps_running_is_started_again_after_a_fault(accident, kind):
+    script = (
+        f"while read _ && read x && read _; do case $x in 7.0) {accident};; *) echo 0;; esac; done"
+    )
+    with Program(
+        ["sh", "-c", script], timeout=1 if kind == "hang" else 60, keep_running=True
+    ) as program:
+        assert program(*QUESTION) == program(*QUESTION) == (None, [[0]])
+        with pytest.raises(Wrong) as caught:
+            program([[7.0]], *QUESTION[1:])
+        assert caught.value.finding.kind == kind
+        assert program(*QUESTION) == (None, [[0]])
+
+
+@posix
+def test_a_program_that_declines_or_ends_after_each_reply_is_started_again(refknn):
+    one_point = "read _ _ _ n _; [ $n = 1 ] && echo 0 || { echo unsupported; sleep 60; }"
+    run = refknn(f"{FEW} --round 0 --keep-running --json -- sh -c", one_point)
+    assert run.json["passed"] and run.json["skipped"] and not run.json["failures"]
+
+
+def test_cases_are_drawn_from_a_file_of_vectors(refknn, compiled):
+    Path("data.csv").write_text("".join(f"{i % 7},{i % 11}.5\n" for i in range(50)))
+    run = refknn("test -p 2 --data data.csv --keep-running --json --", compiled())
+    assert run.status == 0 and all(name.startswith("data-") for name in run.json["passed"])
+
+
+def test_a_bug_of_ours_is_not_blamed_on_the_input(refknn, monkeypatch):
+    monkeypatch.setattr("refknn.cli.test.conformance", None)
+    run = refknn("test -- true")
+    assert run.status == 70 and "TypeError" in run.err and "a bug in refknn" in run.err

@@ -200,7 +200,7 @@ def test_a_fixed_dimension_limits_the_size_of_a_case():
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"dtyp": "float32"}, TypeError, "'dtyp' is not an option"),
+        ({"dtyp": "float32"}, TypeError, "unexpected keyword argument 'dtyp'"),
         ({"weights": "distance"}, ValueError, "does not apply to the task 'neighbors'"),
         ({"task": "sort"}, ValueError, "task is 'sort'"),
         ({"dtype": "int8"}, ValueError, "dtype is 'int8'"),

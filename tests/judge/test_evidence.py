@@ -1,9 +1,7 @@
 """A verdict means what it says: enough was judged, and advice and diagnoses can be followed."""
 
 import math
-import os
 import time
-from functools import lru_cache
 
 import pytest
 
@@ -14,7 +12,7 @@ from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects import angles, blocked
 from tests.judge.subjects.chunks import knn
-from tests.judge.suites import cases_of, drafts, outcome, suite
+from tests.judge.suites import cases_of, drafts, suite
 
 SMALL = {"p": 2, "max_points": 9, "max_queries": 2, "max_dimension": 5}
 
@@ -94,50 +92,8 @@ def test_float32_is_proposed_for_float32_code_and_not_for_a_bug_that_it_would_hi
     cases = cases_of("uniform", **SMALL)
     assert run_cases(blocked.knn, cases, SMALL).failures[0].report.changes == {"dtype": "float32"}
     rounds = next(m for m in MUTANTS if m.name == "rounds distances to 12 places").function()
-    assert outcome(rounds, cases[0]).changes == {"dtype": "float32"}
+    assert cases[0].judge(*cases[0].ask(rounds)).changes == {"dtype": "float32"}
     assert run_cases(rounds, cases, SMALL).failures[0].report.diagnosis is None
-
-
-def forgetting_p():
-    kept = {}
-    return lambda *given: kept.setdefault(repr(given[:3]), knn(*given))
-
-
-def reusing_a_buffer():
-    @lru_cache
-    def longest():
-        return []
-
-    def function(points, queries, k, p):
-        longest()[: len(points)] = points
-        return knn([(x + [0] * 9)[: len(points[0])] for x in longest()], queries, k, p)
-
-    return function
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize(
-    "make", [pytest.param(forgetting_p, marks=pytest.mark.slow), reusing_a_buffer]
-)
-def test_a_failure_that_needs_an_earlier_call_says_that_state_is_involved(make):
-    function, options = make(), {"p": (1, 2)}
-    report = run_cases(function, cases_of("few-points", **options)[::-1], options)
-    assert report.failures and not any(failure.repeats for failure in report.failures)
-    assert "state" in str(report)
-    assert (
-        outcome(function, report.failures[0].case).verdict == "fail"
-    )  # as it does in this process
-
-
-def test_a_plain_failure_does_not_blame_state_and_leaves_our_files_alone(tmp_path):
-    with (tmp_path / "calls").open("w", buffering=1) as log:
-
-        def function(*given):
-            print(os.getpid(), file=log)
-
-        report = run_cases(function, suite(**SMALL)[:1], SMALL)
-    assert report.failures[0].repeats and "state" not in str(report)
-    assert set((tmp_path / "calls").read_text().split()) == {str(os.getpid())}
 
 
 def approximate(points, queries, k, p):
@@ -183,8 +139,7 @@ def test_seconds_go_on_with_fresh_cases(monkeypatch):
     assert extra[: len(first := suite(round=1, **TINY))] == [case.name for case in first]
 
 
-def test_a_failure_in_a_later_round_ends_the_run_and_can_be_made_again(monkeypatch):
-    monkeypatch.setattr("refknn.testing.run.failures._MAX_CODE", 0)
+def test_a_failure_in_a_later_round_ends_the_run_and_can_be_made_again():
     known = {c.point_rows for c in suite(**TINY)}
     rare = next(c for c in suite(round=2, **TINY) if c.k > 1 and c.point_rows not in known)
 
@@ -193,7 +148,7 @@ def test_a_failure_in_a_later_round_ends_the_run_and_can_be_made_again(monkeypat
 
     (failure,) = testing.conformance(function, seconds=math.inf, **TINY).failures
     assert failure.original == rare
-    with pytest.raises(AssertionError, match="it returned None"):
+    with pytest.raises(TypeError, match="NoneType"):
         exec(failure.code, {"function": function})
 
 

@@ -9,10 +9,14 @@ from fractions import Fraction
 
 import pytest
 
+import refknn
 from examples.catch_a_bug import buggy_knn
 from refknn import testing
+from refknn.testing import subjects
+from refknn.testing.claims import CLAIMS
 from refknn.testing.reports import Wrong
-from refknn.testing.run import failures, runner, trials
+from refknn.testing.rounding.floats import FLOAT_TYPES
+from refknn.testing.run import loop, verdicts
 from refknn.testing.run.conformance import run_cases
 from tests.judge.mutants import MUTANTS
 from tests.judge.subjects.ball import within
@@ -29,7 +33,7 @@ def run(function, **options):
 
 def paste(failure, function):
     """Run the printed code, with this function in the place of the one that failed."""
-    name = re.search(r"(\w+)(\(points, |\)\)$)", failure.code)[1]
+    name = re.search(r"(\w+)\(points, ", failure.code)[1]
     exec(failure.code, {name: function})
 
 
@@ -48,7 +52,7 @@ def divides(points, queries, k, p):
 
 
 def test_a_pass_is_truthy_and_one_line():
-    report, count = testing.conformance(knn, **SMALL), len(suite(**SMALL))
+    report, count = testing.conformance(refknn.knn, **SMALL), len(suite(**SMALL))
     assert report
     assert str(report) == f"pass: {count} cases: {count} passed"
 
@@ -97,7 +101,7 @@ def test_a_run_that_judged_nothing_is_not_a_pass():
 def test_cases_that_are_too_fine_are_listed_and_do_not_fail():
     report = run(knn, extreme=True, max_points=4)
     assert any(name.startswith("subnormal") for name in report.too_fine)
-    assert f"too fine: {report.too_fine[0]}" in str(report)
+    assert f"need more precision: {report.too_fine[0]}" in str(report)
     assert [failure.kind for failure in report.failures] == ["OverflowError"]
 
 
@@ -105,7 +109,7 @@ def test_an_exception_is_a_failure_that_shows_the_users_line():
     (failure,) = run(divides).failures
     assert (failure.kind, len(failure.case.points)) == ("ZeroDivisionError", 3)
     assert "in divides" in str(failure)
-    assert trials.__file__ not in str(failure)
+    assert subjects.__file__ not in str(failure)
 
 
 @pytest.mark.parametrize(
@@ -174,9 +178,6 @@ def mutant(name):
 
 
 @pytest.mark.parametrize(
-    "most", [4000, pytest.param(0, marks=pytest.mark.slow)], ids=["values", "by name"]
-)
-@pytest.mark.parametrize(
     ("wrong", "fixed", "options"),
     [
         (mutant("drops the median"), knn, {}),
@@ -189,8 +190,7 @@ def mutant(name):
         (knn, squares, {"squared": True}),
     ],
 )
-def test_pasted_code_fails_until_the_bug_is_fixed(wrong, fixed, options, most, monkeypatch):
-    monkeypatch.setattr(failures, "_MAX_CODE", most)
+def test_pasted_code_fails_until_the_bug_is_fixed(wrong, fixed, options):
     failure = run_cases(wrong, suite(**SMALL | options)[:90:5], SMALL | options).failures[0]
     with pytest.raises((AssertionError, ZeroDivisionError)):
         paste(failure, wrong)
@@ -212,28 +212,133 @@ def test_a_diagnosis_must_hold_beyond_the_shrunk_case():
 
     far = [replace(suite(**SMALL)[0], point_rows=((x,),), query_rows=((0.0,),)) for x in (3.0, 5.0)]
     (failure,) = run_cases(doubles, far, SMALL).failures
-    assert outcome(doubles, failure.case).diagnosis
+    assert failure.case.judge(*failure.case.ask(doubles)).diagnosis
     assert failure.report.diagnosis is None
 
 
-def test_a_type_that_only_excuses_a_failure_is_not_offered():
+def test_a_type_that_would_only_hide_a_failure_is_not_offered():
     def skips_the_last(points, queries, k, p):
-        return knn(points[:-1] or points, queries, k, p)
+        return knn(points[:-1] if points[0][0] > 2**29 else points, queries, k, p)
 
-    rows = {
-        "point_rows": ((2.0**30 - 30, 1.0), (2.0**30 + 10, 0.0)),
-        "query_rows": ((2.0**30 + 9, 0.0),),
-    }
-    case = replace(suite(**SMALL)[0], p=1, **rows)
-    report = outcome(skips_the_last, case)
-    assert "is excused as float32" in report.diagnosis
-    assert failures._common_gist(knn, [(case, report)], SMALL) is None
+    points = ((2.0**30 + 1e4, 1.0), (-1e9, 0.0), (2.0**30 + 9999, 0.0))
+    case = replace(suite(**SMALL)[0], p=1, point_rows=points, query_rows=((2.0**30, 0.0),))
+    assert case.judge(*case.ask(skips_the_last)).changes == {"dtype": "float32"}
+    assert run_cases(skips_the_last, [case], SMALL).failures[0].report.diagnosis is None
 
 
-def test_an_aim_is_named_only_if_the_failing_cases_share_it():
-    assert run(squares, round=1).failures[0].pattern == ""
+def test_the_aim_of_a_case_is_not_given_as_the_cause():
     (failure,) = run(mutant("takes 1e30 for infinity")).failures
-    assert failure.pattern.startswith("The case is aimed at a large constant")
+    assert failure.original.catches not in str(failure)
+
+
+def test_a_cosine_bug_is_not_told_that_the_dot_metric_is_its_cure():
+    def unnormalised(points, queries, k, _):
+        distances, indices = refknn.knn(points, queries, k, "dot")
+        return [[1 + distance for distance in row] for row in distances], indices
+
+    report = testing.conformance(unnormalised, metric="cosine").failures[0].report
+    assert report.diagnosis.startswith("the answer is wrong for cosine, but would be right under")
+    assert report.changes == {}
+
+
+def test_a_swapped_function_is_told_the_one_right_order():
+    text = str(testing.conformance(lambda *given: knn(*given)[::-1]))
+    assert text.count("it must return the distances first") == 1 and "indices come" not in text
+
+
+def as_faiss(points, queries, k, p):
+    """Squared distances in float32 by the expansion, and indices from 1."""
+    if p != 2:
+        raise NotImplementedError
+    single = FLOAT_TYPES["float32"].rounded
+
+    def dot(x, y):
+        return single(math.fsum(single(a) * single(b) for a, b in zip(x, y)))
+
+    def square(x, y):
+        return single(single(dot(x, x) + dot(y, y)) - 2 * dot(x, y))
+
+    rows = [sorted((square(q, x), i) for i, x in enumerate(points, 1))[:k] for q in queries]
+    return [[d for d, _ in row] for row in rows], [[i for _, i in row] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("function", "stated", "changes"),
+    [
+        (squares, {}, {"squared": True}),
+        (knn, {"index_base": 1, "squared": True}, {"index_base": 0, "squared": False}),
+        (within, {"task": "radius", "closed": False}, {"closed": True}),
+        (predict, {"task": "labels", "weights": "distance"}, {"weights": "uniform"}),
+        (
+            as_faiss,
+            {},
+            {"squared": True, "index_base": 1, "dtype": "float32", "formula": "expansion"},
+        ),
+    ],
+)
+def test_a_wrong_claim_ends_the_run_within_40_calls_and_every_option_is_named(
+    function, stated, changes
+):
+    calls = []
+    (failure,) = testing.conformance(lambda *x: calls.append(1) or function(*x), **stated).failures
+    assert failure.report.changes == changes
+    assert len(calls) <= 40 and len(failure.case.points) <= 4
+
+
+@pytest.mark.parametrize("name", ["points", "labels", "k", "p", "predictions", "report", "testing"])
+def test_pasted_code_does_not_hide_the_function(name):
+    def function(*given):
+        return [-1] * len(given[2])
+
+    function.__name__ = name
+    code, namespace = run(function, task="labels").failures[0].code, {name: predict}
+    exec(code, namespace)
+    assert namespace[name] is predict
+    with pytest.raises(AssertionError, match="is not among the labels"):
+        exec(code, {name: function})
+
+
+def test_code_that_is_too_long_to_print_still_holds_the_shrunk_case(monkeypatch):
+    monkeypatch.setattr(verdicts, "_SHOWN_CODE", 0)
+    (failure,) = run(divides).failures
+    assert failure.code == failure.case.as_code("divides")
+    assert ".code" in str(failure) and "points = " not in str(failure)
+
+
+def test_a_weights_function_need_not_be_hashable():
+    class Weights(list):
+        def __call__(self, distance):
+            return 1
+
+    options = SMALL | {"task": "labels", "weights": Weights()}
+    assert testing.conformance(predict, **options)
+    assert not testing.conformance(mutant("takes the largest label"), **options)
+
+
+def test_help_shows_every_option_with_the_same_defaults():
+    assert testing.conformance.__kwdefaults__.items() > testing.cases.__kwdefaults__.items()
+    assert set(CLAIMS) < testing.cases.__kwdefaults__.keys()
+
+
+def test_after_ctrl_c_the_failures_so_far_are_shown():
+    def interrupted(points, queries, k, p):
+        if len(points) == 4:
+            raise KeyboardInterrupt
+        return divides(points, queries, k, p)
+
+    with pytest.raises(KeyboardInterrupt, match="ZeroDivisionError: in ") as caught:
+        run(interrupted)
+    assert caught.value.report.verdict == "fail" and caught.value.report.not_run
+
+
+def test_a_terminal_shows_the_case_that_is_running(capsys, monkeypatch):
+    last = suite(**SMALL)[-1]
+    testing.conformance(knn, **SMALL)
+    assert capsys.readouterr() == ("", "")
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    testing.conformance(knn, **SMALL)
+    *shown, cleared = capsys.readouterr().err.strip("\r").split("\r\r")
+    assert f"of {len(suite(**SMALL))} done, running {last.name}" in shown[-1] and cleared.isspace()
 
 
 def test_a_p_that_matters_is_pointed_out():
@@ -253,13 +358,13 @@ def test_a_failure_that_does_not_repeat_says_so():
     assert "state or chance" in str(failure)
 
 
-def test_large_cases_are_left_once_enough_have_failed():
-    large = cases_of("same-points", p=2)[-2:]
-    assert len(run_cases(squares, suite(**SMALL)[:20] + large, {}).not_run) == len(large)
+def test_large_cases_are_left_once_small_ones_have_failed():
+    report = testing.conformance(mutant("drops the median"), p=2)
+    assert report.verdict == "fail" and "many-points-n65539-d2-q4-k5-p2" in report.not_run
 
 
 def test_slow_failures_end_the_run(monkeypatch):
-    monkeypatch.setattr(runner, "_PATIENCE", 0)
+    monkeypatch.setattr(loop, "_MORE_SECONDS", -1)
     report = run(lambda *_: None)
     assert report.verdict == "fail"
     assert f"{len(suite(**SMALL)) - 1} not run" in str(report)
@@ -271,7 +376,7 @@ def test_an_executor_gives_the_same_report_and_progress_is_told():
         report = testing.conformance(
             divides, executor=executor, progress=lambda *step: steps.append(step), **SMALL
         )
-    assert str(report) == str(run(divides))
+    assert str(report) == str(testing.conformance(divides, **SMALL))
     assert steps == [(done + 1, count) for done in range(count)]
 
 

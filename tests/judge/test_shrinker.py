@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from refknn.testing import Finding
 from refknn.testing.claims import Claim
 from refknn.testing.run import shrinker
 from refknn.testing.run.options import planned
@@ -11,7 +12,10 @@ from tests.judge.suites import cases_of
 
 
 def shrunk(case, fails, options):
-    return shrinker.shrunk(case, fails, planned(options)[1])
+    finding = Finding("kind", "message")
+    return shrinker.Shrinker(
+        case, finding, lambda c: fails(c) and finding, planned(options)[1]
+    ).shrunk()
 
 
 def case_named(name, **options):
@@ -91,4 +95,4 @@ def test_a_fault_in_one_late_query_or_coordinate_shrinks_from_a_large_case():
 
     small = shrunk(case, fails, {})
     assert small.points == [[0.0] * 9]
-    assert [query[:-1] for query in small.queries] == [[0.0] * 8]
+    assert literal(small.queries) == "[[51.0] * 9]"

@@ -39,7 +39,7 @@ def test_claims_and_limits_are_kept(dtype):
 @given(strategies.cases(metric=["cosine", "dot", "hamming", "jaccard"], storage="int8"))
 def test_other_metrics_and_storage(case):
     assert all(type(x) is int and -128 <= x < 128 for x in chain(*case.rows()))
-    assert case.check(*case.ask(refknn.knn))
+    assert {finding.kind for finding in case.run(refknn.knn).findings} <= {"undecided"}
 
 
 def test_large_and_wide_cases_are_drawn():

@@ -183,6 +183,7 @@ class NeighborsCheck(SearchCheck):
             yield Change(words, {}, _without_one_match, "one point at distance 0")
         if scores is not None:
             yield Change("with the two tables swapped", {}, _swapped, self.right_order)
+        if scores is not None and not self.claim.quantized:
             yield from self._as_quantized(forms)
         yield from self.other_metrics(suspect, scores)
 
@@ -199,26 +200,29 @@ class NeighborsCheck(SearchCheck):
         return self.truth.defined(number, returned) == returned
 
     def _as_quantized(self, forms: list[Change]) -> Iterator[Change]:
-        """Each form of score in which the errors look like a quantiser's.
+        """The form of score that fits best, if its errors look like a quantiser's.
 
         Those are on both sides of the truth, and over float32's rounding but under a quarter.
         """
-        for form in [] if self.claim.quantized else forms:
-            judge, values, true = self.with_options(form.options).judge, [], []
-            for number in self.numbers[:_FEW_ROWS]:
-                row = self.answer[number]
-                for index, score in zip(named_indices(judge, row.indices), row.distances or ()):
-                    if index is not None:
-                        values.append(judge.tolerance.form.distance(as_float(score)))
-                        true.append(judge.measure(number, index).distance)
-            errors = [value - distance for value, distance in zip(values, true)]
-            size, error = sum(map(abs, true)), sum(map(abs, errors))
-            if 1e-5 * size < error < size / 4 and min(errors) < 0 < max(errors):
-                options = {**form.options, "quantized": True}
-                if self.claim.min_recall is None:
-                    options["min_recall"] = _USUAL_RECALL
-                words = " and ".join(filter(None, [form.words, "as a quantised index"]))
-                yield Change(words, options)
+        scored = [
+            (as_float(score), self.judge.measure(number, index).distance)
+            for number in self.numbers[:_FEW_ROWS]
+            for row in [self.answer[number]]
+            for index, score in zip(named_indices(self.judge, row.indices), row.distances or ())
+            if index is not None
+        ]
+
+        def errors_in(form: Change) -> list[float]:
+            distance_of = self.with_options(form.options).judge.tolerance.form.distance
+            return [distance_of(score) - true for score, true in scored]
+
+        best = min(forms, key=lambda form: sum(map(abs, errors_in(form))))
+        errors, size = errors_in(best), sum(abs(true) for _, true in scored)
+        if 1e-5 * size < sum(map(abs, errors)) < size / 4 and min(errors) < 0 < max(errors):
+            options = {**best.options, "quantized": True}
+            if self.claim.min_recall is None:
+                options["min_recall"] = _USUAL_RECALL
+            yield Change(" and ".join(filter(None, [best.words, "as a quantised index"])), options)
 
     def hint(self, first: Finding) -> str | None:
         return self._better_base() or self._overflow(first)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from operator import ne
 from typing import Any, ClassVar, Self
 
 from refknn.inputs.errors import shown
@@ -66,7 +67,7 @@ class Call(Case):
     def ask(self, function: Function) -> Answer:
         given = {name: getattr(self, name) for name in self.parameters}
         answer = read_out(function(*given.values()))
-        if changed := [name for name, was in self.arguments().items() if differ(given[name], was)]:
+        if changed := [name for name in given if self._is_changed(name, given[name])]:
             message = f"the function changed its {' and '.join(changed)}"
             raise Wrong("changed input", message, returned=dict.fromkeys(changed, ()))
         if len(self.returns) == 1:
@@ -75,6 +76,15 @@ class Call(Case):
             needed = ", ".join(self.returns)
             raise Wrong("shape", f"it returned {shown(answer)}; ({needed}) is needed")
         return answer[::-1]
+
+    def _is_changed(self, name: str, now: Any) -> bool:
+        tables = {"points": self.point_rows, "queries": self.query_rows}
+        if name not in tables:
+            return differ(now, getattr(self, name))
+        try:  # a row at a time, since a second copy of a large table is costly
+            return len(now) != len(tables[name]) or any(map(ne, now, map(list, tables[name])))
+        except (TypeError, ValueError):  # a row has become an array
+            return True
 
     def passing(self, doubts: list[tuple[int, int]], answers: list[Any]) -> list[set[int]]:
         """For each query, the values of those (query, value) doubts whose answer does not fail."""
