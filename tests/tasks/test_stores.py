@@ -14,6 +14,7 @@ from tests.tasks.store_mutants import FLAT
 from tests.tasks.subjects.flat import Store
 
 SMALL = {"task": "store", "max_points": 6, "max_dimension": 3, "max_queries": 12}
+OPTIONAL = {"among", "remove", "reopen", "upsert"}
 
 
 @cache
@@ -41,7 +42,7 @@ def test_histories_are_seeded_legal_and_within_the_limits():
     assert [max(sizes) for sizes in zip(*(case.shape for case in cases))] == [6, 3, 12, 2]
     ids = {i for case in cases for step in case.steps for i in step.ids or ()}
     assert (min(ids), max(ids)) == (0, 2**31 - 1)
-    assert len({frozenset(case.operations()) for case in cases}) == 4
+    assert set().union(*(case.operations() for case in cases)) == OPTIONAL
 
 
 @pytest.mark.parametrize("metric", ["cosine", "dot", "hamming", "jaccard"])
@@ -85,7 +86,8 @@ NO_FILTERS = "allowed = set(among)", "raise NotImplementedError"
 )
 def test_a_store_that_lacks_an_operation_is_judged_on_the_rest(edits, left_out):
     report = run(FLAT("", *edits).function(), p=2)
-    assert (report.verdict, report.left_out) == ("pass", left_out)
+    assert (report.verdict, report.skipped) == ("pass", [])
+    assert report.left_out == [*left_out, "reopen", "upsert"]
     assert ", ".join(left_out) in str(report)
     stale = FLAT("", *edits, ("self.cache.clear()  # added", "pass"))
     assert run(stale.function(), p=2).verdict == "fail"
@@ -133,7 +135,7 @@ def test_a_program_is_a_store():
             return run_cases(program, cases[:8], SMALL)
 
     assert report().verdict == "pass"
-    assert report("no-remove").verdict == "pass" and report("no-remove").skipped
+    assert report("no-remove").left_out == ["remove"]
     assert [len(failure.case.steps) for failure in report("keeps").failures][:1] == [3]
 
 

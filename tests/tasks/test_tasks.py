@@ -96,9 +96,10 @@ def test_exported_cases_are_read_back_and_their_answers_pass(subject, metric, tm
     for case, line in zip(cases, lines):
         answer = json.loads(line)["answer"]
         answer.pop("allowed", None)
-        assert case.judge(*answer.values())
+        assert case.judge(*answer.values()).verdict != "fail"  # a 0/0 is inconclusive
         rows = next(iter(answer.values()))
-        assert case.judge(*case.read_reply("".join(" ".join(map(str, r)) + "\n" for r in rows)))
+        reply = "".join(" ".join(map(str, row)) + "\n" for row in rows)
+        assert case.judge(*case.read_reply(reply)).verdict != "fail"
 
 
 ADD = {"method": "add", "ids": [1], "points": [[0.0]]}

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import groupby
 from typing import Any, Self
 
 from refknn.metrics import Metric, as_metric
@@ -14,41 +15,50 @@ from refknn.testing.reports import Finding
 
 @dataclass(frozen=True)
 class HistoryCheck(Check):
-    """The searches of one history, each of which has a check of one query."""
+    """The searches of one history. Those between two changes are the queries of one check."""
 
     unit = "search", "searches"
 
     metric: Metric
-    searches: Sequence[Check]
+    checks: Sequence[Check]
 
     @property
     def terms(self) -> str:
         return f"{self.metric}, {self.claim}"
 
+    @cached_property
+    def _places(self) -> list[tuple[int, int]]:
+        """For each search, which check it is in, and its number there."""
+        return [(place, n) for place, check in enumerate(self.checks) for n in check.numbers]
+
     def findings(self, numbers: Sequence[int]) -> Iterator[Finding]:
         """The findings as far as the first failure, after which the store may hold anything."""
-        for number in numbers:
-            for finding in self.searches[number].findings([0]):
-                yield replace(finding, query=number)
+        for place, group in groupby(numbers, lambda number: self._places[number][0]):
+            number_of = {self._places[number][1]: number for number in group}
+            found = self.checks[place].findings(list(number_of))
+            for finding in sorted(found, key=lambda finding: finding.query or 0):
+                yield replace(finding, query=number_of[finding.query or 0])
                 if finding.is_failure:
                     return
 
     def recalls(self) -> list[SearchRecall]:
-        return [recall for search in self.searches for recall in search.recalls()]
+        return [recall for check in self.checks for recall in check.recalls()]
 
     def is_undefined(self, number: int) -> bool:
-        return self.searches[number].is_undefined(0)
+        place, query = self._places[number]
+        return self.checks[place].is_undefined(query)
 
     def alternatives(self, suspect: int) -> Iterable[Change]:
-        for change in self.searches[suspect].alternatives(0):
+        place, query = self._places[suspect]
+        for change in self.checks[place].alternatives(query):
             yield change._replace(undo=change.undo and partial(_undone, change))
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
         claims = {name: value for name, value in options.items() if name != "metric"}
-        searches = [search.with_options(options) for search in self.searches]
+        checks = [check.with_options(options) for check in self.checks]
         metric = as_metric(options.get("metric", self.metric))
-        return replace(self, claim=replace(self.claim, **claims), metric=metric, searches=searches)
+        return replace(self, claim=replace(self.claim, **claims), metric=metric, checks=checks)
 
 
 def _undone(change: Change, history: HistoryCheck) -> HistoryCheck:
-    return replace(history, searches=[changed(search, (change,)) for search in history.searches])
+    return replace(history, checks=[changed(check, (change,)) for check in history.checks])

@@ -5,18 +5,29 @@ after a change a history *looks*: it repeats earlier searches, asks beside the p
 changed, and asks for so many that any lost point shows.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from refknn.search.linear_scan import LinearScan
+from refknn.inputs.points import as_points
+from refknn.search.batches import Batch
+from refknn.testing.generators.operations import (
+    ID_LIMIT,
+    Add,
+    Contents,
+    Remove,
+    Reopen,
+    Row,
+    Search,
+    Step,
+    Upsert,
+    Write,
+)
 from refknn.testing.generators.plan import Input, Plan
-from refknn.testing.generators.ranges import Rows, held
-from refknn.testing.reports import counted
+from refknn.testing.generators.ranges import held
 
 T = TypeVar("T")
-Row = tuple[float, ...]
 
-ID_LIMIT = 2**31
 _ID_STYLES = "dense", "scattered", "large", "colliding"
 _EDGE_IDS = 0, ID_LIMIT - 1, 2**24 + 1, 2**16, 2**16 - 1, 2**15, 255, 2**30
 _STRIDES = 64, 256, 1000, 1024, 2**16, 10**6, 2**20, 2**24, 2**30
@@ -24,63 +35,27 @@ _LARGEST_K = 4096  # libraries refuse more
 _APPROXIMATE_K = 20  # a few long rows would outweigh all the others in the pooled recall
 
 
-class Step(NamedTuple):
-    """One call. A search has its query as its one row, and its filter as its ids."""
-
-    method: str
-    ids: tuple[int, ...] | None
-    rows: Rows = ()
-    k: int = 0
-
-    def arguments(self) -> dict[str, Any]:
-        """The method's arguments, as fresh lists."""
-        ids, rows = None if self.ids is None else list(self.ids), list(map(list, self.rows))
-        if self.method == "search":
-            return {"query": rows[0], "k": self.k, "among": ids}
-        return {"ids": ids, "points": rows} if self.method == "add" else {"ids": ids}
-
-
-class Contents:
-    """What a store should hold."""
-
-    def __init__(self) -> None:
-        self.live: dict[int, tuple[float, ...]] = {}  # by id, oldest first
-        self.removed: dict[int, tuple[float, ...]] = {}
-
-    def add(self, ids: Sequence[int], points: Sequence[Sequence[float]]) -> None:
-        """Add points under ids that are not live."""
-        if len(ids) != len(points):
-            raise ValueError(f"{counted(len(ids), 'id')} came with {counted(len(points), 'point')}")
-        for id_, point in zip(ids, points):
-            if id_ in self.live:
-                raise ValueError(f"the id {id_} is live; it must be removed before it is added")
-            self.live[id_] = tuple(point)
-            self.removed.pop(id_, None)
-
-    def remove(self, ids: Iterable[int]) -> None:
-        """Remove live ids."""
-        for id_ in ids:
-            if id_ not in self.live:
-                raise ValueError(f"the id {id_} is not live, so it cannot be removed")
-            self.removed[id_] = self.live.pop(id_)
-
-
 class History(Contents):
-    """A history in the making. It adds no more points than its input has."""
+    """A history in the making. It writes no more points than its input has.
+
+    `operations` has r for remove, f for filters, u for upsert and o for reopen. The values of a
+    named history are permanent, so a new move may draw random numbers only under a new letter.
+    """
 
     def __init__(self, given: Input, plan: Plan, operations: str) -> None:
         super().__init__()
         self.steps: list[Step] = []
         self.unused, self.size = list(reversed(given.points)), len(given.points)
-        self.removes, self.filters = "r" in operations, "f" in operations
+        self.removes, self.filters, self.upserts, self.reopens = (x in operations for x in "rfuo")
         self.given, self.claim = given, plan.claim
         self.below, self._shuffled = given.draws.below, given.draws.shuffled
         self._id_styles = self.one_of(*zip(_ID_STYLES), _ID_STYLES, _ID_STYLES)
         is_exact = plan.claim.min_recall is None
         self._largest_k = min(plan.most.k, _LARGEST_K if is_exact else _APPROXIMATE_K)
         self._searches_left, self._last_place = plan.most.queries, 0
-        self._last = Step("search", None, given.queries[:1], given.k)
+        self._last = Search.of(given.queries[0], given.k)
         self._changed: list[tuple[int, Row]] = []  # since the last look
+        self._earlier: dict[int, Row] = {}  # where each id was before its last upsert
 
     def one_of(self, *choices: T) -> T:
         return choices[self.below(len(choices))]
@@ -92,7 +67,8 @@ class History(Contents):
     # Changes
 
     def put(self, count: int, batch: int = 0, again: Sequence[int] = ()) -> None:
-        """Add points, first under the removed ids `again`, in batches of at most `batch`."""
+        """Add points, first under the ids `again`, in batches of at most `batch`."""
+        self._may_reopen()
         ids: list[int] = []
         for place in range(min(count, len(self.unused))):
             id_ = again[place] if place < len(again) else self._new_id()
@@ -101,19 +77,61 @@ class History(Contents):
                 recent = self._changed[-1][1] if self._changed else point
                 queries = self._last.rows if self.below(self.size) < 50 else ()
                 point = self.one_of(self.removed.get(id_, recent), *queries)
-            self.add([id_], [point])
-            self._changed.append((id_, point))
+            self._store(id_, point)
             ids.append(id_)
-        for part in _batches(ids, batch):
-            self.steps.append(Step("add", part, tuple(self.live[id_] for id_ in part)))
+        if self.upserts and self.below(3):  # with some live ids, or none, among the others
+            new = set(ids)
+            old = [id_ for id_ in self._in_some_order() if id_ not in new]
+            self.move(old[: self.one_of(0, 1, self.up_to(count))], batch, ids)
+        else:
+            self._send(Add, ids, batch)
+
+    def load(self, count: int) -> None:
+        """Add points just as they were drawn, under the next ids. This is quick for many."""
+        points = [self.unused.pop() for _ in range(min(count, len(self.unused)))]
+        start = len(self.live) + len(self.removed)
+        self.live.update(enumerate(points, start))
+        self._send(Add, range(start, start + len(points)))
+
+    def move(self, ids: Sequence[int], batch: int = 0, new: Sequence[int] = ()) -> None:
+        """Upsert these live ids, in one call with any `new` ones that have just been stored."""
+        ids = ids[: len(self.unused)]
+        for id_ in ids:
+            old, point = self.live[id_], self.unused.pop()
+            if self.below(2):  # to where a store may think that nothing has changed
+                earlier = self._earlier.get(id_, old)
+                point = self.one_of(old, earlier, old[::-1], (*old[:-1], point[-1]), ())
+            self._earlier[id_] = old
+            self._store(id_, point or self._nudged(old))
+        self._send(Upsert, self._shuffled([*ids, *new]), batch)
 
     def take(self, count: int, batch: int = 0) -> list[int]:
         """Remove points, in batches of at most `batch`, and give their ids."""
+        self._may_reopen()
         ids = self._in_some_order()[:count]
-        self.remove(ids)
+        Remove(tuple(ids)).apply(self)
         self._changed += [(id_, self.removed[id_]) for id_ in ids]
-        self.steps += [Step("remove", part) for part in _batches(ids, batch)]
+        self.steps += map(Remove, _batches(ids, batch))
         return ids
+
+    def reopen(self) -> None:
+        self.steps.append(Reopen())
+
+    def _may_reopen(self) -> None:
+        if self.reopens and self.below(4) == 0:
+            self.reopen()
+
+    def _store(self, id_: int, point: Row) -> None:
+        self.write(id_, point)
+        self._changed.append((id_, point))
+
+    def _send(self, kind: type[Write], ids: Sequence[int], batch: int = 0) -> None:
+        for part in _batches(ids, batch):
+            self.steps.append(kind(part, tuple(map(self.live.__getitem__, part))))
+
+    def _nudged(self, row: Row) -> Row:
+        """The row, moved by about a billionth if its type can show that."""
+        return held([[x * (1 - 2**-30) for x in row]], self.claim)[0]
 
     def _new_id(self) -> int:
         count = len(self.live) + len(self.removed)
@@ -135,14 +153,13 @@ class History(Contents):
             return self.one_of(ids, ids[::-1], sorted(ids))
         if order < 6:
             return self._shuffled(ids)
-        scan = LinearScan(list(self.live.values()), self.given.p)
-        return [ids[index] for index, _ in scan.nearest(self._last.rows[0], len(ids))]
+        batch = Batch(as_points(list(self.live.values())), self._last.rows, self.given.p)
+        return [ids[index] for index in batch.ranked(batch.questions(len(ids)))[0]]
 
     # Searches
 
     def search(self, query: Row, k: int, among: Sequence[int] | None = None) -> None:
-        ids = None if among is None else tuple(among)
-        self._last = Step("search", ids, (query,), max(1, min(k, self._largest_k)))
+        self._last = Search.of(query, max(1, min(k, self._largest_k)), among)
         self._searches_left -= 1
         if self._searches_left < 0:  # past the limit, a search takes the place of the one before
             del self.steps[self._last_place]
@@ -151,9 +168,10 @@ class History(Contents):
 
     def look(self, is_thorough: bool = True) -> None:
         """Search in the ways that would show a fault in the latest changes."""
-        earlier = [step for step in self.steps[-60:] if step.method == "search"] or [self._last]
+        self._may_reopen()
+        earlier = [step for step in self.steps[-60:] if isinstance(step, Search)] or [self._last]
         for step in [self._last, *[self.one_of(*earlier)] * self.one_of(0, 0, 0, 1, 1, 3)]:
-            self.search(step.rows[0], step.k, step.ids)
+            self.search(step.rows[0], step.k, step.among)
         changed, self._changed = self._changed, []
         for id_, point in changed and [self.one_of(changed[0], changed[-1], self.one_of(*changed))]:
             self.search(point, self.up_to(10), self._filter(id_))
@@ -167,7 +185,7 @@ class History(Contents):
     def ask(self) -> None:
         """A new search, and then one that differs from it in just one way."""
         query, other = (self.one_of(*self.given.queries) for _ in range(2))
-        self._last = self._last._replace(rows=(query,))  # so that a filter can be far from it
+        self._last = replace(self._last, rows=(query,))  # so that a filter can be far from it
         among = self._filter()
         k = self.one_of(self.given.k, self.up_to(12), len(self.live if among is None else among))
         self.search(query, k, among)
@@ -177,7 +195,7 @@ class History(Contents):
         elif change == 1:
             query = (*query[:-1], other[-1])
         elif change == 2 and self.claim.stored_floats.bits > 30:
-            (query,) = held([[x * (1 - 2**-30) for x in query]], self.claim)
+            query = self._nudged(query)
         elif among and self.live:  # as long, and with the same sum if two can change
             shift = self.one_of(*self.live) - among[-1]
             ends = [*(id_ - shift for id_ in among[-2:-1] if self.below(2)), among[-1] + shift]
@@ -185,6 +203,21 @@ class History(Contents):
         elif self.filters:
             among = [] if among is None else None
         self.search(query, k, among)
+
+    def survey(self, rounds: int) -> None:
+        """Searches of every kind whose recall is judged by itself. An exact store needs fewer."""
+        ids, count = self._shuffled(self.live), len(self.live)
+        selective = [max(2, count // share) for share in (12, 50, 100, 300, 1000)]
+        for _ in range(rounds if self.claim.min_recall is None else 4 * rounds):
+            loose = self.one_of(count // 4, count // 2, count - count // 10)
+            sizes = [1, loose, self.one_of(*selective), self.one_of(*selective)]
+            for size in [None, *sizes] if self.filters else [None]:
+                start = self.below(max(1, count - (size or 0)))
+                among = ids[start : start + size] if size else None
+                query = self.one_of(*self.given.queries)
+                if ids and self.below(3) == 0:
+                    query = self.live[self.one_of(*(among or ids)[:100])]
+                self.search(query, self.one_of(1, 5, 10, 10, 20), among)
 
     def _filter(self, *wanted: int) -> list[int] | None:
         """None, or a few ids, or nearly all, or the farthest; often with some that are not live."""
@@ -198,11 +231,14 @@ class History(Contents):
             # An id that the store may mistake for one that is not allowed, or will soon be live.
             near = others[self.below(len(others))] if others else 0
             absent = self.one_of(near + 1, near + self.one_of(*_STRIDES), count + len(self.removed))
-            among += [absent % ID_LIMIT] * (absent % ID_LIMIT not in self.live)
-        among += list(self.removed)[-self.up_to(len(self.removed)) :] * self.below(2)
+            if absent % ID_LIMIT not in self.live:
+                among.append(absent % ID_LIMIT)
+        lately_removed = list(self.removed)[-self.up_to(len(self.removed)) :]
+        if self.below(2):
+            among += lately_removed
         return sorted(set(among)) if self.below(2) else self._shuffled(dict.fromkeys(among))
 
 
-def _batches(ids: list[int], size: int) -> list[tuple[int, ...]]:
+def _batches(ids: Sequence[int], size: int) -> list[tuple[int, ...]]:
     size = size or len(ids) or 1
     return [tuple(ids[start : start + size]) for start in range(0, len(ids), size)]

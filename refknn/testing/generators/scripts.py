@@ -1,19 +1,17 @@
-"""The seeded histories of `task="store"`: short ones on every recipe, and some long ones.
-
-Many have no removal or no filter, so that a store that lacks one is still tested at every size.
-"""
+"""The seeded histories of `task="store"`: short ones on every recipe, and some long ones."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import cycle, islice, pairwise, takewhile
-from typing import Any, NamedTuple
+from itertools import chain, cycle, islice, pairwise, takewhile
+from typing import NamedTuple
 
-from refknn.metrics import as_metric
+from refknn.metrics import Metric
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.histories import History, Step
+from refknn.testing.generators.histories import History
+from refknn.testing.generators.operations import ID_LIMIT, Step
 from refknn.testing.generators.plan import Draft, Plan
-from refknn.testing.generators.ranges import headroom, held
-from refknn.testing.generators.recipes import Recipe
+from refknn.testing.generators.ranges import headroom, held, is_counting
+from refknn.testing.generators.recipes import Recipe, large_shapes
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
 _SHORT, _SHORT_VALUES = 70, 5000  # the most points and coordinates in a short history
@@ -126,14 +124,76 @@ def turnover(history: History) -> None:
         history.look()
 
 
+def lifetime(history: History) -> None:
+    """A reopen when empty, after each kind of change, twice over, and once all is removed."""
+    quarter = max(1, history.size // 4)
+    history.reopen()
+    history.ask()
+    for change in (
+        lambda: history.put(quarter),
+        lambda: history.move(list(history.live)[::2]),
+        lambda: history.take(len(history.live) // 2 + 1),
+        lambda: history.put(quarter, again=list(history.removed)[::2]),
+        history.reopen,
+        lambda: history.take(len(history.live)),
+    ):
+        change()
+        history.reopen()
+        history.look()
+    history.reopen()
+    history.put(history.size)
+    history.look()
+
+
+def strides(history: History) -> None:
+    """Ids that share a stride, and so fall in one bucket, shard or word."""
+    for stride, share in (2**24, 8), (10**6, 4), (2**20, 4), (3 * 2**16, 1):
+        ids = range(history.one_of(0, history.below(stride)), ID_LIMIT, stride)
+        free = [id_ for id_ in ids[: history.size // share + 1] if id_ not in history.live]
+        history.put(len(free), history.one_of(0, 100), free)
+        history.look()
+    history.take(history.size // 3)
+    history.look()
+
+
+def survey(history: History) -> None:
+    """Every kind of search of a large store, and again when most of it has been removed."""
+    history.load(history.size)
+    history.survey(6)
+    history.search(history.given.queries[0], 10, list(history.live)[1:])
+    history.take(history.size * 3 // 4)
+    history.reopen()
+    history.survey(4)
+
+
+def rewrites(history: History) -> None:
+    """A large store whose points are all upserted, several times over."""
+    history.load(max(1, history.size * 2 // 7))
+    for batch in 0, 256, 100:
+        history.move(list(history.live), batch)
+        history.look()
+    history.reopen()
+    history.survey(4)
+
+
+def glance(history: History) -> None:
+    """One batch, and a few searches of it."""
+    history.load(history.size)
+    first, *others = history.given.queries
+    for query in others:
+        history.search(query, history.given.k)
+    history.search(first, history.given.k, list(history.live)[::20])
+
+
 class Script(NamedTuple):
     """A kind of long history. Its name is permanent."""
 
     run: Callable[[History], None]
     catches: str
-    shapes: str  # points,dimension,operations of each: r for remove, and f for filters
+    shapes: str  # points,dimension,operations of each; `History` explains the letters
 
 
+# The histories take `_LONG_RECIPES` in turn, so a new one must go at the end.
 # fmt: off
 SCRIPTS = {
     "one-by-one": Script(one_by_one, "a fault at one size of buffer, leaf or bitmap",
@@ -150,9 +210,24 @@ SCRIPTS = {
                        "100,2,rf 350,3,r 750,2,rf 1500,4,r 3000,2,rf 6000,2,r 12000,2,r"),
     "steady": Script(steady, "a fault that needs many changes, or an id or slot used many times",
                      "300,2,r 1000,2,rf 3300,3,r"),
+    "lifetime": Script(lifetime, "something that is not saved, or not rebuilt on loading",
+                       "24,3,rfu 8,2,r 160,2,rfuo 80,131,ru 4200,2,ru"),
+    "edits": Script(wander, "an upsert that leaves the old point, or loses the new one",
+                    "12,2,rfu 6,1,u 20,3,rfuo 40,2,ruo 70,4,fu"),
+    "each-size": Script(one_by_one, "an upsert or a reopen that fails at one size", "70,2,ruo"),
+    "restarts": Script(growth, "a reopen in the middle of a segment, or at its end", "2300,2,ro"),
+    "versions": Script(steady, "an id that is upserted many times", "240,2,ruo"),
+    "strides": Script(strides, "ids that all fall in one bucket, shard or word",
+                      "200,2,rf 2100,2,rfo"),
+    "survey": Script(survey, "filtering after the search, or low recall for one kind of search",
+                     "400,8,rf 12000,3,rf"),
+    "rewrites": Script(rewrites, "points that are lost when most have been replaced",
+                       "350,8,fu 4200,3,fu"),
 }
 # fmt: on
-_FOR_EVERY_P = "growth", "bulk", "waves"  # in their first shapes
+_FOR_EVERY_P = "growth", "bulk", "waves", "lifetime"  # in their first shapes
+_AT_THE_DATAS_SIZE = "survey", "rewrites"  # in their last shapes
+_MOST_ON_DATA = 450  # points in any other history
 _LONG_RECIPES = "uniform", "sorted", "clusters", "uniform", "strays", "one-decimal"  # in turn
 
 
@@ -173,7 +248,9 @@ def drafts(plan: Plan) -> list[HistoryDraft]:
     """The drafts of the histories."""
     found: dict[str, HistoryDraft] = {}  # by name, since the limits can make two shapes the same
     for metric in plan.metrics:
-        for title, script, recipe, shape, operations in _drafts(plan, metric.argument):
+        for title, script, recipe, shape, operations in chain(
+            _short(plan, metric), _long(plan, metric), _large(plan, metric)
+        ):
             source = plan.draft(recipe, plan.fitted(shape), metric)
             name = "-".join(filter(None, [title, operations, source.name]))
             draft = HistoryDraft(name, recipe, source.shape, metric, source, script, operations)
@@ -181,23 +258,53 @@ def drafts(plan: Plan) -> list[HistoryDraft]:
     return list(found.values())
 
 
-def _drafts(plan: Plan, p: Any) -> Iterator[tuple[str, Script, Recipe, Shape, str]]:
-    is_main = p == plan.ps[0] or isinstance(p, str)  # the other ps get fewer histories
-    recipes = {recipe.name: recipe for recipe in plan.recipes(p)}
-    for recipe in recipes.values():
+_Wanted = Iterator[tuple[str, Script, Recipe, Shape, str]]
+
+
+def _is_main(plan: Plan, metric: Metric) -> bool:
+    """Whether it gets every history. The other values of p get fewer."""
+    return metric == plan.metrics[0] or not metric.is_lp
+
+
+def _short(plan: Plan, metric: Metric) -> _Wanted:
+    for recipe in plan.recipes(metric):
         short = [
             shape
             for shape in recipe.written_shapes()
             if shape.points <= _SHORT and shape.points * shape.dimension <= _SHORT_VALUES
         ]
-        for shape in short[:: len(short) // 5 + 1] if is_main else short[:1]:
-            operations = ("rf", "rf", "r", "f", "")[plan.draws((recipe.name, shape, p)).below(5)]
+        for shape in short[:: len(short) // 5 + 1] if _is_main(plan, metric) else short[:1]:
+            draws = plan.draws((recipe.name, shape, metric.argument))
+            operations = ("rf", "rf", "r", "f", "")[draws.below(5)]
             yield "", Script(wander, recipe.catches, ""), recipe, shape, operations
-    more_axes = 14 if plan.has_few_values(as_metric(p)) else 0  # or most would tie
+
+
+def _long(plan: Plan, metric: Metric) -> _Wanted:
+    recipes = {recipe.name: recipe for recipe in plan.recipes(metric)}
+    plain = recipes["data" if plan.data else "uniform"]
+    more_axes = 14 if plan.has_few_values(metric) else 0  # or most would tie
     in_turn = islice(cycle(_LONG_RECIPES), plan.round, None)
     for title, script in SCRIPTS.items():
         for number, (written, name) in enumerate(zip(script.shapes.split(), in_turn)):
             points, dimension, operations = written.split(",")
-            if is_main or (title in _FOR_EVERY_P and not number):
-                shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
-                yield title, script, recipes[name], shape, operations
+            shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
+            if plan.data and shape.points > _MOST_ON_DATA:
+                if title not in _AT_THE_DATAS_SIZE:
+                    continue
+                shape = max(plain.written_shapes(), key=lambda shape: shape.queries * shape.points)
+            if _is_main(plan, metric) or (title in _FOR_EVERY_P and not number):
+                yield title, script, recipes.get(name, plain), shape, operations
+
+
+def _large(plan: Plan, metric: Metric) -> _Wanted:
+    """Every distribution among thousands of points, where a store often takes another path."""
+    if plan.data or not _is_main(plan, metric):
+        return
+    # No recipe's own large shapes are used for histories, so each is taken to have none.
+    recipes = [recipe._replace(shapes="1,1,1,1") for recipe in plan.recipes(metric)]
+    is_quantised = is_counting(metric) or bool(plan.claim.stored_range)
+    for recipe, shape in large_shapes(recipes, is_quantised):
+        shape = shape._replace(points=5200 if shape.points > 10_000 else 1100)
+        nearly_all_tie = shape.dimension < 6 and plan.has_few_values(metric)
+        if plan.fitted(shape).points >= 1000 and not nearly_all_tie:
+            yield "large", Script(glance, recipe.catches, ""), recipe, shape, "f"

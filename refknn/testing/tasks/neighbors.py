@@ -1,6 +1,6 @@
 """The k nearest: `function(points, queries, k, p) -> (distances, indices)`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,12 +28,11 @@ class Neighbors(Call):
         )
 
     def answer_key(self) -> dict[str, Any]:
-        return nearest_key(Judge(self.truth(), self.claim))
+        return nearest_key(Judge(self.truth(), self.claim), range(self.shape.queries))
 
 
-def nearest_key(judge: Judge) -> dict[str, Any]:
+def nearest_key(judge: Judge, numbers: Sequence[int]) -> dict[str, Any]:
     """Each query's k nearest points, and every point that may be returned in their place."""
-    numbers = range(len(judge.truth.ks))
     allowed = judge.allowed(numbers)
     return rows_key(judge, list(map(judge.truth.neighbors, numbers)), allowed.values())
 

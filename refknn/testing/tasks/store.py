@@ -1,30 +1,40 @@
-"""A store: `Store(dimension, p)`, and then any sequence of `add`, `remove` and `search`."""
+"""A store: `Store(dimension, p)`, and then any sequence of changes and searches."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_choice, as_integer, as_points, as_sequence
-from refknn.testing.checks.check import Check
+from refknn.inputs.points import Points, as_choice, as_integer, as_points, as_sequence
+from refknn.testing.checks.check import Check, NoAnswer
 from refknn.testing.checks.histories import HistoryCheck
 from refknn.testing.checks.judge import Judge
 from refknn.testing.checks.neighbors import NeighborsCheck
+from refknn.testing.checks.rows import Row, as_lists
 from refknn.testing.checks.truth import Truth
 from refknn.testing.generators import scripts
 from refknn.testing.generators.distributions import Shape
-from refknn.testing.generators.histories import ID_LIMIT, Contents, Step
+from refknn.testing.generators.operations import (
+    ID_LIMIT,
+    OPERATIONS,
+    Contents,
+    Reopen,
+    Search,
+    Step,
+    Write,
+    legal,
+)
 from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.generators.ranges import Rows
-from refknn.testing.reports import Finding, counted
+from refknn.testing.reports import Finding, Wrong, counted
 from refknn.testing.tasks import protocol
 from refknn.testing.tasks import shorter_histories as shorter
 from refknn.testing.tasks.calls import stored_rows
 from refknn.testing.tasks.case import ARITHMETIC, Answer, Case, Function
-from refknn.testing.tasks.checked_store import called
+from refknn.testing.tasks.checked_store import called, close
 from refknn.testing.tasks.neighbors import RIGHT_ORDER, nearest_key
 from refknn.testing.tasks.pasted import Script, literal
 
@@ -49,69 +59,93 @@ class Store(Case):
             draft.name, draft.script.catches, plan.claim, draft.metric.argument, draft.steps(plan)
         )
 
-    def _each(self, method: str) -> list[Step]:
-        return [step for step in self.steps if step.method == method]
+    @cached_property
+    def _searches(self) -> list[Search]:
+        return [step for step in self.steps if isinstance(step, Search)]
 
     @cached_property
     def shape(self) -> Shape:
-        rows, ks = self.rows(), [step.k for step in self._each("search")]
+        rows, ks = self.rows(), [search.k for search in self._searches]
         return Shape(len(rows) - len(ks), len(rows[0]), len(ks), max(ks, default=1))
-
-    def operations(self) -> set[str]:
-        found = {"remove"} if self._each("remove") else set()
-        return found | {"among" for step in self._each("search") if step.ids is not None}
-
-    def without(self, operations: Set[str]) -> Self:
-        steps = [step for step in self.steps if step.method not in operations]
-        if "among" in operations:
-            steps = [step._replace(ids=None) if step.method == "search" else step for step in steps]
-        return replace(self, steps=shorter.legal(steps))
 
     def extent(self) -> str:
         return f"{counted(len(self.steps), 'step')} and {counted(self.shape.points, 'point')}"
 
-    def ask(self, function: Function) -> Answer:
-        store, ids, distances = function(self.dimension, self.p), [], []
-        for step in self.steps:
-            returned = called(store, step.method, list(step.arguments().values()))
-            if step.method == "search":
-                distances.append(returned[0])
-                ids.append(returned[1])
-        return ids, distances
+    # Asking and judging
 
-    def _truths(self) -> Iterator[Truth]:
-        """The truth about each search."""
-        contents = Contents()
-        for step in self.steps:
-            if step.method == "search":
-                ids = sorted(contents.live)
-                truth = Truth.of(
-                    [contents.live[id_] for id_ in ids], step.rows, step.k, self.metric
-                )
-                yield truth.named(ids, list(contents.removed)).filtered([step.ids])
-            else:
-                getattr(contents, step.method)(*step.arguments().values())
+    def operations(self) -> set[str]:
+        return {step.needs for step in self.steps if step.needs}
+
+    def without(self, operations: Set[str]) -> Self:
+        steps = (step.fallback() if step.needs in operations else [step] for step in self.steps)
+        return replace(self, steps=legal(chain.from_iterable(steps)))
+
+    def ask(self, function: Function) -> Answer:
+        store, answers = function(self.dimension, self.p), []
+        try:
+            for step in self.steps:
+                given, copy = list(step.arguments().values()), list(step.arguments().values())
+                returned = called(store, step, given, copy)
+                if isinstance(step, Search):
+                    answers.append(returned)
+        except BaseException:
+            with suppress(Exception):  # the first error is the one to report
+                close(store)
+            raise
+        close(store)
+        return [ids for _, ids in answers], [distances for distances, _ in answers]
 
     def examined(self, ids: Any, distances: Any = None) -> Check:
-        scores = (
-            [None] * len(ids)
-            if distances is None
-            else [row if row is None else [row] for row in distances]
-        )
-        searches = [
-            NeighborsCheck.of(truth, self.claim, [row], score, right_order=RIGHT_ORDER)
-            for truth, row, score in zip(self._truths(), ids, scores, strict=True)
-        ]
-        return HistoryCheck(self.claim, range(len(searches)), self.metric, searches)
+        numbers = range(len(self._searches))
+        try:
+            rows = iter(_as_rows(len(numbers), ids, distances))
+        except Wrong as wrong:
+            return NoAnswer(self.claim, numbers, self.metric, wrong.finding)
+        checks = []
+        for truth in self._truths():
+            answer = list(islice(rows, len(truth.ks)))
+            checks.append(
+                NeighborsCheck(self.claim, range(len(answer)), truth, answer, RIGHT_ORDER)
+            )
+        return HistoryCheck(self.claim, numbers, self.metric, checks)
+
+    def _truths(self) -> Iterator[Truth]:
+        """The truth about each run of searches that no change interrupts."""
+        contents = Contents()
+        are_floats = set(map(type, chain.from_iterable(self.rows()))) == {float}
+        table: Any = Points if are_floats else list  # `Points` are not checked again
+        steps = (step for step in self.steps if not isinstance(step, Reopen))
+        for is_search, group in groupby(steps, lambda step: isinstance(step, Search)):
+            run: list[Any] = list(group)
+            if not is_search:
+                for step in run:
+                    step.apply(contents)
+                continue
+            ids = sorted(contents.live)
+            points, queries = map(contents.live.get, ids), (search.rows[0] for search in run)
+            truth = Truth.of(table(points), table(queries), 1, self.metric)
+            truth.ks, truth.ids = [search.k for search in run], ids
+            truth.removed, truth.discarded = frozenset(contents.removed), contents.discarded
+            truth.among = [_allowed(search, truth.index_of or {}) for search in run]
+            yield truth
 
     # Shrinking
 
     def _with(self, histories: Iterable[Iterable[Step]]) -> Iterator[Self]:
-        legal = map(shorter.legal, histories)
-        return (replace(self, steps=steps) for steps in legal if any(s.rows for s in steps))
+        """Each must end in a search, or a program that keeps running would reply too soon."""
+        for steps in map(legal, histories):
+            if steps and isinstance(steps[-1], Search):
+                yield replace(self, steps=steps)
 
     def large_edits(self, finding: Finding) -> Iterator[Self]:
-        return self._with(shorter.shortcuts(self.steps, finding))
+        fewer = (self.without({name}).steps for name in sorted(self.operations()))
+        return self._with(
+            chain(
+                shorter.with_fewer_searches(self.steps, finding),
+                fewer,
+                shorter.shortcuts(self.steps, finding),
+            )
+        )
 
     def lengths(self) -> dict[str, int]:
         return {name: len(items) for name, items in shorter.parts(self.steps).items()}
@@ -120,16 +154,15 @@ class Store(Case):
         return self._with([shorter.keeping(self.steps, name, kept)])
 
     def rows(self) -> Rows:
-        return tuple(row for step in self._each("add") + self._each("search") for row in step.rows)
+        points = (step.rows for step in self.steps if isinstance(step, Write))
+        return (*chain.from_iterable(points), *(search.rows[0] for search in self._searches))
 
     def with_rows(self, rows: Rows) -> Iterator[Self]:
-        """First with equal queries kept equal, as a stale cache needs."""
-        added = self.shape.points
-        changed = {old: new for old, new in zip(self.rows()[added:], rows[added:]) if old != new}
-        for queries in [changed.get(old, old) for old in self.rows()[added:]], rows[added:]:
-            source = {"add": iter(rows), "search": iter(queries), "remove": iter(())}
-            steps = (s._replace(rows=(*islice(source[s.method], len(s.rows)),)) for s in self.steps)
-            yield from self._with([steps])
+        """First with equal rows kept equal, as a stale cache or an unchanged upsert needs."""
+        changed = {old: new for old, new in zip(self.rows(), rows) if old != new}
+        added, together = self.shape.points, [changed.get(old, old) for old in self.rows()]
+        for points, queries in (rows, together), (rows, rows), (together, together):
+            yield from self._with([shorter.with_rows(self.steps, points, queries[added:])])
 
     def small_edits(self) -> Iterator[Self]:
         return self._with(shorter.plainer(self.steps))
@@ -142,19 +175,18 @@ class Store(Case):
         script.assign(p=self.p)
         script.add(f"{store} = {script.module}.CheckedStore({made}, {script.options()})")
         for step in self.steps:
-            script.add(
-                f"{store}.{step.method}({', '.join(map(literal, step.arguments().values()))})"
-            )
+            arguments = ", ".join(map(literal, step.arguments().values()))
+            script.add(f"{store}.{step.method}({arguments})")
+        if finding and finding.query is None and finding.kind != "recall":  # close may be at fault
+            script.add(f"{store}.close()")
         return str(script)
 
+    @property
+    def version(self) -> int:
+        return max(step.since for step in self.steps)
+
     def request(self) -> str:
-        lines: list[Sequence[Any]] = []
-        for method, ids, rows, k in self.steps:
-            if method == "add":
-                lines += [(method, len(rows)), *((i, *row) for i, row in zip(ids or (), rows))]
-            else:
-                asked = (k, *rows[0]) if rows else ()
-                lines.append((method, *asked, *((-1,) if ids is None else (len(ids), *ids))))
+        lines = chain.from_iterable(step.lines() for step in self.steps)
         return protocol.request(self, self.shape, lines)
 
     def read_reply(self, reply: str) -> Answer:
@@ -171,24 +203,48 @@ class Store(Case):
         dimension = as_integer(stored["dimension"], "dimension", 1)
         if not as_points(case.rows(), "the points and queries", dimension):
             raise InvalidValue(Option("steps"), " has no point and no query")
-        list(case._truths())  # refuses an id that is added twice, or removed when it is not live
+        contents = Contents()
+        for step in steps:
+            step.check(contents)
+            step.apply(contents)
         return case
 
     def answer_key(self) -> dict[str, Any]:
-        empty: dict[str, Any] = defaultdict(lambda: [[]])
-        keys = [nearest_key(Judge(t, self.claim)) if t.places(0) else empty for t in self._truths()]
-        names = {"ids": "indices", "distances": "distances", "allowed": "allowed"}
-        return {name: [key[part][0] for key in keys] for name, part in names.items()}
+        key: dict[str, Any] = {"ids": [], "distances": [], "allowed": []}
+        for truth in self._truths():
+            numbers = [number for number in range(len(truth.ks)) if truth.places(number)]
+            found = nearest_key(Judge(truth, self.claim), numbers)
+            for rows, part in zip(key.values(), found.values()):
+                row_of = dict(zip(numbers, part))
+                rows += [row_of.get(number, []) for number in range(len(truth.ks))]
+        return key
+
+
+def _allowed(search: Search, index_of: Mapping[int, int]) -> frozenset[int] | None:
+    if not search.is_filtered:
+        return None
+    return frozenset(index_of[id_] for id_ in search.ids if id_ in index_of)
+
+
+def _as_rows(count: int, ids: Any, distances: Any) -> list[Row]:
+    """A row for each search. Any of them may have None for its distances."""
+    ids = as_lists(count, ids, "ids", "numbers")
+    if not isinstance(distances, list | tuple):
+        distances = [None] * count if distances is None else as_lists(count, distances, "distances")
+    scores = as_lists(count, [[] if row is None else row for row in distances], "distances")
+    return [Row(i, None if given is None else d) for i, d, given in zip(ids, scores, distances)]
 
 
 def _read_step(stored: Any) -> Step:
-    method = as_choice(stored["method"], "method", "add", "remove", "search")
-    if method == "search":
+    kind = OPERATIONS[as_choice(stored["method"], "method", *OPERATIONS)]
+    if kind is Search:
         among = None if stored["among"] is None else _read_ids(stored["among"], "among")
-        query = stored_rows([stored["query"]], "query")
-        return Step(method, among, query, as_integer(stored["k"], "k", 1))
-    rows = stored_rows(stored["points"], "points") if method == "add" else ()
-    return Step(method, _read_ids(stored["ids"], "ids"), rows)
+        (query,) = stored_rows([stored["query"]], "query")
+        return Search.of(query, as_integer(stored["k"], "k", 1), among)
+    if kind is Reopen:
+        return Reopen()
+    rows = stored_rows(stored["points"], "points") if issubclass(kind, Write) else ()
+    return kind(_read_ids(stored["ids"], "ids"), rows)
 
 
 def _read_ids(stored: Any, name: str) -> tuple[int, ...]:
