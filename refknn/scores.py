@@ -5,7 +5,7 @@ from collections import Counter
 from fractions import Fraction
 from typing import Any
 
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels, as_targets
@@ -86,7 +86,7 @@ def exact_squared_error(truth: Any, predictions: Any) -> Fraction:
     """`spec.cross_validation.squared_error`, in integers over one denominator."""
     true, said = _checked(truth, predictions)
     true, said = as_targets(true, "truth"), as_targets(said, "predictions")
-    numbers, unit = scaled(true + said)
+    numbers, unit = as_numerators(true + said)
     total = sum((a - b) ** 2 for a, b in zip(numbers, numbers[len(true) :]))
     return Fraction(total, len(true) * unit**2)
 

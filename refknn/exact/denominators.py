@@ -10,10 +10,10 @@ Rational = int | Fraction
 _MAX_SCALE_BITS = 4096
 
 
-def scaled(values: Sequence[float | Fraction]) -> tuple[Sequence[Rational], int]:
+def as_numerators(values: Sequence[float | Fraction]) -> tuple[Sequence[Rational], int]:
     """(numbers, scale), where numbers[i] / scale is exactly values[i]. Ints must fit a float.
 
-    >>> scaled([0.5, Fraction(1, 3)])
+    >>> as_numerators([0.5, Fraction(1, 3)])
     ([3, 2], 6)
     """
     types = set(map(type, values))

@@ -9,7 +9,7 @@ from math import dist, frexp, fsum, hypot, ulp
 from operator import mul
 from typing import Any
 
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 
 Vector = Sequence[Any]
 Pairs = list[tuple[Any, Any]]  # (x·q, x·x) for each point x
@@ -19,7 +19,7 @@ def inner_products(query: Vector, points: Sequence[Vector]) -> tuple[Any, Pairs,
     """q·q, each point's pair, and the scale. Where x·q is 0, x·x may be given as 0 too."""
     # Sparse points are often at right angles to the query, and are then not worth converting.
     overlaps = [any(compress(point, query)) for point in points]
-    numbers, scale = scaled([*query, *chain.from_iterable(compress(points, overlaps))])
+    numbers, scale = as_numerators([*query, *chain.from_iterable(compress(points, overlaps))])
     rows = zip(*[iter(numbers)] * len(query))
     q = next(rows)
     pairs = ((sum(map(mul, x, q)), sum(map(mul, x, x))) for x in rows)

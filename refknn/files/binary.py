@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 from refknn.files.cells import Number
 from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.tables import as_bits
+from refknn.inputs.packed import as_bits
 
 Row = tuple[Number, ...]
 

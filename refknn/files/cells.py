@@ -136,6 +136,6 @@ def plain_column(cells: Sequence[str]) -> Sequence[Number] | None:
     return None
 
 
-def shown(cell: str) -> str:
+def quoted(cell: str) -> str:
     """The cell as a message quotes it: short, and with control characters escaped."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from refknn.files import cells as spelling
-from refknn.files.cells import BOOLEANS, Number, is_missing, is_numeral, is_text, is_value, shown
+from refknn.files.cells import BOOLEANS, Number, is_missing, is_numeral, is_text, is_value, quoted
 from refknn.files.grid import Grid, listed
 from refknn.inputs.errors import InvalidValue, Message, Option
 
@@ -36,12 +36,12 @@ class Table(NamedTuple):
     kept_columns: Sequence[int] = ()
 
     def __repr__(self) -> str:
-        label = "no label" if self.label_name is None else f"label {shown(self.label_name)}"
+        label = "no label" if self.label_name is None else f"label {quoted(self.label_name)}"
         size = f"{len(self.points)} × {len(self.feature_names)}"
         return f"<Table: {size} ({listed(self.feature_names, 8)}), {label}>"
 
 
-class Axis(NamedTuple):
+class Feature(NamedTuple):
     """One coordinate of every row: the cells of a column, or one item of each of its vectors."""
 
     column: int
@@ -57,26 +57,26 @@ def table_of(
     admits: Callable[[str], object] | None = None,
 ) -> Table:
     """The values in some columns. `admits` says which cells may stand for nan or infinity."""
-    found = axes(grid, features)
+    found = features_in(grid, features)
     mark = decimal_mark(grid, features if label is None or kind == "text" else [*features, label])
     values = (_numbers(grid, j, cells, mark, admits) for j, _, cells in found)
     return Table(
         points=list(map(list, zip(*values))),
         labels=[] if label is None else _labels(grid, label, mark, kind),
-        feature_names=[axis.name for axis in found],
+        feature_names=[feature.name for feature in found],
         label_name=None if label is None else grid.name(label),
         dropped_lines=[],
         dropped_columns=[],
         lines=grid.lines,
         header=grid.header,
-        feature_columns=[axis.column for axis in found],
+        feature_columns=[feature.column for feature in found],
         label_column=label,
         width=grid.width,
         kept_columns=grid.kept,
     )
 
 
-def axes(grid: Grid, columns: list[int]) -> list[Axis]:
+def features_in(grid: Grid, columns: list[int]) -> list[Feature]:
     """The coordinates that these columns hold."""
     if not columns:
         raise InvalidValue(Option("ignore"), f" leaves no column of {grid.path}")
@@ -84,9 +84,9 @@ def axes(grid: Grid, columns: list[int]) -> list[Axis]:
     for j in columns:
         if grid.holds_vectors(j):
             items = zip_longest(*_vectors(grid, j), fillvalue="")
-            found += [Axis(j, f"{grid.name(j)}[{n}]", cells) for n, cells in enumerate(items)]
+            found += [Feature(j, f"{grid.name(j)}[{n}]", cells) for n, cells in enumerate(items)]
         else:
-            found.append(Axis(j, grid.name(j), grid.columns[j]))
+            found.append(Feature(j, grid.name(j), grid.columns[j]))
     return found
 
 
@@ -102,7 +102,7 @@ def _vectors(grid: Grid, j: int) -> list[list[str]]:
         if is_missing(cell):
             raise grid.error(i, j, "the vector is missing; ", grid.missing_advice(grid.lines[i]))
         fault = f"has {len(items)} values, not {dimension}" if items else "is not a vector"
-        raise grid.error(i, j, f"{shown(cell)} {fault}; ", grid.row_advice(grid.lines[i]))
+        raise grid.error(i, j, f"{quoted(cell)} {fault}; ", grid.row_advice(grid.lines[i]))
     return vectors
 
 
@@ -119,7 +119,7 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
                 return marks[0]
             # Points group thousands where commas are decimal, and files there use semicolons.
             if marks and ("," in cell or grid.text.delimiter == ";"):
-                doubtful = doubtful or (i, j, shown(cell))
+                doubtful = doubtful or (i, j, quoted(cell))
     if doubtful:
         fault = " may have a decimal mark or a thousands separator; name the mark with {} or {}"
         options = Option("decimal", "."), Option("decimal", ",")
@@ -147,30 +147,30 @@ def _numbers(
 
 def _fault(grid: Grid, i: int, j: int, cell: str, mark: str) -> tuple[str, str | Option]:
     """Why a cell is not a coordinate, and what to do about it."""
-    column, quoted, advice = grid.columns[j], shown(cell), grid.row_advice(grid.lines[i])
+    column, excerpt, advice = grid.columns[j], quoted(cell), grid.row_advice(grid.lines[i])
     if all(map(is_missing, column)) and not grid.needed:
         return "every value in this column is missing; leave it out with ", grid.ignoring(j)
     if is_missing(column[i]):
-        return f"the value is missing ({quoted}); ", grid.missing_advice(grid.lines[i])
+        return f"the value is missing ({excerpt}); ", grid.missing_advice(grid.lines[i])
     if spelling.is_non_finite(cell):
-        return f"{quoted} is not finite; ", advice
+        return f"{excerpt} is not finite; ", advice
     if is_numeral(cell):
         if mark not in spelling.decimal_marks(cell):
-            return f"{quoted} does not have this file's decimal mark, {mark!r}; ", advice
+            return f"{excerpt} does not have this file's decimal mark, {mark!r}; ", advice
         if spelling.number_parser(mark, grouped=True)(cell) is None:
-            return f"{quoted} is too large; ", advice
-        return f"{quoted} may have a thousands separator; if so, pass ", Option("decimal", mark)
+            return f"{excerpt} is too large; ", advice
+        return f"{excerpt} may have a thousands separator; if so, pass ", Option("decimal", mark)
     # A word is the column's fault, and not the row's, if other rows of data have one there too.
     words = [n for n, other in enumerate(column) if is_text(other)]
     in_data = [n for n in words if any(is_value(cells[n]) for cells in grid.columns)]
     if grid.needed or not (spelling.is_text_column(column) or (i in in_data and in_data[1:])):
-        return f"{quoted} is not a number; ", advice
+        return f"{excerpt} is not a number; ", advice
     if _has_a_number(cell):
-        fault = f"{quoted} is not a plain number; remove the other signs from the file or, if "
+        fault = f"{excerpt} is not a plain number; remove the other signs from the file or, if "
         return fault + "the column holds no coordinate, name it in ", Option("ignore")
     if spelling.is_text_column(column):
-        return f"{quoted} is text, not a number; ", grid.text_advice(j)
-    fault = f"{quoted} is one of {len(words)} cells here that are not numbers; correct them, or "
+        return f"{excerpt} is text, not a number; ", grid.text_advice(j)
+    fault = f"{excerpt} is one of {len(words)} cells here that are not numbers; correct them, or "
     return fault + "leave the column out with ", grid.ignoring(j)
 
 
@@ -187,7 +187,7 @@ def _labels(grid: Grid, j: int, mark: str, kind: str | None) -> list[Any]:
         return cells if any(re.fullmatch("0[0-9]+", cell) for cell in set(cells)) else values
     if sum(bool(is_numeral(cell)) for cell in cells) > _MOSTLY * len(cells):
         i = values.index(None)
-        fault = f"most labels are numbers, but not {shown(cells[i])}; correct it, or pass "
+        fault = f"most labels are numbers, but not {quoted(cells[i])}; correct it, or pass "
         raise grid.error(i, j, fault, as_text)
     advice = Message("correct it if so, or pass ", as_text, " if not")
     _refuse_two_spellings(grid, j, map(_as_read_aloud, cells), advice)
@@ -205,5 +205,5 @@ def _refuse_two_spellings(grid: Grid, j: int, meanings: Iterable[object], advice
     for i, meaning in enumerate(meanings):
         first = first_rows.setdefault(meaning, i)
         if cells[first] != cells[i]:
-            fault = f"the label {shown(cells[i])} may be the same as the {shown(cells[first])}"
+            fault = f"the label {quoted(cells[i])} may be the same as the {quoted(cells[first])}"
             raise grid.error(i, j, f"{fault} of line {grid.lines[first]}; ", advice)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, compress, dropwhile, pairwise, takewhile
 from typing import Self
 
-from refknn.files.cells import is_missing, is_numeral, is_text, is_value, is_vector, shown
+from refknn.files.cells import is_missing, is_numeral, is_text, is_value, is_vector, quoted
 from refknn.files.headers import HeaderFinder, fits, refuse_count_line, refuse_numbered_header
 from refknn.files.records import AnyPath, Column, Reading, Text, several, starts_comment
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
@@ -52,7 +52,7 @@ class Grid:
             usual = [row for row in rows if len(row) == length]
             if any(any(map(is_value, row)) for row in usual):
                 return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
-        ending = f"; its last cell is {shown(every[-1][-1])}" if every else ""
+        ending = f"; its last cell is {quoted(every[-1][-1])}" if every else ""
         raise InvalidValue(f"{self.path} has no rows of numbers{ending}")
 
     def _row(self, line: int, cells: list[str]) -> list[str]:
@@ -122,7 +122,7 @@ class Grid:
 
     def error(self, i: int, j: int, *parts: str | Option) -> InvalidValue:
         """The error for a cell, which starts with its file, line and column."""
-        name = f" ({shown(self.names[j])})" if self.names and self.names[j] else ""
+        name = f" ({quoted(self.names[j])})" if self.names and self.names[j] else ""
         return InvalidValue(f"{self.path}, line {self.lines[i]}, column {j}{name}: ", *parts)
 
     def row_advice(self, line: int) -> Message:
@@ -201,4 +201,4 @@ def name_key(name: str) -> str:
 
 def listed(names: list[str], most: int) -> str:
     """The first names, for a message."""
-    return ", ".join(map(shown, names[:most])) + (", ..." if len(names) > most else "")
+    return ", ".join(map(quoted, names[:most])) + (", ..." if len(names) > most else "")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from refknn.files.binary import CODES, Layout, checked, header_bytes, item_size
-from refknn.files.cells import shown
+from refknn.files.cells import quoted
 from refknn.inputs.errors import InvalidValue
 
 _MAGIC = b"\x93NUMPY"
@@ -29,11 +29,11 @@ def npy_layout(path: Path, file: BinaryIO, size: int) -> Layout:
     shape = _field(path, header, "shape", r"\((?:[0-9]{1,20}L?,)*(?:[0-9]{1,20}L?)?\)")
     lengths = [int(digits) for digits in re.findall("[0-9]+", shape)]
     if len(lengths) not in (1, 2):
-        raise InvalidValue(f"{path} has the shape {shown(shape)}; vectors need 1 or 2 dimensions")
+        raise InvalidValue(f"{path} has the shape {quoted(shape)}; vectors need 1 or 2 dimensions")
     order, dtype = description[:1], _DTYPES.get(description[1:])
     if dtype is None or order not in ("<>|=" if item_size(dtype) == 1 else "<>"):
         raise InvalidValue(
-            f"{path} holds the type {shown(description)}; only bool, integers and float16 to "
+            f"{path} holds the type {quoted(description)}; only bool, integers and float16 to "
             "float64 in a stated byte order are read, and never pickled objects"
         )
     length, dimension = [*lengths, 1][:2]
@@ -67,5 +67,5 @@ def _header(path: Path, file: BinaryIO) -> str:
 def _field(path: Path, header: str, key: str, pattern: str) -> str:
     values: list[str] = re.findall(f"[{{,]'{key}':({pattern})(?=[,}}])", header)
     if len(values) != 1:
-        raise InvalidValue(f"{path} needs one valid {key!r} in its header, {shown(header)}")
+        raise InvalidValue(f"{path} needs one valid {key!r} in its header, {quoted(header)}")
     return values[0]

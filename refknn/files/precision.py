@@ -11,7 +11,7 @@ import struct
 from contextlib import suppress
 
 from refknn.files.cells import plain
-from refknn.files.columns import axes, decimal_mark
+from refknn.files.columns import decimal_mark, features_in
 from refknn.files.grid import Grid
 
 _DEFAULT_DIGITS = 6  # of %g and of C++ streams
@@ -21,7 +21,10 @@ _is_whole_or_half = re.compile(r"[+-]?\d+(\.[05]?)?|[+-]?\.5").fullmatch
 
 def errors_in(grid: Grid, columns: list[int]) -> list[list[float]]:
     """The bound for each value in some columns of numbers. That of nan, inf or True is 0."""
-    mark, cells = decimal_mark(grid, columns), [axis.cells for axis in axes(grid, columns)]
+    mark, cells = (
+        decimal_mark(grid, columns),
+        [feature.cells for feature in features_in(grid, columns)],
+    )
     numerals = {c: plain(c, mark) for c in set().union(*cells) if re.search(r"\d\.?$", c)}
     bounds = error_bounds(set(numerals.values()))
     return [[bounds[numerals[c]] if c in numerals else 0.0 for c in row] for row in zip(*cells)]

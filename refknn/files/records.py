@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict
 
-from refknn.files.cells import VECTOR, is_numeral, is_text, is_value, shown
+from refknn.files.cells import VECTOR, is_numeral, is_text, is_value, quoted
 from refknn.files.formats import text_lines
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
 from refknn.inputs.points import as_integer
@@ -94,8 +94,8 @@ class Text:
 
     def error(self, line: int, *parts: str | Option) -> InvalidValue:
         """The error for a line, which it quotes before these parts."""
-        quoted = shown(self.lines[line].strip())
-        return InvalidValue(f"{self.path}, line {line}: {quoted} ", *parts)
+        excerpt = quoted(self.lines[line].strip())
+        return InvalidValue(f"{self.path}, line {line}: {excerpt} ", *parts)
 
     def skipping(self, *lines: int) -> Option:
         """The option that passes over these lines as well."""

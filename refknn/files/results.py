@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 from refknn.files import roles
 from refknn.files.binary import is_binary
 from refknn.files.cells import counts_up, is_missing, is_non_finite
-from refknn.files.columns import axes, table_of
+from refknn.files.columns import features_in, table_of
 from refknn.files.grid import Grid
 from refknn.files.precision import errors_in
 from refknn.files.records import Reading
@@ -52,7 +52,7 @@ def _text_results(grid: Grid, queries: int, k: int | None, distances: bool) -> R
     if grid.header and not grid.header[0] and 0 not in grid.kept:  # pandas' index or R's row names
         columns = [j for j in columns if j != 0]
     # Empty cells at its end are not part of a row.
-    cells = zip(*(axis.cells for axis in axes(grid, columns)))
+    cells = zip(*(feature.cells for feature in features_in(grid, columns)))
     lengths = [next((n for n in range(len(row), 0, -1) if row[n - 1]), 0) for row in cells]
     # If there are too few rows, the blank lines are empty rows.
     lines = sorted(grid.lines + empty)[:queries]

@@ -6,7 +6,7 @@ from typing import Literal, Unpack
 from refknn.files import cells as spelling
 from refknn.files import roles
 from refknn.files.binary import is_binary
-from refknn.files.cells import is_missing, is_text_column, shown
+from refknn.files.cells import is_missing, is_text_column, quoted
 from refknn.files.columns import Table, table_of
 from refknn.files.formats import SAVE_AS_CSV
 from refknn.files.grid import Grid, name_key
@@ -120,7 +120,7 @@ def _unlabelled_rows(grid: Grid, target: int, missing: str) -> set[int]:
         cell = cells[rows[0]]
         otherwise = Message(", or ", grid.keeping(target), " if that is a class") if cell else ""
         advice = "pass ", Option("missing", "drop_rows"), otherwise
-        raise grid.error(rows[0], target, f"the label is missing ({shown(cell)}); ", *advice)
+        raise grid.error(rows[0], target, f"the label is missing ({quoted(cell)}); ", *advice)
     return set(rows)
 
 

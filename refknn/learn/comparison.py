@@ -12,7 +12,7 @@ from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.learn.knn import KNeighborsClassifier
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Plan, Study, as_given, part_of, scored
+from refknn.learn.study import Scheme, Study, as_given, part_of, scored
 from refknn.learn.validation import Validation, cross_validate, select_k
 from refknn.search.executors import Executor, Progress
 
@@ -129,16 +129,16 @@ def compare(
     X, first = as_given(X), next(iter(models.values()))
     study = Study(first, X, y, False, executor)
 
-    def compared(plan: Plan) -> Comparison:
+    def compared(scheme: Scheme) -> Comparison:
         validate = partial(cross_validate, regression=False, probabilities=True, executor=executor)
         by_name = {}
         for done, (name, model) in enumerate(models.items()):
             step = part_of(progress, done, len(models))
-            found = validate(model, X, study.labels, cv=plan.splits, progress=step)
+            found = validate(model, X, study.labels, cv=scheme.splits, progress=step)
             by_name[name] = _scores(found, study.labels)
-        return Comparison(by_name, *plan)
+        return Comparison(by_name, *scheme)
 
-    return next(scored(study.plans(cv, repeats, None, groups, random_state), compared))
+    return next(scored(study.schemes(cv, repeats, None, groups, random_state), compared))
 
 
 def _scores(found: Validation, labels: list[Any]) -> Scores:

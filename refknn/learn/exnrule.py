@@ -11,7 +11,7 @@ from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Points, as_choice, as_count, as_integer, as_point, as_points
 from refknn.learn.base import Classifier, Fit, Verdict
 from refknn.learn.draws import Draw, Draws, as_members
-from refknn.learn.member_search import Table, samples
+from refknn.learn.member_search import Chains, samples
 from refknn.learn.member_votes import Ensemble
 from refknn.metrics import Metric, as_metric
 from refknn.search.executors import Executor, Progress
@@ -34,7 +34,7 @@ def chain(
     k = as_count(k, len(points))
     queries = as_points([as_point(query, "query", len(points[0]), points.names)])
     everything = Draw(list(range(len(points))), list(range(len(points[0]))))
-    (sample,) = samples(Table(points, queries, as_metric(p, metric), k), [everything])
+    (sample,) = samples(Chains(points, queries, as_metric(p, metric), k), [everything])
     return sample.links(0, "chain")
 
 
@@ -112,9 +112,9 @@ class ExNRuleClassifier(Classifier[Ensemble]):
     def explain(self, x: Any) -> list[Explanation]:
         """Each member's chain and vote for one query."""
         fit, ensemble = self.fitted, self.fitted.predictor
-        table = ensemble.table(self.queries([as_point(x, "x", self.n_features_in_, fit.names)]))
+        chains = ensemble.chains(self.queries([as_point(x, "x", self.n_features_in_, fit.names)]))
         records = []
-        for (rows, features), sample in zip(ensemble.members, samples(table, ensemble.members)):
+        for (rows, features), sample in zip(ensemble.members, samples(chains, ensemble.members)):
             linked = [rows[link] for link in sample.links(0, self.rule)]
             vote = spec.majority([ensemble.class_of[row] for row in linked], self.vote_tie)
             records.append(Explanation(list(features), linked, fit.classes[vote]))

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Any, Self
 
 from refknn import scores
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import as_targets
 from refknn.inputs.points import Points, as_choice, as_count
@@ -159,6 +159,6 @@ class KNeighborsRegressor(KNeighbors):
         return lambda vote: vote.mean(vote.totals.get(1, 0), vote.totals.get(-1, 0), unit)
 
     def _predictor(self, points: Points, metric: Metric, targets: list[Any]) -> Voters:
-        numbers, unit = scaled(as_targets(targets, "y"))
+        numbers, unit = as_numerators(as_targets(targets, "y"))
         ballots = [(1, number) if number >= 0 else (-1, -number) for number in numbers]
         return self._voters(points, metric, ballots, unit)

@@ -13,8 +13,8 @@ from math import inf
 from operator import eq
 from typing import Any, TypeVar
 
+from refknn.inputs.packed import bit_mask
 from refknn.inputs.points import Point, Points, as_points
-from refknn.inputs.tables import bit_mask
 from refknn.learn.boxes import Boxes
 from refknn.learn.draws import Draw
 from refknn.metrics import Metric
@@ -30,7 +30,7 @@ _MAX_COUNTED = 30_000  # rows in a sample, whose sets of rows grow with the squa
 _MANY_MEMBERS = 12  # with the same features; remembering each place's neighbours then beats boxes
 
 
-class Table:
+class Chains:
     """Training rows, the queries to put to samples of them, and the length of a chain."""
 
     def __init__(self, points: Points, queries: Points, metric: Metric, k: int) -> None:
@@ -53,19 +53,19 @@ class Table:
 class View:
     """A table as some members see it, through the features that they have in common."""
 
-    def __init__(self, table: Table, members: list[Draw]) -> None:
-        features, rows, self.is_lp = members[0].features, len(table.points), table.metric.is_lp
-        places: list[Point] = list(zip(*(table.columns[axis] for axis in features)))
+    def __init__(self, chains: Chains, members: list[Draw]) -> None:
+        features, rows, self.is_lp = members[0].features, len(chains.points), chains.metric.is_lp
+        places: list[Point] = list(zip(*(chains.columns[axis] for axis in features)))
         first_row: dict[Point, int] = {}
         self.place_of = place_of = list(map(first_row.setdefault, places, count()))
-        self.query_places, self.k = place_of[rows:], table.k
+        self.query_places, self.k = place_of[rows:], chains.k
         if len(members) < _MANY_MEMBERS and Boxes.suit(
-            table.points, table.queries, table.metric, len(features)
+            chains.points, chains.queries, chains.metric, len(features)
         ):
-            nearest_places = table.boxes.search(features, places)
+            nearest_places = chains.boxes.search(features, places)
         else:
             drawn = {place_of[row] for row in set().union(*(member.rows for member in members))}
-            nearest_places = _search_by_index(table, places, sorted(drawn))
+            nearest_places = _search_by_index(chains, places, sorted(drawn))
         self.nearest_places: NearestPlaces = nearest_places
         everywhere = bit_mask(map(eq, reversed(place_of[:rows]), reversed(range(rows))))
         # A place that is nearest in the whole table is so in every sample that has it.
@@ -78,10 +78,10 @@ class View:
         self.likely_places = [likely[origin] for origin in self.query_places]
 
 
-def _search_by_index(table: Table, places: list[Point], drawn: list[int]) -> NearestPlaces:
+def _search_by_index(chains: Chains, places: list[Point], drawn: list[int]) -> NearestPlaces:
     """A search under any metric, which remembers each origin's neighbours among some places."""
     points = as_points([places[place] for place in drawn])
-    index = best_index(points, table.metric, len(table.queries) * table.k)
+    index = best_index(points, chains.metric, len(chains.queries) * chains.k)
     known: dict[int, list[list[int]]] = {}
 
     def nearest_places(origin: int, among: int) -> list[int]:
@@ -191,12 +191,12 @@ class CountedSample(Sample):
     each digit held as the set of positions that have a 1 there.
     """
 
-    def __init__(self, table: Table, member: Draw) -> None:
-        self.k, self.place_at = table.k, member.rows
-        self.query_places = range(len(table.points), len(table.points) + len(table.queries))
+    def __init__(self, chains: Chains, member: Draw) -> None:
+        self.k, self.place_at = chains.k, member.rows
+        self.query_places = range(len(chains.points), len(chains.points) + len(chains.queries))
         self._everywhere = (1 << len(member.rows)) - 1
         self._features: list[tuple[Point, dict[Any, int]]] = []
-        for column in map(table.columns.__getitem__, member.features):
+        for column in map(chains.columns.__getitem__, member.features):
             positions_with: dict[Any, int] = {}
             for position, value in enumerate(map(column.__getitem__, member.rows)):
                 positions_with[value] = positions_with.get(value, 0) | 1 << position
@@ -216,12 +216,12 @@ class CountedSample(Sample):
         return (best & -best).bit_length() - 1
 
 
-def samples(table: Table, members: Sequence[Draw]) -> Iterator[Sample]:
+def samples(chains: Chains, members: Sequence[Draw]) -> Iterator[Sample]:
     """Each member's sample. Members in a row that have the same features use one view."""
     for _, run in groupby(members, key=lambda member: member.features):
         alike = list(run)
-        if table.metric.name == "hamming" and all(len(m.rows) <= _MAX_COUNTED for m in alike):
-            yield from (CountedSample(table, member) for member in alike)
+        if chains.metric.name == "hamming" and all(len(m.rows) <= _MAX_COUNTED for m in alike):
+            yield from (CountedSample(chains, member) for member in alike)
         else:
-            view = View(table, alike)
+            view = View(chains, alike)
             yield from (SearchedSample(view, member.rows) for member in alike)

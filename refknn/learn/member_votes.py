@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from refknn.inputs.points import Points
 from refknn.learn.draws import Draw
-from refknn.learn.member_search import Table, samples
+from refknn.learn.member_search import Chains, samples
 from refknn.metrics import Metric
 from refknn.search.executors import Executor, Once, Progress, results, shares
 from refknn.spec.exnrule import majority
 
-Votes = Sequence[int | None]  # one member's class for each query, or None if it was not asked
+MemberVotes = Sequence[int | None]  # one member's class for each query, or None if it was not asked
 
 
 class Ensemble(NamedTuple):
@@ -28,9 +28,9 @@ class Ensemble(NamedTuple):
     rule: str
     vote_tie: str
 
-    def table(self, queries: Points | None) -> Table:
+    def chains(self, queries: Points | None) -> Chains:
         """The table to search for these queries, or for the training rows themselves."""
-        return Table(self.points, self.points if queries is None else queries, self.metric, self.k)
+        return Chains(self.points, self.points if queries is None else queries, self.metric, self.k)
 
     def tallies(
         self, queries: Points | None, executor: Executor | None, progress: Progress | None
@@ -43,12 +43,12 @@ class Ensemble(NamedTuple):
         order = sorted(range(len(self.members)), key=lambda number: self.members[number].features)
         members = [self.members[number] for number in order]
         rules = self._replace(members=[])  # A task carries only its own members to a worker.
-        table, is_out_of_bag = Once(partial(rules.table, queries)), queries is None
+        chains, is_out_of_bag = Once(partial(rules.chains, queries)), queries is None
         if executor:
-            task = partial(rules._listed_votes, table, is_out_of_bag)
+            task = partial(rules._listed_votes, chains, is_out_of_bag)
             cast = list(chain.from_iterable(results(task, shares(members), executor, progress)))
         else:
-            votes = self._votes(table(), is_out_of_bag, members)
+            votes = self._votes(chains(), is_out_of_bag, members)
             cast = list(results(lambda _: next(votes), members, None, progress))
         by_member = [votes for _, votes in sorted(zip(order, cast))]
         tallies = list(map(Counter, zip(*by_member)))
@@ -57,12 +57,14 @@ class Ensemble(NamedTuple):
         return tallies
 
     def _listed_votes(
-        self, table: Once[Table], is_out_of_bag: bool, members: Sequence[Draw]
-    ) -> list[Votes]:
-        return list(self._votes(table(), is_out_of_bag, members))
+        self, chains: Once[Chains], is_out_of_bag: bool, members: Sequence[Draw]
+    ) -> list[MemberVotes]:
+        return list(self._votes(chains(), is_out_of_bag, members))
 
-    def _votes(self, table: Table, is_out_of_bag: bool, members: Sequence[Draw]) -> Iterator[Votes]:
-        class_of, every_query = self.class_of, list(range(len(table.queries)))
+    def _votes(
+        self, chains: Chains, is_out_of_bag: bool, members: Sequence[Draw]
+    ) -> Iterator[MemberVotes]:
+        class_of, every_query = self.class_of, list(range(len(chains.queries)))
 
         @lru_cache(4096)
         def vote(classes: tuple[int, ...]) -> int | None:
@@ -70,7 +72,7 @@ class Ensemble(NamedTuple):
             is_settled = len(classes) == self.k or 2 * classes.count(classes[-1]) > self.k
             return majority(classes, self.vote_tie) if is_settled else None
 
-        for member, sample in zip(members, samples(table, members)):
+        for member, sample in zip(members, samples(chains, members)):
             class_at = [class_of[row] for row in member.rows]
             if is_out_of_bag:
                 queries = list(set(every_query) - set(member.rows))

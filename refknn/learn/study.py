@@ -24,7 +24,7 @@ from refknn.spec import cross_validation as spec
 Result = TypeVar("Result")
 
 
-class Plan(NamedTuple):
+class Scheme(NamedTuple):
     """Some splits, and what they do with equal rows if that was looked at."""
 
     splits: list[Split]
@@ -64,7 +64,7 @@ class Study:
         self._truth = as_targets(self.labels, "y") if self.is_regression else self.labels
         self._y = y if hasattr(y, "shape") and not is_ours else self.labels
 
-    def plans(self, cv: Any, repeats: int, stratify: Any, groups: Any, seed: Any) -> list[Plan]:
+    def schemes(self, cv: Any, repeats: int, stratify: Any, groups: Any, seed: Any) -> list[Scheme]:
         """The splits that `cv` asks for: both ways if repeated rows matter, the leader first."""
         if stratify is None or isinstance(stratify, bool):
             by_class = not self.is_regression if stratify is None else stratify
@@ -87,13 +87,13 @@ class Study:
             return Dealer(rows, None if cv == "loo" else stratify, groups, seed, repeats).splits(cv)
 
         if not is_auto:
-            return [Plan(drawn(groups))]
+            return [Scheme(drawn(groups))]
         textbook = self._inspected(drawn(None))
         tested = {row for split in textbook.splits for row in split.test}
         if 100 * textbook.seen_rows < len(tested):
             return [textbook]
         try:
-            together = Plan(drawn(self._rows), textbook.repeated_rows)
+            together = Scheme(drawn(self._rows), textbook.repeated_rows)
         except InvalidValue:  # There are too few distinct rows to divide.
             return [textbook]
         return (
@@ -130,8 +130,8 @@ class Study:
     def _rows(self) -> list[Row]:
         return self._X if isinstance(self.model, Model) else comparable_rows(self._X)
 
-    def _inspected(self, splits: list[Split]) -> Plan:
-        return Plan(splits, len(self._rows) - len(set(self._rows)), seen_rows(self._rows, splits))
+    def _inspected(self, splits: list[Split]) -> Scheme:
+        return Scheme(splits, len(self._rows) - len(set(self._rows)), seen_rows(self._rows, splits))
 
     def _given_splits(self, cv: Any, groups: list[Any] | None) -> list[Split]:
         if hasattr(cv, "get_n_splits"):  # scikit-learn's
@@ -151,16 +151,16 @@ def as_given(X: Any) -> Any:
     return X if hasattr(X, "shape") else list(rows_in(X, "X"))
 
 
-def scored(plans: list[Plan], score: Callable[[Plan], Result]) -> Iterator[Result]:
-    """Each plan's result, unless keeping equal rows together leaves the model too little data.
+def scored(schemes: list[Scheme], score: Callable[[Scheme], Result]) -> Iterator[Result]:
+    """Each scheme's result, unless keeping equal rows together leaves the model too little data.
 
     Any other fault shows again on the textbook's splits, and is raised there.
     """
-    for plan in plans:
+    for scheme in schemes:
         try:
-            yield score(plan)
+            yield score(scheme)
         except ValueError:
-            if plan.seen_rows or len(plans) == 1:
+            if scheme.seen_rows or len(schemes) == 1:
                 raise
 
 

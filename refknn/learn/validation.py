@@ -12,7 +12,7 @@ from refknn.inputs.points import items_in
 from refknn.learn.base import Model
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Plan, Study, legal_k, part_of, scored
+from refknn.learn.study import Scheme, Study, legal_k, part_of, scored
 from refknn.search.executors import Executor, Progress
 from refknn.spec import cross_validation as spec
 from refknn.spec.knn import classes_of
@@ -102,29 +102,34 @@ def cross_validate(
     if probabilities and not hasattr(model, "predict_proba"):
         problem = f" is a {type(model).__name__}, which has no predict_proba"
         raise InvalidType(Option("model"), problem, value=model)
-    plans = study.plans(cv, repeats, stratify, groups, random_state)
-    return _leading(plans, partial(_validated, study, probabilities), progress)
+    schemes = study.schemes(cv, repeats, stratify, groups, random_state)
+    return _leading(schemes, partial(_validated, study, probabilities), progress)
 
 
 def _leading(
-    plans: list[Plan], score: Callable[[Plan, Progress | None], Result], progress: Progress | None
+    schemes: list[Scheme],
+    score: Callable[[Scheme, Progress | None], Result],
+    progress: Progress | None,
 ) -> Result:
-    """The first plan's result, with the second's, if any, as its alternative."""
+    """The first scheme's result, with the second's, if any, as its alternative."""
     found = list(
-        scored(plans, lambda plan: score(plan, part_of(progress, plans.index(plan), len(plans))))
+        scored(
+            schemes,
+            lambda scheme: score(scheme, part_of(progress, schemes.index(scheme), len(schemes))),
+        )
     )
-    if progress and len(found) < len(plans):
-        progress(200, 200)  # A plan was given up, but the work is done.
+    if progress and len(found) < len(schemes):
+        progress(200, 200)  # A scheme was given up, but the work is done.
     return found[0]._replace(alternative=found[1]) if len(found) > 1 else found[0]
 
 
 def _validated(
-    study: Study, probabilities: bool, plan: Plan, progress: Progress | None
+    study: Study, probabilities: bool, scheme: Scheme, progress: Progress | None
 ) -> Validation:
-    model, splits = study.model, plan.splits
+    model, splits = study.model, scheme.splits
     k = None
     if isinstance(model, Model):
-        k = legal_k(model.n_neighbors, "n_neighbors", plan.smallest)
+        k = legal_k(model.n_neighbors, "n_neighbors", scheme.smallest)
     (by_fold,) = study.answers([k], splits, probabilities, progress)
     classes = said = None
     if probabilities:
@@ -149,11 +154,11 @@ def _validated(
         predictions=by_row(by_fold),
         fold_predictions=by_fold,
         splits=splits,
-        repeated_rows=plan.repeated_rows,
+        repeated_rows=scheme.repeated_rows,
         classes=classes,
         probabilities=by_row(said),
         fold_probabilities=said,
-        seen_rows=plan.seen_rows,
+        seen_rows=scheme.seen_rows,
     )
 
 
@@ -177,21 +182,21 @@ def select_k(
         problem = f" is a {type(model).__name__}; it must have n_neighbors to choose"
         raise InvalidType(Option("model"), problem, value=model)
     study = Study(model, X, y, regression, executor)
-    plans = study.plans(cv, repeats, stratify, groups, random_state)
-    most = max(plans, key=lambda plan: plan.seen_rows).smallest  # the textbook's, if there are two
+    schemes = study.schemes(cv, repeats, stratify, groups, random_state)
+    most = max(schemes, key=lambda scheme: scheme.seen_rows).smallest
     legal = {legal_k(k, f"ks[{i}]", most) for i, k in enumerate(items_in(ks, "ks", "counts"))}
     if not legal:
         raise InvalidValue(Option("ks"), " is empty; at least one k is needed", value=ks)
-    return _leading(plans, partial(_selected, study, sorted(legal)), progress)
+    return _leading(schemes, partial(_selected, study, sorted(legal)), progress)
 
 
-def _selected(study: Study, ks: list[int], plan: Plan, progress: Progress | None) -> Selection:
+def _selected(study: Study, ks: list[int], scheme: Scheme, progress: Progress | None) -> Selection:
     # Keeping equal rows together may leave too few training rows for the larger k, or for all.
-    legal_k(ks[0], "ks[0]", plan.smallest)
-    ks = ks[: bisect_right(ks, plan.smallest)]
+    legal_k(ks[0], "ks[0]", scheme.smallest)
+    ks = ks[: bisect_right(ks, scheme.smallest)]
     every_row = list(range(len(study.labels)))
-    tested = [row for split in plan.splits for row in split.test]
-    splits = [*plan.splits, Split(len(every_row), every_row, every_row)]
+    tested = [row for split in scheme.splits for row in split.test]
+    splits = [*scheme.splits, Split(len(every_row), every_row, every_row)]
     by_k = study.answers(ks, splits, False, progress)
     errors = [study.loss(tested, list(chain.from_iterable(found[:-1]))) for found in by_k]
     return Selection(
@@ -199,6 +204,6 @@ def _selected(study: Study, ks: list[int], plan: Plan, progress: Progress | None
         ks=ks,
         validation_errors=list(map(rounded, errors)),
         training_errors=[rounded(study.loss(every_row, found[-1])) for found in by_k],
-        repeated_rows=plan.repeated_rows,
-        seen_rows=plan.seen_rows,
+        repeated_rows=scheme.repeated_rows,
+        seen_rows=scheme.seen_rows,
     )

@@ -19,8 +19,8 @@ from functools import partial
 from itertools import repeat
 from typing import Any
 
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point, Points
-from refknn.inputs.tables import Table
 from refknn.metrics.cosine import unit_vector
 from refknn.metrics.metric import Approximations, Estimator, Vector
 from refknn.metrics.minkowski import Lp
@@ -29,14 +29,14 @@ EUCLIDEAN = Lp(2)
 _NARROW = 1 / 4  # a chord; measured, as the one below which the Euclidean filters drop more
 
 
-def is_narrow(points: Table) -> bool:
+def is_narrow(points: AnyPoints) -> bool:
     """Whether many of the points lie in a narrow cone. Either answer is safe."""
     units = _sample(points)
     chords = sorted(filter(None, map(math.dist, units, units[1:])))
     return not chords or chords[len(chords) // 4] < _NARROW
 
 
-def by_chords(points: Table) -> Approximations:
+def by_chords(points: AnyPoints) -> Approximations:
     """Approximations whose Euclidean distances are in the order of the cosine distances."""
     centre = [sum(column) for column in zip(*_sample(points))]
     axis = centre.index(largest := max(centre, key=abs))
@@ -51,7 +51,7 @@ def by_chords(points: Table) -> Approximations:
     return Approximations(vectors, estimator, vectors)
 
 
-def _sample(points: Table) -> list[Vector]:
+def _sample(points: AnyPoints) -> list[Vector]:
     return list(map(unit_vector, points[:: len(points) // 16 + 1]))
 
 

@@ -18,8 +18,8 @@ from typing import Any
 
 from refknn.exact.inner_products import Pairs
 from refknn.exact.roots import nearest_root_plus
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point
-from refknn.inputs.tables import Table
 from refknn.metrics.metric import (
     Approximations,
     Estimator,
@@ -51,7 +51,7 @@ class Cosine(ProductMetric):
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         return [nearest_root_plus(key.numerator, key.denominator, 1) for key in keys]
 
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         floats = with_floats(points, unit_vector)
         # Any multiple of a vector will do for the half-space, but short ones would be blurred.
         norms = [math.hypot(*x) for x in floats[:: len(floats) // 32 + 1]]

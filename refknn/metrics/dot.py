@@ -16,8 +16,8 @@ from typing import Any
 
 from refknn.exact.inner_products import Pairs
 from refknn.exact.roots import nearest_float
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point
-from refknn.inputs.tables import Table
 from refknn.metrics.metric import (
     HUGE,
     Approximations,
@@ -46,7 +46,7 @@ class Dot(ProductMetric):
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         return [nearest_float(key.numerator, key.denominator * scale * scale) for key in keys]
 
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         floats = with_floats(points, _floats)
         return Approximations(floats, self._estimator, floats)
 

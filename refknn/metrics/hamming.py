@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from operator import ne
 from typing import Any
 
+from refknn.inputs.packed import AnyPoints, bit_mask, bit_masks
 from refknn.inputs.points import Point
-from refknn.inputs.tables import Table, bit_mask, bit_masks
 from refknn.metrics.metric import Approximations, Estimator, Metric
 from refknn.spec import distances
 
@@ -22,7 +22,7 @@ class Hamming(Metric):
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         return [*_on_values(query).estimates(points)], 1
 
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         if masks := bit_masks(points):
             return Approximations(masks, _on_bits)
         return Approximations(list(points), _on_values)

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue
+from refknn.inputs.packed import AnyPoints, bit_mask, bit_masks
 from refknn.inputs.points import Point
-from refknn.inputs.tables import Table, bit_mask, bit_masks
 from refknn.metrics.metric import Approximations, Estimator, Metric
 from refknn.spec import distances
 
@@ -27,7 +27,7 @@ class Jaccard(Metric):
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         return [*_estimator(query).estimates(map(bit_mask, points))], 1
 
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         return Approximations(bit_masks(points) or list(map(bit_mask, points)), _estimator)
 
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, cast
 
 from refknn.exact.inner_products import Pairs, close_products, inner_products
 from refknn.exact.roots import rounded
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point, as_radius
-from refknn.inputs.tables import Table
 from refknn.spec.distances import Distance
 
 Vector = tuple[float, ...]
@@ -104,7 +104,7 @@ class Metric(ABC):
         return [None] * len(points)
 
     @abstractmethod
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         """The means to estimate distances to these points."""
 
     def lifting(self, centre: Vector, typical: float, limit: float) -> Lifting:
@@ -168,7 +168,7 @@ class Mapped(Sequence[Vector]):
         return map(self._function, self._points)
 
 
-def with_floats(points: Table, approximate: Callable[[Point], Vector]) -> Sequence[Vector]:
+def with_floats(points: AnyPoints, approximate: Callable[[Point], Vector]) -> Sequence[Vector]:
     """The points, with an approximation in place of each that floats cannot hold."""
     floats: Any = points if points.all_floats else list(points)
     for row in points.rows_with_fractions:

@@ -28,13 +28,13 @@ from itertools import chain, cycle, repeat
 from operator import sub
 from typing import Any
 
-from refknn.exact.denominators import Rational, scaled
+from refknn.exact.denominators import Rational, as_numerators
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
 from refknn.exact.roots import nearest_float, nearest_root
 from refknn.inputs.errors import InvalidValue
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
-from refknn.inputs.tables import Table
 from refknn.metrics.euclidean import proved_distances
 from refknn.metrics.metric import (
     HUGE,
@@ -76,7 +76,7 @@ class Lp(Metric):
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         """Each distance before its root is taken, with all coordinates scaled to integers."""
         d, p = len(query), self.p
-        numbers, scale = scaled([*query, *chain.from_iterable(points)])
+        numbers, scale = as_numerators([*query, *chain.from_iterable(points)])
         gaps = map(sub, numbers[d:], cycle(numbers[:d]))
         if p == 2:
             return list(map(sum, rows_of(d, [gap * gap for gap in gaps]))), scale
@@ -96,7 +96,7 @@ class Lp(Metric):
     def quick_distances(self, query: Point, points: list[Point]) -> list[float | None]:
         return proved_distances(query, points) if self.p == 2 else [None] * len(points)
 
-    def approximate(self, points: Table) -> Approximations:
+    def approximate(self, points: AnyPoints) -> Approximations:
         origin = _origin(points)
         moved = partial(_moved, origin=origin)
         rounded = list(map(moved, points)) if any(origin.values()) else with_floats(points, moved)
@@ -177,7 +177,7 @@ def _minkowski(p: float, x: Vector, y: Vector) -> float:
     return largest * math.pow(sum([(gap / largest) ** p for gap in gaps]), 1 / p)
 
 
-def _origin(points: Table) -> dict[int, Rational]:
+def _origin(points: AnyPoints) -> dict[int, Rational]:
     """For each axis that floats cannot hold, the value to subtract. Any value is correct.
 
     Nanosecond timestamps need more digits than floats have, but their differences do not.

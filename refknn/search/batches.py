@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from refknn.files import BinaryFile, VectorFile
 from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.packed import AnyPoints, as_any_points, points_in_bytes
 from refknn.inputs.points import Point, as_among, as_count, as_points, as_sequence
-from refknn.inputs.tables import Table, as_table, table_of
 from refknn.metrics import Metric, as_metric
 from refknn.search import neighbors
 from refknn.search.choice import Renumbered, Search, best_index, best_search
@@ -63,9 +63,11 @@ class Batch:
         self.metric = as_metric(metric)
         self._executor, self._progress = executor, progress
         self.is_self = queries is None
-        self._source: BinaryFile | Table
+        self._source: BinaryFile | AnyPoints
         if not isinstance(points, BinaryFile):
-            self._source = as_table(points.rows() if isinstance(points, VectorFile) else points)
+            self._source = as_any_points(
+                points.rows() if isinstance(points, VectorFile) else points
+            )
         elif self.is_self or len(points) <= _block_size(points):
             self._source = _block(points, 0, len(points))
         else:
@@ -138,7 +140,9 @@ class Batch:
             return [[index for index, _ in row] for row in self.pairs(questions)]
         return [list(chain(*row)) for row in self._in_memory(self._source, "groups", questions)]
 
-    def _in_memory(self, points: Table, method: str, questions: Sequence[Question]) -> list[Any]:
+    def _in_memory(
+        self, points: AnyPoints, method: str, questions: Sequence[Question]
+    ) -> list[Any]:
         if not questions:
             return []
         needed = max(question.duplicates_needed(self.count) for question in questions)
@@ -210,8 +214,8 @@ def _merged(found: Pairs, more: Pairs, question: Question) -> Pairs:
     return [(index, distance) for index, distance in both if distance <= kth]
 
 
-def _block(file: BinaryFile, start: int, stop: int) -> Table:
-    return table_of(*file.block(start, stop), file.dimension, first_row=start)
+def _block(file: BinaryFile, start: int, stop: int) -> AnyPoints:
+    return points_in_bytes(*file.block(start, stop), file.dimension, first_row=start)
 
 
 def _block_size(file: BinaryFile) -> int:

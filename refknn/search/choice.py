@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point, as_points
-from refknn.inputs.tables import Table
 from refknn.metrics import METRICS, Metric, as_metric
 from refknn.metrics.metric import nearest_floats
 from refknn.search.filters.shortlist import Question
@@ -16,7 +16,7 @@ from refknn.search.neighbors import Groups, Pairs
 from refknn.search.sphere_tree import SphereTree
 
 
-def best_index(points: Table, p: Any, queries: int) -> Index:
+def best_index(points: AnyPoints, p: Any, queries: int) -> Index:
     """The index that should answer this many queries soonest, building included."""
     metric = as_metric(p)
     if queries >= 40 and metric.is_lp:
@@ -30,7 +30,7 @@ def best_index(points: Table, p: Any, queries: int) -> Index:
     return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
 
 
-def _wide_axes(points: Table) -> int:
+def _wide_axes(points: AnyPoints) -> int:
     """About how many axes a kd-tree would have to cut: those of a width near the widest's."""
     rows = 128 if len(points[0]) < 64 else 16
     columns = list(map(sorted, zip(*map(nearest_floats, points[:: len(points) // rows + 1]))))
@@ -67,7 +67,7 @@ class Renumbered(NamedTuple):
 Search = Index | Renumbered
 
 
-def best_search(points: Table, metric: Metric, queries: int, needed: int) -> Search:
+def best_search(points: AnyPoints, metric: Metric, queries: int, needed: int) -> Search:
     """The best index. If a sample shows many duplicates, it has only the first `needed` of each."""
     if queries > 5:
         sample = points[:: max(needed, len(points) * len(points[0]) >> 15)]
@@ -78,7 +78,7 @@ def best_search(points: Table, metric: Metric, queries: int, needed: int) -> Sea
     return best_index(points, metric, queries)
 
 
-def _first_duplicates(points: Table, most: int) -> list[int]:
+def _first_duplicates(points: AnyPoints, most: int) -> list[int]:
     seen: dict[Point, int] = {}
     rows = []
     for row, point in enumerate(points):

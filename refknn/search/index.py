@@ -5,8 +5,8 @@ from math import inf
 from typing import Any
 
 from refknn import migrations
+from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import as_among, as_count, as_index, as_integer, as_point
-from refknn.inputs.tables import Table
 from refknn.metrics import Metric
 from refknn.metrics.metric import Approximations
 from refknn.search import neighbors
@@ -28,7 +28,7 @@ class Index(ABC):
     """A private copy of some points that answers questions about them exactly."""
 
     def __init__(
-        self, points: Table, metric: Metric, approximations: Approximations, **options: Any
+        self, points: AnyPoints, metric: Metric, approximations: Approximations, **options: Any
     ) -> None:
         self.p, self._metric, self._options = metric.argument, metric, options
         self._points, self._approximations = points, approximations

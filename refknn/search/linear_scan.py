@@ -4,7 +4,7 @@ from bisect import bisect_right
 from math import inf
 from typing import Any
 
-from refknn.inputs.tables import as_table
+from refknn.inputs.packed import as_any_points
 from refknn.metrics import METRICS, as_metric, chords
 from refknn.search import neighbors
 from refknn.search.filters.packed_columns import FEW_AXES, PackedColumns
@@ -29,7 +29,7 @@ class LinearScan(Index):
     def __init__(
         self, points: Any, p: Any = 2, *, metric: str = "minkowski", sieve: bool = True
     ) -> None:
-        table, distance = as_table(points), as_metric(p, metric)
+        table, distance = as_any_points(points), as_metric(p, metric)
         self._sparse = SparseColumns.of(distance, table)
         is_narrow = distance == METRICS["cosine"] and chords.is_narrow(table)
         approximate = chords.by_chords if is_narrow else distance.approximate

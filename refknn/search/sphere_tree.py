@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refknn.inputs.tables import as_table
+from refknn.inputs.packed import as_any_points
 from refknn.metrics import as_metric
 from refknn.metrics.chords import by_chords
 from refknn.search.filters.shortlist import Shortlist
@@ -14,7 +14,7 @@ class SphereTree(Index):
     """Exact neighbours under the cosine distance. Equal to `spec.linear_scan`."""
 
     def __init__(self, points: Any, p: Any = "cosine") -> None:
-        table = as_table(points)
+        table = as_any_points(points)
         super().__init__(table, as_metric(p), by_chords(table))
         self._filter = KDTree(self._approximations.points, leaf_size=12, gather=False)
 

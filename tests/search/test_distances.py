@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refknn import LinearScan, distance
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 from refknn.exact.power_sums import PowerSum
 from refknn.exact.roots import floor_root, nearest_float, nearest_root
 from tests import by_spec, oracle
@@ -103,19 +103,19 @@ def test_overflow_keeps_its_sign():
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False) | st.fractions()))
 def test_scaling_is_exact(values):
-    numbers, scale = scaled(values)
+    numbers, scale = as_numerators(values)
     assert [Fraction(number, scale) for number in numbers] == values
 
 
 def test_unrelated_denominators_are_not_multiplied_together():
     points = [[Fraction(1, 10**6 + i), 1] for i in range(600)]
-    assert scaled([point[0] for point in points])[1] == 1
+    assert as_numerators([point[0] for point in points])[1] == 1
     assert LinearScan(points).within([0, 0], 2) == by_spec.within(points, [0, 0], 2)
 
 
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False).map(math.floor).map(float)))
 def test_whole_floats_need_no_scale(values):
-    numbers, scale = scaled([0.0, *values])
+    numbers, scale = as_numerators([0.0, *values])
     assert (numbers, scale, set(map(type, numbers))) == ([0, *values], 1, {int})
 
 
@@ -139,12 +139,12 @@ def test_the_least_remainder_lifts_a_root_off_a_midpoint():
 
 
 def test_a_zero_integer_beside_large_floats_is_scaled_exactly():
-    assert scaled([0, 2.0**60]) == ([0, 2**60], 1)
+    assert as_numerators([0, 2.0**60]) == ([0, 2**60], 1)
 
 
 def test_zeros_are_scaled_and_fractions_get_their_least_denominator():
-    assert scaled([0, 0.0])[0] == [0, 0]
-    assert scaled([Fraction(1, 3), 2]) == ([1, 6], 3)
+    assert as_numerators([0, 0.0])[0] == [0, 0]
+    assert as_numerators([Fraction(1, 3), 2]) == ([1, 6], 3)
 
 
 def test_an_empty_power_sum_has_the_root_zero():

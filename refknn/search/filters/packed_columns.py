@@ -29,7 +29,7 @@ from itertools import islice, pairwise, repeat
 from operator import mul
 from typing import Any, NamedTuple, Self
 
-from refknn.inputs.tables import PackedPoints
+from refknn.inputs.packed import PackedPoints
 from refknn.metrics.metric import Approximations, Lifting, Metric, Vector
 from refknn.search.filters.shortlist import Shortlist
 

@@ -20,9 +20,9 @@ from itertools import compress, islice, takewhile
 from operator import mul
 from typing import Any, Self
 
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 from refknn.exact.reals import MAX_EXPANDED_P
-from refknn.inputs.tables import Table
+from refknn.inputs.packed import AnyPoints
 from refknn.metrics import Lp, Metric
 from refknn.search.filters.shortlist import Question
 
@@ -33,7 +33,7 @@ class SparseColumns:
     """Gives exact keys for the points that may be in an answer."""
 
     @classmethod
-    def of(cls, metric: Metric, points: Table) -> Self | None:
+    def of(cls, metric: Metric, points: AnyPoints) -> Self | None:
         """The filter, if it serves this metric and at most a sixteenth of a sample is nonzero."""
         p = metric.p if isinstance(metric, Lp) else {"cosine": 2, "dot": 2}.get(metric.name)
         if len(points[0]) < 16 or not isinstance(p, int) or p > MAX_EXPANDED_P:
@@ -42,10 +42,10 @@ class SparseColumns:
         nonzero = sum(len(list(filter(None, point))) for point in sample)
         return cls(metric, points, p) if 16 * nonzero <= len(sample) * len(points[0]) else None
 
-    def __init__(self, metric: Metric, points: Table, p: int) -> None:
+    def __init__(self, metric: Metric, points: AnyPoints, p: int) -> None:
         self._metric, self._p, axes = metric, p, list(range(len(points[0])))
         cells = [(i, axis, x[axis]) for i, x in enumerate(points) for axis in compress(axes, x)]
-        numbers, self._scale = scaled([value for _, _, value in cells])
+        numbers, self._scale = as_numerators([value for _, _, value in cells])
         self._columns: list[list[tuple[int, Any]]] = [[] for _ in axes]
         self._sizes: list[Any] = [0] * len(points)
         for (index, axis, _), number in zip(cells, numbers):
@@ -57,7 +57,7 @@ class SparseColumns:
     def keys(self, question: Question) -> dict[int, Any] | None:
         """The key of each point that may be in the answer, or None if this is not the quick way."""
         columns, sizes = list(compress(self._columns, question.query)), self._sizes
-        numbers, scale = scaled(list(filter(None, question.query)))
+        numbers, scale = as_numerators(list(filter(None, question.query)))
         is_dense = 64 * sum(map(len, columns)) > len(sizes) * len(self._columns)
         if is_dense or not self._are_whole or Fraction in map(type, numbers):
             return None

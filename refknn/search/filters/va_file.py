@@ -17,7 +17,7 @@ from itertools import chain, product, starmap
 from operator import sub
 from typing import Self
 
-from refknn.exact.denominators import scaled
+from refknn.exact.denominators import as_numerators
 from refknn.metrics.metric import HUGE, Approximations, Metric, Vector
 from refknn.metrics.minkowski import Lp, chebyshev
 from refknn.search.filters.packed_columns import positions
@@ -86,7 +86,9 @@ class VAFile:
         query, _, _, ties, _, _ = shortlist.question
         if not self._values or ties or query != shortlist.query or shortlist.cutoff > HUGE:
             return math.inf
-        (cutoff, *numbers), scale = scaled([shortlist.cutoff, *self._values, *set(shortlist.query)])
+        (cutoff, *numbers), scale = as_numerators(
+            [shortlist.cutoff, *self._values, *set(shortlist.query)]
+        )
         pairs = product(numbers[: len(self._values)], numbers[len(self._values) :])
         gaps = sorted({gap for gap in map(abs, starmap(sub, pairs)) if gap <= cutoff})
         return float(gaps[-2] / scale) if len(gaps) > 1 else 0.0

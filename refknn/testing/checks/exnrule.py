@@ -16,7 +16,7 @@ from typing import Any
 from refknn.inputs.labels import as_labels
 from refknn.inputs.points import Point, Points, as_count, as_points
 from refknn.learn.draws import Draw, as_members
-from refknn.learn.member_search import Table, samples
+from refknn.learn.member_search import Chains, samples
 from refknn.metrics import as_metric
 from refknn.testing.checks.chains import (
     WRONG_ORIGINS,
@@ -104,7 +104,7 @@ class VotesCheck(SearchCheck):
         queries = as_points([batch.queries[number] for number in numbers])
         rule = "nearest" if self.origin is always_the_query else "chain"
         is_engines_rule = self.origin in (previous_link, always_the_query)
-        searches = samples(Table(self.points, queries, batch.metric, self.k), list(self.members))
+        searches = samples(Chains(self.points, queries, batch.metric, self.k), list(self.members))
         classes = dict.fromkeys(self.labels, 0)
         unfailed, unproved = dict(enumerate(numbers)), dict[int, Finding]()
         for member, (draw, search) in enumerate(zip(self.members, searches)):

@@ -23,11 +23,11 @@ from refknn.testing.generators.distributions import (
     Shape,
     moved,
     normalised,
-    scaled,
     stretched,
+    times,
     uniform,
 )
-from refknn.testing.generators.ranges import Table, degree, values_in
+from refknn.testing.generators.ranges import FloatRows, degree, values_in
 from refknn.testing.generators.recipes import Recipe
 
 _WORK = 700_000  # a case gets as many queries as this much `Shape.work` allows
@@ -100,25 +100,25 @@ def _unit_vectors(draw: Sampler) -> Drawn:
     return normalised(points), normalised(queries)
 
 
-def _drifting(points: Table, query: Row) -> Table:
+def _drifting(points: FloatRows, query: Row) -> FloatRows:
     """In eight stages, each of which lies beyond the one before."""
     step = [max(column) - min(column) for column in zip(*points[:9])]
-    stages, count = [scaled(step, stage) for stage in range(8)], len(points)
+    stages, count = [times(step, stage) for stage in range(8)], len(points)
     return moved(points, [stages[8 * i // count] for i in range(count)])
 
 
-def _gaps(points: Table, centre: Row) -> list[float]:
+def _gaps(points: FloatRows, centre: Row) -> list[float]:
     """Manhattan distances, which unlike `math.dist` are the same on every Python."""
     differences = map(abs, map(sub, values_in(points), cycle(centre)))
     return list(map(math.fsum, rows_of(len(centre), differences)))
 
 
-def _by_gap(points: Table, centre: Row, reverse: bool = False) -> Table:
+def _by_gap(points: FloatRows, centre: Row, reverse: bool = False) -> FloatRows:
     order = sorted(range(len(points)), key=_gaps(points, centre).__getitem__, reverse=reverse)
     return [points[i] for i in order]
 
 
-def _farthest(points: Table, centre: Row, count: int) -> Table:
+def _farthest(points: FloatRows, centre: Row, count: int) -> FloatRows:
     """The points with the largest gaps from the centre, in order."""
     lengths = list(map(math.dist, points, repeat(centre)))
     longest = [points[i] for i in nlargest(count, range(len(points)), key=lengths.__getitem__)]
@@ -145,7 +145,7 @@ DISTRIBUTIONS: dict[str, Callable[[Sampler], Drawn]] = {
     "axes": _near_axes,
     "sphere": _unit_vectors,
 }
-ORDERS: dict[str, Callable[[Table, Row], Table]] = {  # of the points, given the first query
+ORDERS: dict[str, Callable[[FloatRows, Row], FloatRows]] = {  # of the points, given the first query
     "shuffled": lambda points, _: points,
     "sorted": lambda points, _: sorted(points, key=tuple),
     "drifting": _drifting,
@@ -185,7 +185,7 @@ def crossed_recipe(distribution: str, order: str) -> Recipe:
     return Recipe(f"crossed-{distribution}-{order}", aim, make, "")
 
 
-def _placed(queries: Table, points: Table, draw: Sampler) -> Table:
+def _placed(queries: FloatRows, points: FloatRows, draw: Sampler) -> FloatRows:
     """In turn, a query stays, moves beside an outermost point, beside a late one, or onto any."""
     outermost = _farthest(points, points[len(points) // 2], 1 + (len(queries) - 1) // 4)
     placed = []

@@ -12,12 +12,12 @@ from typing import NamedTuple
 from refknn.inputs.points import rows_of
 from refknn.learn.draws import Draws
 from refknn.metrics import Lp, Metric
-from refknn.testing.generators.ranges import Table, degree, values_in
+from refknn.testing.generators.ranges import FloatRows, degree, values_in
 from refknn.testing.rounding.floats import FloatType
 
 Row = Sequence[float]
 Operator = Callable[[float, float], float]
-Drawn = tuple[Table, Table]  # points and queries, whose values are floats
+Drawn = tuple[FloatRows, FloatRows]  # points and queries, whose values are floats
 
 
 class Shape(NamedTuple):
@@ -145,7 +145,7 @@ def clusters(draw: Sampler) -> Drawn:
     centres = draw.rows(4, 64.0)
     points, queries = draw.rows(draw.shape.points, 0.5), draw.rows(draw.shape.queries)
     points = moved(points, draw.choices(centres, len(points)))
-    inside = [scaled(query, 1 / 8) for query in queries[::2]]
+    inside = [times(query, 1 / 8) for query in queries[::2]]
     queries[::2] = moved(inside, draw.choices(centres, len(inside)))
     return points, queries
 
@@ -235,7 +235,7 @@ def every_scale(draw: Sampler) -> Drawn:
     points, queries = (
         moved(stretched(rows, cycle(widths)), cycle(centres)) for rows in (points, queries)
     )
-    return [scaled(first, 256), *points], queries
+    return [times(first, 256), *points], queries
 
 
 def late_change(draw: Sampler) -> Drawn:
@@ -266,28 +266,28 @@ def each_row(drawn: Drawn, change: Callable[[Row], Row]) -> tuple[list[Row], lis
     return list(map(change, drawn[0])), list(map(change, drawn[1]))
 
 
-def moved(rows: Table, steps: Iterable[Row]) -> list[Row]:
+def moved(rows: FloatRows, steps: Iterable[Row]) -> list[Row]:
     """Each row plus its own step."""
     return _combined(add, rows, steps)
 
 
-def stretched(rows: Table, factors: Iterable[float]) -> list[Row]:
+def stretched(rows: FloatRows, factors: Iterable[float]) -> list[Row]:
     """Each row times its own factor."""
     return _combined(mul, rows, map(repeat, factors, map(len, rows)))
 
 
-def _combined(operator: Operator, rows: Table, others: Iterable[Iterable[float]]) -> list[Row]:
+def _combined(operator: Operator, rows: FloatRows, others: Iterable[Iterable[float]]) -> list[Row]:
     # One pass over all the values is much quicker than a loop for each short row.
     values = map(operator, values_in(rows), values_in(others))
     return list(rows_of(len(rows[0]), values)) if rows else []
 
 
-def scaled(row: Row, factor: float) -> Row:
+def times(row: Row, factor: float) -> Row:
     """The row times a number."""
     return [x * factor for x in row]
 
 
-def normalised(rows: Table) -> list[Row]:
+def normalised(rows: FloatRows) -> list[Row]:
     """Each row over its length, computed in the same way on every Python."""
     squares = rows_of(len(rows[0]), [x * x for x in values_in(rows)])
     return stretched(rows, [1 / math.sqrt(total) for total in map(math.fsum, squares)])

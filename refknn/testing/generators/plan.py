@@ -14,8 +14,8 @@ from refknn.testing.claims import Claim
 from refknn.testing.generators import crossing
 from refknn.testing.generators.distributions import Sampler, Shape
 from refknn.testing.generators.ranges import (
+    FloatRows,
     Rows,
-    Table,
     degree,
     floats_of,
     frozen,
@@ -225,7 +225,7 @@ class Plan:
         p = metric.argument
         return Input(name, recipe.catches, p, rows[:count], rows[count:], shape.k, draws)
 
-    def _held(self, rows: Table, recipe: Recipe, metric: Metric, draws: Draws) -> Rows:
+    def _held(self, rows: FloatRows, recipe: Recipe, metric: Metric, draws: Draws) -> Rows:
         if self.data:
             check_storable(extremes_of(rows), self.claim)
             return held(rows, self.claim)

@@ -12,7 +12,7 @@ from refknn.metrics import Lp, Metric, as_metric
 from refknn.testing.claims import Claim
 from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
-Table = Sequence[Sequence[float]]
+FloatRows = Sequence[Sequence[float]]
 Rows = tuple[tuple[float, ...], ...]
 
 _STRUCT_CODES = {FLOAT_TYPES["float32"]: "f", FLOAT_TYPES["float16"]: "e"}
@@ -43,7 +43,7 @@ def degree(metric: Metric) -> float:
     return 4 if metric.name == "cosine" else 2  # cosine may multiply the two squared norms
 
 
-def headroom(rows: Table, p: Any, claim: Claim) -> float:
+def headroom(rows: FloatRows, p: Any, claim: Claim) -> float:
     """How many times the values can be doubled with their squares and powers well in range."""
     columns = list(zip(*rows))
     lows, highs = list(map(min, columns)), list(map(max, columns))
@@ -64,7 +64,7 @@ def _doublings(size: float, width: float, dimension: int, metric: Metric, claim:
     return min((limit - math.log2(value) for value, limit in limits if value), default=0)
 
 
-def halvings(rows: Table, metric: Metric, claim: Claim) -> int:
+def halvings(rows: FloatRows, metric: Metric, claim: Claim) -> int:
     """How many times the values must be halved so that nothing overflows."""
     # No value exceeds its row's length. That bound is quick, and nearly always enough.
     size = 2 * max(starmap(math.hypot, rows))
@@ -73,7 +73,7 @@ def halvings(rows: Table, metric: Metric, claim: Claim) -> int:
     return max(0, -math.floor(headroom(rows, metric, claim)))
 
 
-def in_range(rows: Table, metric: Metric, claim: Claim) -> Rows:
+def in_range(rows: FloatRows, metric: Metric, claim: Claim) -> Rows:
     """Rows of floats, quantised if the storage needs that, and halved until nothing overflows."""
     if claim.stored_range:
         rows = quantised(rows, claim.stored_range)
@@ -84,7 +84,7 @@ def in_range(rows: Table, metric: Metric, claim: Claim) -> Rows:
     return held(rows, claim)
 
 
-def held(rows: Table, claim: Claim) -> Rows:
+def held(rows: FloatRows, claim: Claim) -> Rows:
     """The nearest values that the claimed types hold: ints for whole-number storage."""
     if whole := claim.stored_range:
         low, high = whole[0], whole[-1]
@@ -105,7 +105,7 @@ def _rounded(row: Sequence[float], floats: FloatType) -> tuple[float, ...]:
     return tuple([x - error if error else float(x) for x, error in zip(row, floats.errors(row))])
 
 
-def quantised(rows: Table, levels: Sequence[float]) -> Rows:
+def quantised(rows: FloatRows, levels: Sequence[float]) -> Rows:
     """The rows on these consecutive whole numbers. Small integers are kept, and others stretched.
 
     >>> quantised([[-1, 2]], range(256)), quantised([[-0.5, 0.0, 0.5]], range(-128, 128))
@@ -135,6 +135,6 @@ def quantised(rows: Table, levels: Sequence[float]) -> Rows:
     return tuple(rows_of(dimension, values))
 
 
-def sample_of(rows: Table) -> list[float]:
+def sample_of(rows: FloatRows) -> list[float]:
     """The values in some dozens of evenly spaced rows."""
     return list(values_in(rows[:: len(rows) // 64 + 1]))

@@ -8,7 +8,7 @@ from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import as_points
 from refknn.testing.claims import Claim
 from refknn.testing.generators.distributions import Drawn, Sampler
-from refknn.testing.generators.ranges import Table, floats_of, values_in
+from refknn.testing.generators.ranges import FloatRows, floats_of, values_in
 from refknn.testing.generators.recipes import Recipe
 
 # Unless `max_points` is stated, a case holds no more than this. A run then takes under a minute.
@@ -32,19 +32,19 @@ class Data:
         self._source, self.count = source, len(source)
         self.dimension = len(self._read(0, 1)[0])
         self.default_size = min(MOST_POINTS, max(100, MOST_VALUES // self.dimension))
-        self._whole: Table = ()
+        self._whole: FloatRows = ()
         if isinstance(source, list) or self.count <= self.default_size:
             self._whole = self._read(0, self.count)
         known = self._whole or self.rows(range(0, self.count, 1 + self.count // _SAMPLE))
         self.extremes = extremes_of(known)
 
-    def _read(self, start: int, stop: int) -> Table:
+    def _read(self, start: int, stop: int) -> FloatRows:
         source = self._source
         rows = source.rows(start, stop) if isinstance(source, VectorFile) else source[start:stop]
         points: Any = rows if isinstance(source, list) else as_points(rows, "data", first_row=start)
         return list(points)
 
-    def rows(self, indices: Sequence[int]) -> Table:
+    def rows(self, indices: Sequence[int]) -> FloatRows:
         """The rows at these places."""
         return [self._whole[i] if self._whole else self._read(i, i + 1)[0] for i in indices]
 
@@ -75,7 +75,7 @@ def as_data(data: Any) -> Data | None:
     return data if data is None or isinstance(data, Data) else Data(data)
 
 
-def extremes_of(rows: Table) -> list[float]:
+def extremes_of(rows: FloatRows) -> list[float]:
     """The values that are hardest to store: the least, the greatest, and one that is not whole."""
     fractional = next((x for x in values_in(rows) if x % 1), rows[0][0])
     return [min(values_in(rows)), max(values_in(rows)), fractional]

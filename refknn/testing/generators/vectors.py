@@ -8,7 +8,7 @@ from refknn.testing.generators.distributions import (
     Sampler,
     each_row,
     normalised,
-    scaled,
+    times,
     uniform,
 )
 
@@ -16,21 +16,21 @@ from refknn.testing.generators.distributions import (
 def lengths(draw: Sampler) -> Drawn:
     """Lengths from far below 1 to far above it."""
     most = draw.floats.bits // 4
-    return each_row(uniform(draw), lambda row: scaled(row, math.ldexp(1, int(draw.whole(most)))))
+    return each_row(uniform(draw), lambda row: times(row, math.ldexp(1, int(draw.whole(most)))))
 
 
 def nearly_unit(draw: Sampler) -> Drawn:
     """Every length is close to 1, and closer for a larger k."""
     error = draw.power_of_two(-min(draw.shape.k, 8) / 10)
     points, queries = map(normalised, uniform(draw))
-    return each_row((points, queries), lambda row: scaled(row, 1 + error * draw.signed() / 4))
+    return each_row((points, queries), lambda row: times(row, 1 + error * draw.signed() / 4))
 
 
 def mostly_unit(draw: Sampler) -> Drawn:
     """Unit vectors, but for the last query and a late point in the first query's direction."""
     points, queries = map(normalised, uniform(draw))
-    points[-1 - len(points) // 16] = scaled(queries[0], 0.25)
-    queries[-1] = scaled(queries[-1], 3)
+    points[-1 - len(points) // 16] = times(queries[0], 0.25)
+    queries[-1] = times(queries[-1], 3)
     return points, queries
 
 
@@ -47,7 +47,7 @@ def zero_vectors(draw: Sampler) -> Drawn:
     """The first, middle and last points are zero, and so is the last query."""
     points, queries = map(list, draw.alike(lambda _: draw.whole(3) or 1))
     for rows, i in (points, 0), (points, len(points) // 2), (points, -1), (queries, -1):
-        rows[i] = scaled(rows[i], 0)
+        rows[i] = times(rows[i], 0)
     return points, queries
 
 
@@ -60,7 +60,7 @@ def opposed(draw: Sampler) -> Drawn:
 def parallel(draw: Sampler) -> Drawn:
     """Whole multiples, of either sign, of three directions."""
     directions = draw.table(3, lambda _: draw.whole(4) or 1)
-    return each_row(uniform(draw), lambda _: scaled(directions[draw.below(3)], draw.whole(7) or 1))
+    return each_row(uniform(draw), lambda _: times(directions[draw.below(3)], draw.whole(7) or 1))
 
 
 def nearly_parallel(draw: Sampler) -> Drawn:
@@ -69,10 +69,10 @@ def nearly_parallel(draw: Sampler) -> Drawn:
 
     def tilted(row: Row) -> Row:
         angle = math.ldexp(1, -3 - draw.below(draw.floats.bits // 2))
-        return scaled([x + angle * y for x, y in zip(direction, row)], 1 + draw.fraction())
+        return times([x + angle * y for x, y in zip(direction, row)], 1 + draw.fraction())
 
     points, queries = each_row(uniform(draw), tilted)
-    queries[3::4] = [scaled(query, -1) for query in queries[3::4]]
+    queries[3::4] = [times(query, -1) for query in queries[3::4]]
     return points, queries
 
 

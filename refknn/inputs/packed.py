@@ -46,18 +46,18 @@ class PackedPoints(Sequence[Point]):
         return self.data[place if self.code[0] == ">" else size - 1 - place :: size]
 
 
-Table = Points | PackedPoints
+AnyPoints = Points | PackedPoints
 
 
-def as_table(table: Any) -> Table:
+def as_any_points(table: Any) -> AnyPoints:
     """A private copy of some legal points, as bytes if that is quicker to make."""
-    if isinstance(table, Table):
+    if isinstance(table, AnyPoints):
         return table
     found = _array_bytes(table) or _list_bytes(table)
-    return table_of(*found) if found and len(found[0]) >= _LEAST_PACKED else as_points(table)
+    return points_in_bytes(*found) if found and len(found[0]) >= _LEAST_PACKED else as_points(table)
 
 
-def table_of(data: bytes, code: str, dimension: int, first_row: int = 0) -> Table:
+def points_in_bytes(data: bytes, code: str, dimension: int, first_row: int = 0) -> AnyPoints:
     """The legal points in some bytes. Errors count the rows from `first_row`."""
     packed = PackedPoints(data, code, dimension)
     if code[1] in "efd":  # An exponent of all ones is an infinity or a NaN.
@@ -107,7 +107,7 @@ def bit_mask(values: Iterable[Any]) -> int:
     return int(bytes(map(bool, values)).translate(_DIGITS), 2)
 
 
-def bit_masks(points: Table) -> list[int] | None:
+def bit_masks(points: AnyPoints) -> list[int] | None:
     """The `bit_mask` of each point if every coordinate is 0 or 1, and otherwise None."""
     if isinstance(points, Points):
         are_bits = all(map(frozenset([0, 1]).issuperset, points))
