@@ -5,7 +5,9 @@ from refknn.testing.checks.chains import check_chains
 from refknn.testing.checks.exnrule import check_exnrule
 from refknn.testing.checks.labels import check_labels
 from refknn.testing.checks.neighbors import assert_neighbors, check_neighbors, recall
+from refknn.testing.checks.probabilities import check_probabilities
 from refknn.testing.checks.radius import check_radius
+from refknn.testing.checks.regression import check_regression
 from refknn.testing.checks.splits import check_splits
 from refknn.testing.reports import Finding, Recall, Report
 from refknn.testing.run.conformance import conformance
@@ -28,7 +30,9 @@ __all__ = [
     "check_exnrule",
     "check_labels",
     "check_neighbors",
+    "check_probabilities",
     "check_radius",
+    "check_regression",
     "check_splits",
     "conformance",
     "recall",

@@ -6,7 +6,7 @@ import pytest
 
 import refknn
 from refknn.testing import check_labels
-from refknn.testing.checks.labels import _callers_weight
+from refknn.testing.checks.predictions import callers_weight
 
 COARSE = {"dtype": "float32", "formula": "expansion"}
 
@@ -73,9 +73,9 @@ def test_a_weight_function_may_break_down_inside_a_interval():
 
 def test_a_weight_that_breaks_down_is_unbounded_nearer_and_zero_elsewhere():
     for rule in (lambda d: None), (lambda d: 1 / 0):
-        assert _callers_weight(rule, 0.5, 1.0) > 2**2000
-        assert _callers_weight(rule, 1.0, 1.0) == _callers_weight(rule, 2.0, 1.0) == 0
-    assert _callers_weight(lambda d: 1 - d, 2.0, 1.0) == 0
+        assert callers_weight(rule, 0.5, 1.0) > 2**2000
+        assert callers_weight(rule, 1.0, 1.0) == callers_weight(rule, 2.0, 1.0) == 0
+    assert callers_weight(lambda d: 1 - d, 2.0, 1.0) == 0
 
 
 def test_a_copy_may_take_a_seat_but_only_from_a_point_as_far():

@@ -26,10 +26,10 @@ class Labels(Call):
     claims: ClassVar[tuple[str, ...]] = *ARITHMETIC, "weights"
     checker = "check_labels"
     parameters: ClassVar[tuple[str, ...]] = "points", "labels", "queries", "k", "p"
-    returns = ("predictions",)
+    returns: ClassVar[tuple[str, ...]] = ("predictions",)
     more_queries = 3
 
-    label_row: tuple[int, ...] = ()
+    label_row: tuple[Any, ...] = ()  # a label, or a regressor's target, for each point
 
     @property
     def labels(self) -> list[int]:
@@ -44,7 +44,7 @@ class Labels(Call):
         return replace(self, label_row=tuple(given.draws.below(classes) for _ in self.point_rows))
 
     def examined(self, predictions: Any) -> Check:
-        return LabelsCheck.of(self.truth(), self.claim, predictions, labels=self.label_row)
+        return LabelsCheck.of(self.truth(), self.claim, predictions, values=self.label_row)
 
     def keeping(self, name: str, kept: list[int]) -> Iterator[Self]:
         labels = picked(self.label_row, kept) if name == "points" else self.label_row
@@ -53,8 +53,12 @@ class Labels(Call):
     def small_edits(self) -> Iterator[Self]:
         labels = self.label_row
         for i, label in enumerate(labels[:40]):
-            for lower in range(min(label, 3)):
-                yield replace(self, label_row=(*labels[:i], lower, *labels[i + 1 :]))
+            for plainer in self.plainer_labels(label):
+                yield replace(self, label_row=(*labels[:i], plainer, *labels[i + 1 :]))
+
+    def plainer_labels(self, label: Any) -> list[Any]:
+        """What to try in place of a label, for a simpler case."""
+        return list(range(min(label, 3)))
 
     def request_rows(self) -> Sequence[Sequence[Any]]:
         return [*self.point_rows, self.label_row, *self.query_rows]
@@ -67,15 +71,17 @@ class Labels(Call):
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], **terms: Any) -> Self:
-        case = super().read(stored, **terms)
-        labels, count = as_sequence(stored["labels"], "labels", "integers"), len(case.point_rows)
+        return super().read(stored, **terms).with_stored_labels(stored)
+
+    def with_stored_labels(self, stored: Mapping[str, Any]) -> Self:
+        """The case with the labels among these stored fields, once checked."""
+        labels, count = as_sequence(stored["labels"], "labels", "integers"), len(self.point_rows)
         as_integer(len(labels), "the number of labels", count, count)
-        return replace(case, label_row=tuple(as_integer(label, "a label", 0) for label in labels))
+        return replace(self, label_row=tuple(as_integer(label, "a label", 0) for label in labels))
 
     def answer_key(self) -> dict[str, Any]:
         model = KNeighborsClassifier(self.k, p=self.p, weights=self.claim.weights)
-        voters = Judge(self.truth(), self.claim).allowed(range(len(self.query_rows)))
-        alike = list(map(self._alike, voters.values()))
+        alike = list(map(self._alike, self._voters()))
         doubts = [(n, label) for n, groups in enumerate(alike) for label in groups]
         passing = self.passing(doubts, [label for _, label in doubts])
         return {
@@ -85,6 +91,13 @@ class Labels(Call):
                 for groups, firsts in zip(alike, passing)
             ],
         }
+
+    def tied(self) -> list[bool]:
+        """For each query, whether more than one choice of neighbours is legal."""
+        return [len(voters) > self.k for voters in self._voters()]
+
+    def _voters(self) -> list[list[Measure]]:
+        return list(Judge(self.truth(), self.claim).allowed(range(len(self.query_rows))).values())
 
     def _alike(self, voters: list[Measure]) -> dict[int, list[int]]:
         """The labels, in groups whose voters lie at the same places, each under its first."""

@@ -13,6 +13,7 @@ from refknn.testing.tasks.case import Case
 _INTEGER = r"[-+]?\d{1,30}(?:\.0*)?"
 _FLOAT = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf(?:inity)?|nan)"
 _ENTRY = re.compile(f"({_INTEGER})(?::({_FLOAT}))?", re.ASCII | re.IGNORECASE)
+_NUMBER = re.compile(_FLOAT, re.ASCII | re.IGNORECASE)
 
 
 def request(case: Case, sizes: Iterable[Any], rows: Iterable[Sequence[Any]]) -> str:
@@ -40,24 +41,33 @@ def entries(
     >>> entries("1:0.5 0:2\\n\\n", 2, FLOAT_TYPES["float64"])
     ([[1, 0], []], [[0.5, 2.0], []])
     """
+    rows = _words(reply, queries, _ENTRY, "an integer, or index:distance,")
+    integers = [[int(word[1].partition(".")[0]) for word in row] for row in rows]
+    distances = [[_held(float(word[2]), floats) for word in row if word[2]] for row in rows]
+    return integers, distances if any(distances) else None
+
+
+def numbers(reply: str, queries: int, floats: FloatType) -> list[list[float]]:
+    """The numbers on each query's line."""
+    rows = _words(reply, queries, _NUMBER, "a number")
+    return [[_held(float(word[0]), floats) for word in row] for row in rows]
+
+
+def _words(reply: str, queries: int, form: re.Pattern[str], needed: str) -> list[list[Any]]:
+    """The match of each word on each query's line."""
     lines = reply.removesuffix("\n").split("\n") if reply else []
     while len(lines) > queries and not lines[-1].strip():
         lines.pop()
-    rows = [[_entry(word, n) for word in line.split()] for n, line in enumerate(lines, 1)]
+    rows = [list(map(form.fullmatch, line.split())) for line in lines]
+    for number, (line, row) in enumerate(zip(lines, rows), 1):
+        if None in row:
+            word = shown(line.split()[row.index(None)])
+            raise Wrong("garbage", f"line {number} of the reply has {word}; {needed} is needed")
     if len(rows) != queries:
         asked = counted(queries, "query", "queries")
         printed = f"{counted(len(rows), 'line')} for {asked}: {shown(reply)}"
         raise Wrong("shape", f"the program printed {printed}")
-    numbers = [[int(number.partition(".")[0]) for number, _ in row] for row in rows]
-    distances = [[_held(float(text), floats) for _, text in row if text] for row in rows]
-    return numbers, distances if any(distances) else None
-
-
-def _entry(word: str, line: int) -> tuple[str, str | None]:
-    if not (match := _ENTRY.fullmatch(word)):
-        needed = "an integer, or index:distance, is needed"
-        raise Wrong("garbage", f"line {line} of the reply has {shown(word)}; {needed}")
-    return match[1], match[2]
+    return rows
 
 
 def _held(value: float, floats: FloatType) -> float:
