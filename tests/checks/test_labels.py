@@ -47,7 +47,12 @@ def test_counting_does_not_round():
 
 @pytest.mark.parametrize(("far", "expected"), [(1009, "pp"), (1011, "pi"), (9000, "pf")])
 def test_an_excused_error_over_one_percent_is_inconclusive(far, expected):
-    assert verdicts([10**6 + 1000, 10**6 + far], "ab", 1, 10**6, **COARSE) == expected
+    xs = [10**6 + 1000, 10**6 + far, 10**6 + 50_000]
+    assert verdicts(xs, "abc", 1, 10**6, **COARSE) == expected + "f"
+
+
+def test_an_excused_neighbour_that_is_no_better_than_any_other_is_inconclusive():
+    assert verdicts([10**6 + 1000, 10**6 + 1009], "ab", 1, 10**6, **COARSE) == "pi"
 
 
 def test_points_at_zero_vote_alone():
@@ -96,7 +101,8 @@ def test_the_report():
         "fail: 1 of 1 query wrong (p=2, float64, direct formula)\n"
         "query 0 = [0]: 'a' cannot win; the votes are {'b': 2, 'a': 1}\n"
         "  returned  label ['a']\n"
-        "  right     labels ['a', 'b', 'b'], indices [0, 1, 2], distances [1.0, 4.0, 5.0]\n"
+        "  right     label ['b'], neighbours' labels ['a', 'b', 'b'], indices [0, 1, 2], "
+        "distances [1.0, 4.0, 5.0]\n"
         "diagnosis: passes with distance weights (weights='distance')"
     )
     for weights in "distance", lambda d: 1 / d:
@@ -118,7 +124,7 @@ def test_the_messages():
     assert message([5e-324, 1], 1, [1], weights="distance")[1].endswith("{0: inf}")
     assert message([1000.25, 1000.5], 1, [1], 1000, **COARSE) == (
         "coarse",
-        "1 needs an error over 1%, which rounding could explain; the votes are {0: 1}",
+        "1 needs a material error, which rounding could explain; the votes are {0: 1}",
     )
     assert message([0], 1, [0, 0]) == ("shape", "2 predictions came for 1 query")
     assert message([0], 1, 0) == ("shape", "predictions is 0; it must be a sequence of labels")

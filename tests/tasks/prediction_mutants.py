@@ -93,7 +93,8 @@ MUTANTS = [
           (OTHERS, "sorted((hits[-1][0] if i == own else d, i) for d, i in hits)")),
     GRAPH("a tolerance finds the point", (OTHERS, "[h for h in hits if h[1] != own and "
           "not 0 < h[0] < 1e-12]")),
-    GRAPH("one duplicate at most", (OTHERS, f"[h for n, h in enumerate({OTHERS}) if h[0] or not n]")),
+    GRAPH("one duplicate at most",
+          (OTHERS, f"[h for n, h in enumerate({OTHERS}) if h[0] or not n]")),
     GRAPH("the row is in order of index", ("others[:k]", "sorted(others[:k], key=lambda h: h[1])")),
     GRAPH("pairs in other blocks are lost",
           ("!= own", "!= own and (k > 9 or abs(hit[1] - own) < 512)")),
