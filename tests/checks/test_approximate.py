@@ -187,7 +187,7 @@ SCORES, FOUND = refknn.knn(QUANTISED, QUERIES, 5)
 
 def test_quantised_scores_are_suggested_and_then_pass():
     assert check(FOUND, SCORES).changes == {"quantized": True}
-    assert check(FOUND, SCORES, None).changes == {"quantized": True, "min_recall": 0.9}
+    assert "needs quantized=True and min_recall" in check(FOUND, SCORES, None).diagnosis
     squares = [[score**2 for score in row] for row in SCORES]
     assert check(FOUND, squares).changes == {"squared": True, "quantized": True}
     assert check(FOUND, SCORES, 0.9, quantized=True)

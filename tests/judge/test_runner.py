@@ -241,6 +241,18 @@ def test_a_cosine_bug_is_not_told_that_the_dot_metric_is_its_cure():
     assert report.changes == {}
 
 
+@pytest.mark.parametrize(
+    "name",
+    ["only shortens long vectors", "clamps the norm at 1e-12", "gives zero distance a weight of 1"],
+)
+def test_a_bug_that_other_options_would_only_hide_is_offered_none(name):
+    (variant,) = (each for each in MUTANTS if each.name == name)
+    report = testing.conformance(variant.function(), **variant.stated(), max_points=9)
+    assert (
+        [failure.report.changes for failure in report.failures] == [{}] * len(report.failures) != []
+    )
+
+
 def test_a_swapped_function_is_told_the_one_right_order():
     text = str(testing.conformance(lambda *given: knn(*given)[::-1]))
     assert text.count("it must return the distances first") == 1 and "indices come" not in text

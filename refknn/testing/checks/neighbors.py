@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean, median
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Message, Option
@@ -29,7 +30,6 @@ from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Recall, Report
 
 _FEW_ROWS = 20
-_USUAL_RECALL = 0.9  # to suggest for a quantised index
 
 
 def check_neighbors(
@@ -171,9 +171,8 @@ class NeighborsCheck(SearchCheck):
 
     def alternatives(self, suspect: int) -> Iterator[Change]:
         scores = scores_in(self.answer[number] for number in self.numbers)
-        forms = self.forms(self.truth.batch.metric, scores is not None)
         yield from self.conventions()
-        yield from forms
+        yield from self.forms(self.truth.batch.metric, scores is not None)
         if self.truth.batch.is_self:
             advice = Message(Option("queries"), "=", Option("points"))
             yield Change("if each point counts as its own neighbour", {}, _keeping_itself, advice)
@@ -183,8 +182,8 @@ class NeighborsCheck(SearchCheck):
             yield Change(words, {}, _without_one_match, "one point at distance 0")
         if scores is not None:
             yield Change("with the two tables swapped", {}, _swapped, self.right_order)
-        if scores is not None and not self.claim.quantized:
-            yield from self._as_quantized(forms)
+        if self.claim.min_recall is not None and (quantized := self._as_quantized()):
+            yield quantized
         yield from self.other_metrics(suspect, scores)
 
     def matches(self, number: int) -> list[int]:
@@ -199,10 +198,10 @@ class NeighborsCheck(SearchCheck):
         returned = list(usable_indices(self.judge, number, self.answer[number]))
         return self.truth.defined(number, returned) == returned
 
-    def _as_quantized(self, forms: list[Change]) -> Iterator[Change]:
+    def _as_quantized(self) -> Change | None:
         """The form of score that fits best, if its errors look like a quantiser's.
 
-        Those are on both sides of the truth, and over float32's rounding but under a quarter.
+        Those are on both sides of the truth, mostly over float32's rounding, and under a quarter.
         """
         scored = [
             (as_float(score), self.judge.measure(number, index).distance)
@@ -216,15 +215,24 @@ class NeighborsCheck(SearchCheck):
             distance_of = self.with_options(form.options).judge.tolerance.form.distance
             return [distance_of(score) - true for score, true in scored]
 
+        if self.claim.quantized or not scored:
+            return None
+        forms = self.forms(self.truth.batch.metric, is_scored=True)
         best = min(forms, key=lambda form: sum(map(abs, errors_in(form))))
-        errors, size = errors_in(best), sum(abs(true) for _, true in scored)
-        if 1e-5 * size < sum(map(abs, errors)) < size / 4 and min(errors) < 0 < max(errors):
-            options = {**best.options, "quantized": True}
-            if self.claim.min_recall is None:
-                options["min_recall"] = _USUAL_RECALL
-            yield Change(" and ".join(filter(None, [best.words, "as a quantised index"])), options)
+        errors, size = errors_in(best), fmean(abs(true) for _, true in scored)
+        if not (
+            1e-5 * size < median(map(abs, errors)) < size / 4 and min(errors) < 0 < max(errors)
+        ):
+            return None
+        words = " and ".join(filter(None, [best.words, "if it is a quantised index"]))
+        return Change(words, {**best.options, "quantized": True})
 
     def hint(self, first: Finding) -> str | None:
+        if first.kind == "distance" and self.claim.min_recall is None and self._as_quantized():
+            options = Option("quantized", True), Option("min_recall")
+            return Message.of(
+                "the scores are a little off; a quantised index needs {} and {}", *options
+            )
         return self._better_base() or self._overflow(first)
 
     def _better_base(self) -> Message | None:

@@ -7,7 +7,6 @@ bug. So a diagnosis must also hold on the probes: a few small cases that show ev
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from refknn.testing.checks.check import Change
 from refknn.testing.checks.diagnoses import (
     Diagnosis,
     changed,
@@ -22,8 +21,8 @@ from refknn.testing.tasks.case import Case
 
 _PROBES = "uniform", "grid", "own-queries", "offset", "close-calls", "tiny", "huge"
 _LEAST_PROBES = 3
-_LESS_PRECISE = {"dtype", "formula"}
-_CHANGE_THE_DATA = _LESS_PRECISE | {"quantized", "min_recall"}
+# These allow more error, and change the values of the cases.
+_LOOSENING = {"dtype", "formula", "quantized"}
 _ROUNDS = 3  # of diagnosis, each of which may add options that the cases before did not show
 
 
@@ -39,38 +38,42 @@ def probes(drafts: Sequence[Draft], plan: Plan) -> list[Draft]:
 
 
 def diagnosis_of(
-    failing: Sequence[Trial], plan: Plan, trial_of: Callable[[Case], Trial | None]
+    trial: Trial, failing: Sequence[Trial], plan: Plan, trial_of: Callable[[Case], Trial | None]
 ) -> Diagnosis:
-    """The changes that explain the last of these failures, half of them all, and the probes."""
-    trial = failing[-1]
+    """The changes that explain this failure, half of the others of its kind, and the probes."""
     task, plan = type(trial.case), replace(plan, metrics=(trial.case.metric,), round=0)
 
-    def probed(diagnosis: Diagnosis) -> list[Trial]:
-        claims = {k: v for k, v in options_of(diagnosis).items() if k in _CHANGE_THE_DATA}
+    def unexplained(diagnosis: Diagnosis) -> tuple[list[Trial], int]:
+        """The probes that fail after these changes, and how many were answered."""
+        claims = {name: x for name, x in options_of(diagnosis).items() if name in _LOOSENING}
         other = replace(plan, claim=replace(plan.claim, **claims))
-        drafts = probes(task.drafts(other), other)
-        return list(filter(None, (trial_of(task.made(draft, other)) for draft in drafts)))
+        cases = (task.made(draft, other) for draft in probes(task.drafts(other), other))
+        trials = list(filter(None, map(trial_of, cases)))
+        return [each for each in trials if fails(each, diagnosis)], len(trials)
 
     diagnosis: Diagnosis = ()
     for _ in range(_ROUNDS):
         if not (more := _more_changes(trial, diagnosis)):
             break
-        diagnosis = (
-            *(c for c in diagnosis if c.options.keys().isdisjoint(options_of(more))),
-            *more,
-        )
-        trials = probed(diagnosis)
-        if not (unexplained := [each for each in trials if _fails(each, diagnosis)]):
+        kept = [
+            change for change in diagnosis if change.options.keys().isdisjoint(options_of(more))
+        ]
+        diagnosis = (*kept, *more)
+        left, answered = unexplained(diagnosis)
+        if not left:
             break
-        trial = unexplained[0]
-    if not diagnosis or 2 * sum(_fails(each, diagnosis) for each in failing) > len(failing):
+        trial = left[0]
+    if not diagnosis or 2 * sum(fails(each, diagnosis) for each in failing) > len(failing):
         return ()
-    if any(change.undo or change.options.keys() - _LESS_PRECISE for change in diagnosis):
-        return diagnosis if 2 * len(unexplained) <= len(trials) else ()
-    # Code that is right in the stated type on every probe does compute in that type.
-    if "dtype" in options_of(diagnosis) and not any(_fails(each, ()) for each in probed(())):
+    options = options_of(diagnosis).keys()
+    if options - _LOOSENING or any(change.undo for change in diagnosis):
+        # A real bug may fail some probes too, but the changes must not be what fails them.
+        is_borne_out = 2 * len(left) <= answered and all(fails(each, ()) for each in left)
+        return diagnosis if is_borne_out else ()
+    # Code that is right on every probe has the stated precision, but may change its formula.
+    if left or (options != {"formula"} and not unexplained(())[0]):
         return ()
-    return () if unexplained else diagnosis
+    return diagnosis
 
 
 def _more_changes(trial: Trial, diagnosis: Diagnosis) -> Diagnosis:
@@ -81,9 +84,8 @@ def _more_changes(trial: Trial, diagnosis: Diagnosis) -> Diagnosis:
     return more if verdict == "pass" else ()
 
 
-def _fails(trial: Trial, diagnosis: Diagnosis) -> bool:
+def fails(trial: Trial, diagnosis: Diagnosis) -> bool:
+    """Whether the trial fails even after these changes."""
     if trial.answer is None:
         return True
-    if "min_recall" in options_of(diagnosis):  # which no single case is held to
-        diagnosis = (*diagnosis, Change("", {"min_recall": 0}))
     return verdict_with(examined(trial.case, trial.answer), diagnosis) == "fail"

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from refknn.inputs.errors import InvalidValue
 from refknn.testing.checks.diagnoses import Diagnosis, options_of, with_diagnosis
 from refknn.testing.generators.plan import Plan
 from refknn.testing.reports import Finding, Report
+from refknn.testing.run.diagnosis import diagnosis_of, fails
 from refknn.testing.run.options import size_of
 from refknn.testing.run.shrinker import Shrinker, is_undefined
 from refknn.testing.run.trials import Trial, examined
@@ -44,7 +47,7 @@ class Fault:
     def shrink(self, trial_of: Callable[..., Trial | None], calls: float = math.inf) -> None:
         """Find the smallest case, and whether it fails from a fresh start too."""
 
-        def fails(case: Case) -> Finding | None:
+        def finding_in(case: Case) -> Finding | None:
             if not ((trial := trial_of(case)) and self.shows(trial)):
                 return None
             self.smallest = trial
@@ -52,27 +55,33 @@ class Fault:
 
         start = self.original
         first = self._report(start).findings[-1 if self.findings else 0]
-        again = trial_of(Shrinker(start.case, first, fails, self.plan, calls).shrunk(), afresh=True)
+        again = trial_of(
+            Shrinker(start.case, first, finding_in, self.plan, calls).shrunk(), afresh=True
+        )
         self.repeats = again is not None and self.shows(again)
         self.smallest = again if self.repeats else self.smallest
 
-    def to_diagnose(self) -> list[Trial]:
-        """Its small trials. The last, which is the largest, is least likely to fit by chance."""
-        small = [trial for trial in self.trials if trial.case.shape.work <= _QUICK_TO_DIAGNOSE]
-        return small or [*self.trials, self.smallest or self.original]
+    def _typical(self) -> list[Trial]:
+        """Its small cases, of which the last is the least likely to fit other terms by chance."""
+        return [trial for trial in self.trials if trial.case.shape.work <= _QUICK_TO_DIAGNOSE]
+
+    def diagnose(self, trial_of: Callable[[Case], Trial | None]) -> None:
+        """Look for other options, or a usual mistake, that explain it."""
+        typical = self._typical()
+        start = typical[-1] if typical else self.smallest or self.original
+        with suppress(InvalidValue):  # the user's data may not fit a narrower type
+            self.diagnosis = diagnosis_of(start, typical or self.trials[:2], self.plan, trial_of)
 
     def failure(self, function: str, passing_metrics: set[str]) -> Failure:
         """What is reported, for a function of this name that passed cases under these metrics."""
         trial = self.smallest or self.original
         case, report = trial.case, self._report(trial)
-        if self.diagnosis:
+        if self.diagnosis and not fails(trial, self.diagnosis):
             report = with_diagnosis(report, self.diagnosis)
             if "metric" in options_of(self.diagnosis) and not case.metric.is_lp:
                 report = replace(report, changes={})  # the function was told which metric to use
-        elif trial.answer is not None:
-            report = replace(
-                report, diagnosis=examined(case, trial.answer).hint(report.findings[0])
-            )
+        elif not self.findings:
+            report = replace(report, diagnosis=_hint(trial) or _hint([trial, *self._typical()][-1]))
         pattern = ""
         if len(self.names) >= ENOUGH and passing_metrics - self.metrics:
             pattern = f"It was seen only with {', '.join(sorted(self.metrics))}."
@@ -89,3 +98,9 @@ class Fault:
             exact = examined(trial.case, trial.answer).with_options({"min_recall": None})
             worst = next(iter(exact.findings([worst.query or 0])), worst)
         return replace(trial.report, findings=[*self.findings[:2], worst])
+
+
+def _hint(trial: Trial) -> str | None:
+    if trial.answer is None:
+        return None
+    return examined(trial.case, trial.answer).hint(trial.report.findings[0])

@@ -17,7 +17,7 @@ from refknn.search.executors import Executor, Progress, results
 from refknn.testing.checks.recall import SearchRecall, low_kinds, pooled, shortfalls
 from refknn.testing.claims import Claim
 from refknn.testing.generators.plan import Plan
-from refknn.testing.run.diagnosis import diagnosis_of, probes
+from refknn.testing.run.diagnosis import probes
 from refknn.testing.run.evidence import Seen, declined, doubt, listed
 from refknn.testing.run.failures import Fault
 from refknn.testing.run.options import size_of
@@ -98,7 +98,7 @@ class Run:
                     break
                 if done <= first and is_probing:
                     fault, is_probing = self._faults[trial.kind], False
-                    fault.diagnosis = diagnosis_of([trial], plan, self._probe)
+                    fault.diagnose(self._probe)
                     if fault.diagnosis:
                         break
             work += case.shape.work + _WORK_PER_CASE if self._faults else 0
@@ -171,7 +171,7 @@ class Run:
             else:
                 fault.shrink(self._shrinking)
                 if not fault.findings:
-                    fault.diagnosis = diagnosis_of(fault.to_diagnose(), fault.plan, self._probe)
+                    fault.diagnose(self._probe)
 
     def _searches(self) -> list[SearchRecall]:
         return [search for searches in self._recalls.values() for search in searches]
