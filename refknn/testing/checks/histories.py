@@ -21,6 +21,7 @@ class HistoryCheck(Check):
 
     metric: Metric
     checks: Sequence[Check]
+    traits: Sequence[tuple[str, ...]]  # for each check: kinds of search that only a history has
 
     @property
     def terms(self) -> str:
@@ -42,7 +43,11 @@ class HistoryCheck(Check):
                     return
 
     def recalls(self) -> list[SearchRecall]:
-        return [recall for check in self.checks for recall in check.recalls()]
+        return [
+            recall._replace(traits=recall.traits + traits) if recall.traits else recall
+            for check, traits in zip(self.checks, self.traits)
+            for recall in check.recalls()
+        ]
 
     def is_undefined(self, number: int) -> bool:
         place, query = self._places[number]

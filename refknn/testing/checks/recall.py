@@ -16,6 +16,7 @@ from refknn.testing.checks.truth import Truth
 from refknn.testing.reports import Finding, Recall, counted
 
 _SELECTIVE = 10  # a filter is selective if it allows at most one point in this many
+_SHORT_FILTER = 50  # ids; many stores scan a short filter, and err only on longer ones
 _LARGE = 1000  # points; a fixed limit on candidates shows only in a store larger than the limit
 _CHANCE = 0.001  # that a kind of search fails although its true recall is the minimum
 _ONE_ID = "with a filter of one id"
@@ -79,6 +80,8 @@ def _traits(truth: Truth, number: int, best: list[int]) -> tuple[str, ...]:
         traits = [_ONE_ID]
     elif _SELECTIVE * len(among) <= truth.count:
         traits = ["with a selective filter"]
+        if len(among) > _SHORT_FILTER:
+            traits.append(f"with a selective filter of over {_SHORT_FILTER} ids")
     else:
         traits = ["with a loose filter"]
     if truth.batch.queries[number] in map(truth.batch.point, best):

@@ -38,8 +38,8 @@ _APPROXIMATE_K = 20  # a few long rows would outweigh all the others in the pool
 class History(Contents):
     """A history in the making. It writes no more points than its input has.
 
-    `operations` has r for remove, f for filters, u for upsert and o for reopen. The values of a
-    named history are permanent, so a new move may draw random numbers only under a new letter.
+    `operations` says what is done at random: r for remove, f for filters, u for upsert and o for
+    reopen. A history's values are permanent, so a new random move needs a new letter.
     """
 
     def __init__(self, given: Input, plan: Plan, operations: str) -> None:

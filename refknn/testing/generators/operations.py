@@ -18,10 +18,14 @@ class Contents:
     def __init__(self) -> None:
         self.live: dict[int, Row] = {}  # by id, oldest first
         self.removed: dict[int, Row] = {}
-        self.discarded = 0  # the points that have been removed or replaced
+        self.replaced = 0  # points, by an upsert
+        self.discarded = 0  # points, by that or by removal
+        self.is_reopened = False
 
     def write(self, id_: int, point: Row) -> None:
-        self.discarded += id_ in self.live
+        if id_ in self.live:
+            self.replaced += 1
+            self.discarded += 1
         self.live[id_] = point
         self.removed.pop(id_, None)
 
@@ -80,6 +84,9 @@ class Reopen(Step):
 
     method = "reopen"
     since = 3
+
+    def apply(self, contents: Contents) -> None:
+        contents.is_reopened = True
 
 
 class Change(Step):

@@ -160,7 +160,8 @@ def survey(history: History) -> None:
     """Every kind of search of a large store, and again when most of it has been removed."""
     history.load(history.size)
     history.survey(6)
-    history.search(history.given.queries[0], 10, list(history.live)[1:])
+    ids = list(history.live)
+    history.search(history.live[ids[-1]], 10, ids[1:])  # for the last id of the longest filter
     history.take(history.size * 3 // 4)
     history.reopen()
     history.survey(4)
@@ -174,6 +175,16 @@ def rewrites(history: History) -> None:
         history.look()
     history.reopen()
     history.survey(4)
+
+
+def versions(history: History) -> None:
+    """One id that is upserted again and again, beside a few others."""
+    history.put(3)
+    history.look()
+    id_ = history.one_of(*history.live)
+    while history.unused:
+        history.move([id_])
+        history.search(history.live[id_], 3)
 
 
 def glance(history: History) -> None:
@@ -216,17 +227,17 @@ SCRIPTS = {
                     "12,2,rfu 6,1,u 20,3,rfuo 40,2,ruo 70,4,fu"),
     "each-size": Script(one_by_one, "an upsert or a reopen that fails at one size", "70,2,ruo"),
     "restarts": Script(growth, "a reopen in the middle of a segment, or at its end", "2300,2,ro"),
-    "versions": Script(steady, "an id that is upserted many times", "240,2,ruo"),
+    "versions": Script(versions, "an id that is upserted many times", "270,2,u"),
     "strides": Script(strides, "ids that all fall in one bucket, shard or word",
                       "200,2,rf 2100,2,rfo"),
     "survey": Script(survey, "filtering after the search, or low recall for one kind of search",
-                     "400,8,rf 12000,3,rf"),
+                     "400,8,rf 11987,3,rf 2400,16,rf"),
     "rewrites": Script(rewrites, "points that are lost when most have been replaced",
                        "350,8,fu 4200,3,fu"),
 }
 # fmt: on
 _FOR_EVERY_P = "growth", "bulk", "waves", "lifetime"  # in their first shapes
-_AT_THE_DATAS_SIZE = "survey", "rewrites"  # in their last shapes
+_AT_THE_DATAS_SIZE = "survey", "rewrites"  # in their second shapes
 _MOST_ON_DATA = 450  # points in any other history
 _LONG_RECIPES = "uniform", "sorted", "clusters", "uniform", "strays", "one-decimal"  # in turn
 
@@ -289,7 +300,7 @@ def _long(plan: Plan, metric: Metric) -> _Wanted:
             points, dimension, operations = written.split(",")
             shape = Shape(int(points), int(dimension) + more_axes, 12, 5)
             if plan.data and shape.points > _MOST_ON_DATA:
-                if title not in _AT_THE_DATAS_SIZE:
+                if title not in _AT_THE_DATAS_SIZE or number > 1:
                     continue
                 shape = max(plain.written_shapes(), key=lambda shape: shape.queries * shape.points)
             if _is_main(plan, metric) or (title in _FOR_EVERY_P and not number):
@@ -303,8 +314,10 @@ def _large(plan: Plan, metric: Metric) -> _Wanted:
     # No recipe's own large shapes are used for histories, so each is taken to have none.
     recipes = [recipe._replace(shapes="1,1,1,1") for recipe in plan.recipes(metric)]
     is_quantised = is_counting(metric) or bool(plan.claim.stored_range)
-    for recipe, shape in large_shapes(recipes, is_quantised):
-        shape = shape._replace(points=5200 if shape.points > 10_000 else 1100)
+    offsets = [(recipe, Shape(2100, 3, 3, 6)) for recipe in recipes if recipe.name == "offset"]
+    for recipe, shape in chain(large_shapes(recipes, is_quantised), offsets):
+        if shape.points < 10_000:  # only the commonest kinds of data keep their full size
+            shape = shape._replace(points=2100)
         nearly_all_tie = shape.dimension < 6 and plan.has_few_values(metric)
         if plan.fitted(shape).points >= 1000 and not nearly_all_tie:
             yield "large", Script(glance, recipe.catches, ""), recipe, shape, "f"

@@ -101,33 +101,32 @@ class Store(Case):
             rows = iter(_as_rows(len(numbers), ids, distances))
         except Wrong as wrong:
             return NoAnswer(self.claim, numbers, self.metric, wrong.finding)
-        checks = []
-        for truth in self._truths():
+        checks, traits = [], []
+        for truth, contents in self._truths():
             answer = list(islice(rows, len(truth.ks)))
             checks.append(
                 NeighborsCheck(self.claim, range(len(answer)), truth, answer, RIGHT_ORDER)
             )
-        return HistoryCheck(self.claim, numbers, self.metric, checks)
+            traits.append(_traits(contents))
+        return HistoryCheck(self.claim, numbers, self.metric, checks, traits)
 
-    def _truths(self) -> Iterator[Truth]:
-        """The truth about each run of searches that no change interrupts."""
+    def _truths(self) -> Iterator[tuple[Truth, Contents]]:
+        """The truth about each run of consecutive searches, and the contents at that time."""
         contents = Contents()
         are_floats = set(map(type, chain.from_iterable(self.rows()))) == {float}
         table: Any = Points if are_floats else list  # `Points` are not checked again
-        steps = (step for step in self.steps if not isinstance(step, Reopen))
-        for is_search, group in groupby(steps, lambda step: isinstance(step, Search)):
+        for kind, group in groupby(self.steps, type):
             run: list[Any] = list(group)
-            if not is_search:
-                for step in run:
-                    step.apply(contents)
-                continue
-            ids = sorted(contents.live)
-            points, queries = map(contents.live.get, ids), (search.rows[0] for search in run)
-            truth = Truth.of(table(points), table(queries), 1, self.metric)
-            truth.ks, truth.ids = [search.k for search in run], ids
-            truth.removed, truth.discarded = frozenset(contents.removed), contents.discarded
-            truth.among = [_allowed(search, truth.index_of or {}) for search in run]
-            yield truth
+            for step in run:
+                step.apply(contents)
+            if kind is Search:
+                ids = sorted(contents.live)
+                points, queries = map(contents.live.get, ids), (search.rows[0] for search in run)
+                truth = Truth.of(table(points), table(queries), 1, self.metric)
+                truth.ks, truth.ids = [search.k for search in run], ids
+                truth.removed, truth.discarded = frozenset(contents.removed), contents.discarded
+                truth.among = [_allowed(search, truth.index_of or {}) for search in run]
+                yield truth, contents
 
     # Shrinking
 
@@ -211,7 +210,7 @@ class Store(Case):
 
     def answer_key(self) -> dict[str, Any]:
         key: dict[str, Any] = {"ids": [], "distances": [], "allowed": []}
-        for truth in self._truths():
+        for truth, _ in self._truths():
             numbers = [number for number in range(len(truth.ks)) if truth.places(number)]
             found = nearest_key(Judge(truth, self.claim), numbers)
             for rows, part in zip(key.values(), found.values()):
@@ -224,6 +223,15 @@ def _allowed(search: Search, index_of: Mapping[int, int]) -> frozenset[int] | No
     if not search.is_filtered:
         return None
     return frozenset(index_of[id_] for id_ in search.ids if id_ in index_of)
+
+
+def _traits(contents: Contents) -> tuple[str, ...]:
+    """Few searches are of these kinds, so a wider kind would hide their misses."""
+    holds = {
+        "after a reopen": contents.is_reopened,
+        "after most points were upserted": contents.replaced > len(contents.live),
+    }
+    return tuple(filter(holds.get, holds))
 
 
 def _as_rows(count: int, ids: Any, distances: Any) -> list[Row]:
