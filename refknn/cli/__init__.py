@@ -24,7 +24,7 @@ _EPILOG = """examples:
   refknn evaluate wine.csv -k 1-30 --scale standard
 
 Each command has its own --help.
-exit status: 0 pass, 1 fail, 2 bad input or usage, 3 inconclusive"""
+exit status: 0 pass, 1 fail, 2 bad input or usage, 3 inconclusive, 70 a bug in refknn"""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

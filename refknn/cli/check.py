@@ -24,7 +24,11 @@ EXAMPLES = """examples:
   refknn check base.fvecs queries.fvecs found.ivecs --formula expansion --sample 100
   refknn check base.fvecs queries.fvecs approximate.ivecs --min-recall 0.95 --truth truth.ivecs
 
-exit status: 0 pass, 1 fail, 2 bad input or usage, 3 inconclusive"""
+In INDICES, a surplus first row "0,1,2" or "n k" is skipped, as is an unnamed first column under a
+header. With one query, a single column is read as its row. A list of (query, neighbour) pairs is
+refused. To judge the distances in an .ibin file, name it as --distances too.
+
+exit status: 0 pass, 1 fail, 2 bad input or usage, 3 inconclusive, 70 a bug in refknn"""
 
 _NARROW_FLOATS = {"float32", "float16"}
 _HELD_BY_FLOAT32 = _NARROW_FLOATS | {"bool", "int8", "uint8", "int16", "uint16"}

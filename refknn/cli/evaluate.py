@@ -28,7 +28,18 @@ EXAMPLES = """examples:
   refknn evaluate wine.csv -k 1-30 --cv 10 --plot error.svg
   refknn evaluate wine.csv --model exnrule --label quality --ignore id --jobs 2
   refknn evaluate wine.csv --compare --scale standard
-  refknn evaluate known.csv --predict new.csv -o labels.csv"""
+  refknn evaluate known.csv --predict new.csv -o labels.csv
+
+Unless --regression or --no-regression is given, the label is refused if:
+  - it has one value, or over five distinct values and more than half as many values as rows;
+  - it has over 20 whole numbers, unless they count up from 0 or 1 and each occurs three times;
+  - it was not named, it is fractional or has over 10 numbers, and a dropped column looks like
+    classes; or it is fractional, and the first feature looks like classes and no other does.
+Unless --keep names it, a feature is refused if:
+  - it matches the classes one to one, and the chance of that is under 0.001;
+  - in 20 rows or more, it dominates and holds whole numbers, over 80% of them distinct. Under a
+    header it must be first and unscaled; with none, it must be first or have five digits.
+A column dominates if it has over half the variance and thrice the others' median deviation."""
 
 _ENSEMBLES: dict[str, dict[str, Any]] = {
     "exnrule": {},
@@ -58,9 +69,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=source, metavar="TABLE", help="text, with a row for each point")
     add("--label", type=column, metavar="COLUMN", help="(default: the last)")
-    add("--model", choices=("knn", *_ENSEMBLES), help="(default: knn)")
+    about = "bagged is kNN on samples of the rows, and subspace of the features too (default: knn)"
+    add("--model", choices=("knn", *_ENSEMBLES), help=about)
     add("--compare", action="store_true", help="score kNN, ExNRule and the steps between them")
-    add("-k", "--k", type=counts, help="5 for knn, or 3; of several, as 1-30, the best is chosen")
+    about = "one k, or several to choose from, such as 1-30 or 1,3,5 (default: 5 for knn, else 3)"
+    add("-k", "--k", type=counts, help=about)
     add_metric(parser)
     add("--scale", choices=("standard", "minmax"), help="scale the columns, within each fold")
     add("--weights", choices=("uniform", "distance"), default=SUPPRESS, help="for knn")

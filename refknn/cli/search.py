@@ -22,7 +22,12 @@ SUMMARY = "write the exact neighbours of each query"
 EXAMPLES = """examples:
   refknn search points.csv queries.csv -k 5
   refknn search base.fbin queries.fbin -k 100 --metric cosine -o truth.ibin --jobs 2
-  refknn search wine.csv self -k 3 -p inf --ignore quality"""
+  refknn search wine.csv self -k 3 -p inf --ignore quality
+
+Text queries take the columns of text points, by name if both have a header. No row is dropped for
+a missing value, since that would renumber the rest. Without --ignore or --keep, POINTS may not
+have a column that is named like a label or an ID. With no header, it may not start with three or
+more distinct whole numbers that are over 100 times as spread out as every other column."""
 
 # The binary formats that can hold each kind of result, besides .npy.
 _SUFFIXES = {"indices": (".ivecs", ".ibin"), "distances": (".fvecs", ".fbin")}

@@ -47,10 +47,21 @@ def read_table(
 ) -> Table:
     """The points and labels in a text file. The label is the last column unless named, or None.
 
-    Columns go by name or by position from 0. Those in `ignore` are left out, and those in `keep`
-    are used although they look like IDs. With `like`, the features are those of that table, and
-    there is no label unless one is named. The options `header`, `delimiter`, `decimal`,
-    `encoding` and `skip_lines` settle what the file leaves in doubt.
+    A column is given by its name or its position, which counts from the end if negative.
+
+    ignore      Columns to leave out.
+    keep        Columns to use although they look like IDs. On the label, it makes NA or ? a class.
+    missing     Whether to refuse a missing cell, or to drop its row or its column.
+    drop_text   Whether to drop the features in which words outnumber numbers.
+    labels      "number" or "text". By default they are numbers if all are, and none is like 01.
+                Labels of three letters or more that differ only in case or a final full stop, and
+                any that differ only in Unicode form, are refused unless this is "text".
+    like        An earlier Table, whose features to read. There is then no label unless named.
+    header      Whether the first row names the columns. If not, they are called "column 0" etc.
+    delimiter   One character. A space means any run of spaces and tabs.
+    decimal     "." or ",". Naming it also admits thousands separators.
+    encoding    UTF-8 unless named.
+    skip_lines  The numbers of lines to pass over, counted from 1.
     """
     check_choice("missing", missing, ("refuse", "drop_rows", "drop_columns"))
     check_choice("labels", labels, (None, "number", "text"))

@@ -44,6 +44,12 @@ def open_vectors(
     """A vector file, to be read in blocks. Text is read at once and kept in memory.
 
     `distances=True` selects the distances that follow the ids in a ground-truth .ibin file.
+
+    Text takes `read_table`'s options ignore, keep, header, delimiter, decimal, encoding and
+    skip_lines. A first row or column of 0, 1, 2, ... may be neighbours, or pandas' header or index:
+    `results=True` reads it as data, and `results=False` refuses it. By default such a row is data
+    if every row holds distinct integers, and such a column if the file has only integers and no
+    header.
     """
     if is_binary(path):
         layout = _binary_layout(Path(path), options)

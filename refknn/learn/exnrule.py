@@ -51,6 +51,8 @@ class ExNRuleClassifier(Classifier[Ensemble]):
 
     This equals `spec.exnrule.classify` with the members in `draws_`. With
     `rule="nearest"`, each member takes its k nearest to the query instead of a chain.
+    `max_features` is "sqrt", "all" or a count. `random_state` is a seed from 0 up, or None for
+    fresh draws. The limits are a million members, and 10**9 rows and features drawn in all.
 
     >>> ExNRuleClassifier(1).fit([[0], [1], [8], [9]], ["a", "a", "b", "b"]).predict([[7]])
     ['b']

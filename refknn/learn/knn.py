@@ -78,8 +78,10 @@ class KNeighbors(Model[Voters]):
 class KNeighborsClassifier(Classifier[Voters], KNeighbors):
     """Predicts the label with the greatest total weight among the k nearest rows.
 
-    This equals `spec.knn.classify`. `weights` is "uniform", "distance", or a function
-    from one distance to a weight.
+    This equals `spec.knn.classify`. `n_neighbors` may be at most the number of training rows.
+    `weights` is "uniform", "distance" (except under the metric "dot"), or a function from one
+    distance to a finite weight. No weight may be negative, and each query needs a positive one.
+    A voter of weight zero keeps its place in the order that settles a tied vote.
 
     >>> KNeighborsClassifier(3).fit([[0], [1], [2], [9]], ["a", "b", "b", "a"]).predict([[0]])
     ['b']
@@ -125,6 +127,8 @@ class KNeighborsClassifier(Classifier[Voters], KNeighbors):
 
 class KNeighborsRegressor(KNeighbors):
     """Predicts the mean of the k nearest rows' targets. This equals `spec.knn.regress`.
+
+    The options mean what they do for `KNeighborsClassifier`.
 
     >>> KNeighborsRegressor(2).fit([[0], [1], [9]], [10, 20, 90]).predict([[0]])
     [15.0]
