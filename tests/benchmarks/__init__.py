@@ -1,6 +1,7 @@
 """refknn against its peers, as ratios in one run: `python -m tests.benchmarks --help`.
 
-Each module named in `__main__.TABLES` fills one table of docs/performance.md. To add a row:
+Each module named in `tables.TABLES` fills one table, and `tables.HEADLINES` picks the rows that
+docs/performance.md shows. To add a row:
 
     @table.row("what is done", "the peer")
     def _():

@@ -3,25 +3,9 @@
 import argparse
 import os
 
-from tests.benchmarks import (
-    awkward,
-    command,
-    compiled,
-    embeddings,
-    growth,
-    judge,
-    learning,
-    long_work,
-    metrics,
-    operations,
-    report,
-    search,
-)
+from tests.benchmarks import report
 from tests.benchmarks.rows import SkipError
-
-_MODULES = [search, embeddings, metrics, awkward, growth, long_work, learning, judge]
-_MODULES += [command, operations, compiled]
-TABLES = [module.table for module in _MODULES]
+from tests.benchmarks.tables import HEADLINES, TABLES
 
 
 def measured(rows):
@@ -40,10 +24,14 @@ def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("words", nargs="*", help='only rows whose "table: work" has all of these')
     parser.add_argument("--list", action="store_true", help="name the rows, and run none")
-    parser.add_argument("--write", action="store_true", help="put each whole table in the docs")
+    parser.add_argument("--headlines", action="store_true", help="only the rows that the docs show")
+    parser.add_argument("--write", action="store_true", help="put the headlines in the docs")
     options = parser.parse_args()
+    if options.write and (options.words or not options.headlines):
+        parser.error("--write needs --headlines, and no words")
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # one core for all
-    names = {row: f"{table.name}: {row.work}" for table in TABLES for row in table.rows}
+    tables = [HEADLINES] if options.headlines else TABLES
+    names = {row: f"{table.name}: {row.work}" for table in tables for row in table.rows}
     chosen = [row for row in names if all(word in names[row] for word in options.words)]
     if not chosen:
         parser.error("no row has all of those words; see --list")
@@ -51,15 +39,15 @@ def main():
         print(*map(names.get, chosen), sep="\n")
         return
     print(report.machine())
-    for table in TABLES:
+    lines = []
+    for table in tables:
         if rows := [row for row in table.rows if row in chosen]:
             print(f"\n{table.name}\n\n{report.HEADER}")
-            lines = list(measured(rows))
-            if options.write and len(lines) == len(table.rows):
-                report.publish(table.name, "\n".join([report.HEADER, *lines]))
-                report.publish("machine", report.machine())
-            elif options.write:
-                print("Not written, since some of this table's rows did not run.")
+            lines += measured(rows)
+    if options.write:
+        if len(lines) < len(chosen):
+            raise SystemExit("Nothing was written, since some rows did not run.")
+        report.publish(lines)
 
 
 if __name__ == "__main__":

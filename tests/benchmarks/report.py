@@ -40,10 +40,9 @@ def machine():
     return f"Measured on {hardware}, with {', '.join([python, *versions])}."
 
 
-def publish(name, text):
-    """Replace what lies between this name's markers in the docs."""
-    start, end = f"<!-- benchmark: {name} -->\n", "<!-- end -->"
-    before, found, rest = PAGE.read_text("utf-8").partition(start)
-    if not found:
-        raise SystemExit(f"{PAGE} needs the lines {start.strip()} and {end}")
+def publish(lines):
+    """Put these rows, and the machine, between the markers in the docs."""
+    start, end = "<!-- benchmark -->\n", "<!-- end -->"
+    before, rest = PAGE.read_text("utf-8").split(start)
+    text = "\n".join([HEADER, *lines, "", machine()])
     PAGE.write_text(f"{before}{start}{text}\n{rest[rest.index(end) :]}", "utf-8")

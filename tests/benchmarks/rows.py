@@ -23,7 +23,7 @@ class SkipError(Exception):
 
 
 class Table:
-    """The rows that go between one pair of markers in the docs."""
+    """The rows on one subject."""
 
     def __init__(self, name):
         self.name, self.rows = name, []
@@ -31,6 +31,11 @@ class Table:
     def row(self, work, peer=""):
         """A decorator that adds a function, which returns a Result, as a row."""
         return lambda measure: self.rows.append(Row(work, peer, measure))
+
+    def find(self, *phrases):
+        """The one row that has all of these in its work and its peer."""
+        (row,) = (r for r in self.rows if all(x in f"{r.work} {r.peer}" for x in phrases))
+        return row
 
 
 def amount(value, unit):
