@@ -6,13 +6,23 @@ from random import Random
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # run from a clone, uninstalled
 from refknn import KDTree, plots
+from refknn.spec import distances, kdtree
 
 points, query = [(2, 3), (5, 4), (9, 6), (4, 7), (8, 1), (7, 2)], (3, 4.5)
 tree = KDTree(points, split="cycle", leaf_size=1)
-(nearest,) = tree.nearest(query)
 print(tree)
-print(f"The nearest to {query} is {points[nearest.index]}, at {nearest.distance:.4f}.")
-print("The search visits", *(points[index] for index in tree.visited(query)))
+
+
+def traced_distance(x, y):
+    """The Euclidean distance, which prints each point that the search measures."""
+    distance = distances.lp(2)(x, y)
+    if y in points:  # The search also measures the gap to each cut.
+        print(f"Visit {y}, which is {float(distance):.2f} away.")
+    return distance
+
+
+(nearest,) = kdtree.nearest(kdtree.build(points), query, 1, traced_distance)
+print(f"The nearest to {query} is {points[nearest]}.")
 
 # The saving grows with the tree.
 random = Random(0).random

@@ -59,10 +59,10 @@ agree(f"the 5 nearest to {len(sample)} wines", found, by_spec)
 
 print("4. Choosing k for kNN by 5-fold cross-validation, on standardised measurements")
 model = refknn.KNeighborsClassifier(scale="standard")
-choice = refknn.select_k(model, wines, quality, [1, 3, 9, 27, 81])
+choice = refknn.select_k(model, wines, quality, [1, 3, 9, 27, 81, 243])
 for k, training, held_out in zip(choice.ks, choice.training_errors, choice.validation_errors):
     best = "  <- the least" if k == choice.best_k else ""
-    print(f"   k = {k:2}: training error {training:.3f}, validation error {held_out:.3f}{best}")
+    print(f"   k = {k:3}: training error {training:.3f}, validation error {held_out:.3f}{best}")
 print(f"   {choice.repeated_rows} wines repeat another, so equal wines stayed in one fold.")
 print(f"   With them on both sides, the best k would be {choice.alternative.best_k}.")
 X, y = wines[::20], quality[::20]

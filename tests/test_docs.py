@@ -82,7 +82,7 @@ def test_links_lead_somewhere(page):
 
 def test_each_rule_names_a_function_of_the_spec():
     page = (ROOT / "docs" / "spec.md").read_text("utf-8")
-    functions = re.findall(r"\| `(\w+\.\w+)` \|$", page, re.M)
+    functions = re.findall(r"\(`(\w+\.\w+)`\)", page)
     assert len(functions) == 22
     assert all(callable(pkgutil.resolve_name(f"refknn.spec.{name}")) for name in functions)
 
@@ -93,3 +93,4 @@ def test_the_readmes_first_command_runs_with_nothing_installed():
     printed = subprocess.check_output(command, cwd=ROOT, text=True)
     assert printed.count("The spec agrees") == 5
     assert "on 1,599 of 1,599 queries" in printed
+    assert re.search(r"<- the least\n +k = ", printed)  # a k past the best one is tried

@@ -14,7 +14,7 @@ IMAGES = ROOT / "docs" / "images"
 WINE = (ROOT / "examples" / "winequality-red.uci.csv").read_text().splitlines()
 PRINTED = {
     "lp_balls": ["8.000  (0, 6)", "5.657  (2, 5)", "4.000  (4, 4)"],
-    "textbook_kdtree": ["(7, 2) cuts axis 0", "The nearest to (3, 4.5) is (2, 3), at 1.8028."],
+    "textbook_kdtree": ["(7, 2) cuts axis 0", "The nearest to (3, 4.5) is (2, 3)."],
     "chain_beats_knn": ["clump, and says clump.\nThe chain", "trail, and says trail."],
     "choose_k": ["0.235  best", "k = 9 has error 0.239."],
 }
@@ -35,6 +35,13 @@ def test_an_example_prints_its_lesson_and_draws_the_pictures_in_the_docs(name, t
     for file in written:
         is_current = (tmp_path / file).read_text("utf-8") == (IMAGES / file).read_text("utf-8")
         assert is_current, f"run: python examples/{name}.py docs/images"
+
+
+def test_the_guide_and_the_example_walk_through_the_same_visits(tmp_path):
+    visit = r"Visit (\(\d, \d\)), which is ([\d.]+) away"
+    printed = re.findall(visit, run("examples/textbook_kdtree.py", tmp_path).stdout)
+    assert [point for point, _ in printed] == ["(4, 7)", "(5, 4)", "(2, 3)", "(7, 2)"]
+    assert re.findall(visit, (ROOT / "docs" / "guide.md").read_text("utf-8")) == printed
 
 
 def test_an_example_runs_as_a_module_and_makes_its_folder(tmp_path):
