@@ -1,6 +1,6 @@
 """Run mutmut, as pyproject.toml configures it, and print its results by part.
 
-Arguments go to `mutmut run`. See docs/mutation.md.
+Arguments go to `mutmut run`. See docs/evidence.md.
 """
 
 import shutil

@@ -193,7 +193,7 @@ def moved(low: float, high: float, by: float, p: float) -> tuple[float, float]:
 def widened(low: float, high: float, by: float, p: float) -> tuple[float, float]:
     """The roots of low**p - by**p and high**p + by**p. The root of a negative is negative."""
     by *= _OUTWARD
-    padding = (6 + 2 / p) * 2.0**-53
+    padding = (6 + 2 / p) * UNIT  # for 5 + 1/p roundings: the sum, pow, and three to apply this
     high = _root(high, by, 1, p) * (1 + padding)
     if low > by:
         return _root(low, by, -1, p) * (1 - padding), high
