@@ -14,8 +14,7 @@ from refknn import KDTree, KNeighborsClassifier, LinearScan, distance, plots, se
 from refknn.learn.validation import Selection
 from refknn.plots import svg
 from refknn.plots.axes import SIDE, Axis, axes_around
-from refknn.plots.balls import outline
-from refknn.plots.partition import cells
+from refknn.plots.searches import cells, outline
 
 TEXTBOOK = [(2, 3), (5, 4), (9, 6), (4, 7), (8, 1), (7, 2)]
 LABELS = list("aabbab")

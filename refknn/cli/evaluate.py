@@ -10,10 +10,10 @@ from typing import Any
 from refknn.cli import summaries
 from refknn.cli.inputs import Inputs, add_reading, column
 from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated, target
-from refknn.cli.terminal import Outcome, one_line
+from refknn.cli.terminal import Outcome
 from refknn.files import Table, read_table, roles, whole_file, write_spreadsheet
 from refknn.files.output import check_outputs
-from refknn.inputs.errors import InvalidValue
+from refknn.inputs.errors import InvalidValue, one_line
 from refknn.inputs.points import as_choice, as_count
 from refknn.learn.comparison import compare, ingredients
 from refknn.learn.exnrule import ExNRuleClassifier

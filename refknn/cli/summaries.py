@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any
 
 from refknn import scores
-from refknn.cli.terminal import one_line
 from refknn.files import Table
+from refknn.inputs.errors import one_line
 from refknn.learn.comparison import Comparison
 from refknn.learn.repeats import about_repeats
 from refknn.learn.validation import Selection, Validation

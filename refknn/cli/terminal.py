@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from refknn.inputs.errors import InputError, Message, Option
+from refknn.inputs.errors import InputError, Message, Option, one_line
 from refknn.search.executors import Progress
 
 # Any other name is its own flag, with hyphens for underscores.
@@ -69,17 +69,6 @@ def worded(message: str | Exception, spell: Callable[[Option], str] = flag) -> s
 def printable(text: str) -> str:
     """The lines, with escapes for whatever a terminal might obey."""
     return "\n".join(map(one_line, text.split("\n")))
-
-
-def one_line(value: object) -> str:
-    r"""A user's label or name, as text that stays on its line.
-
-    >>> print(one_line("\x1b[2Jred\nwine"))
-    \x1b[2Jred\nwine
-    """
-    if (text := str(value)).isprintable():
-        return text
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 @contextmanager

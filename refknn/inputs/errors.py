@@ -85,3 +85,14 @@ def shown(value: Any) -> str:
         return reprlib.repr(value)
     except ValueError:  # Python will not print an integer of thousands of digits
         return "a very long number"
+
+
+def one_line(value: object) -> str:
+    r"""A user's label or name, with escapes for the characters that cannot be printed.
+
+    >>> print(one_line("\x1b[2Jred\nwine"))
+    \x1b[2Jred\nwine
+    """
+    if (text := str(value)).isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,20 +1,22 @@
-"""What the learners have in common: input, output, pickles, and scikit-learn's conventions."""
+"""What the learners share: input, scaling, output, pickles, and scikit-learn's conventions."""
 
 import copy
+import math
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from refknn import migrations, scores
+from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import as_labels, as_training_labels
 from refknn.inputs.points import Names, Points, as_choice, as_points
-from refknn.learn import arrays
-from refknn.learn.scaling import Scaling, scaled, scaling_of
 from refknn.metrics import Metric, as_metric
-from refknn.spec.knn import classes_of
+from refknn.spec import knn as spec
 
 Predictor = TypeVar("Predictor")
+Scaling = list[tuple[float, float]]  # each column's centre and spread; empty for no scaling
 Verdict = tuple[Any, Mapping[Any, float]]  # the winning label, and each voted label's probability
 
 
@@ -45,7 +47,7 @@ class Model(ABC, Generic[Predictor]):
 
     _estimator_type: ClassVar[str]  # what scikit-learn reads before version 1.6
     _fit: Fit[Predictor] | None = None
-    # NumPy's array type, in a clone by scikit-learn. A pickle that names it loads NumPy.
+    # In a clone by scikit-learn this is NumPy's array type, so that unpickling loads NumPy.
     _forced_output: type | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -143,18 +145,18 @@ class Model(ABC, Generic[Predictor]):
         """The names of those columns. The attribute exists only if they are all strings."""
         if set(map(type, self.fitted.names)) != {str}:
             raise AttributeError("feature_names_in_ needs a fit on columns named by strings")
-        return arrays.object_array(self.fitted.names)
+        return _object_array(self.fitted.names)
 
     def queries(self, X: Any) -> Points:
         """Legal queries, scaled as the training points were."""
         fit = self.fitted
-        return scaled(as_points(X, "X", self.n_features_in_, fit.names), fit.scaling)
+        return _scaled(as_points(X, "X", self.n_features_in_, fit.names), fit.scaling)
 
     def _gives_array(self, X: Any) -> bool:
-        return self._forced_output is not None or arrays.is_array_like(X)
+        return self._forced_output is not None or _is_array_like(X)
 
     def _forget(self) -> None:
-        """Drop the fit, and whatever else is named as fitted in scikit-learn's way."""
+        """Drop the fit, and each attribute that scikit-learn's trailing _ marks as fitted."""
         for name in list(vars(self)):
             if name == "_fit" or (name.endswith("_") and name[0] != "_"):
                 delattr(self, name)
@@ -162,11 +164,10 @@ class Model(ABC, Generic[Predictor]):
     def _train(self, X: Any, y: Any, **more: Any) -> Self:
         self._forget()
         points = as_points(X, "X")
-        scaling, labels = scaling_of(points, self.scale), as_training_labels(y, len(points))
-        y = arrays.object_array(labels) if arrays.is_array_like(y) else labels
-        self._restore(
-            scaled(points, scaling), scaling, points.names, self._gives_array(X), y, **more
-        )
+        scaling, labels = _scaling_of(points, self.scale), as_training_labels(y, len(points))
+        y = _object_array(labels) if _is_array_like(y) else labels
+        is_array = self._gives_array(X)
+        self._restore(_scaled(points, scaling), scaling, points.names, is_array, y, **more)
         return self
 
     def _restore(
@@ -178,10 +179,10 @@ class Model(ABC, Generic[Predictor]):
         classes = []
         if isinstance(self, Classifier):
             as_choice(self.vote_tie, "vote_tie", "first", "lowest")
-            classes = classes_of(labels)
+            classes = spec.classes_of(labels)
             targets = list(map({label: i for i, label in enumerate(classes)}.__getitem__, labels))
         predictor = self._predictor(points, metric, targets, **more)
-        has_array_labels = is_array or arrays.is_array_like(y)
+        has_array_labels = is_array or _is_array_like(y)
         self._fit = Fit(
             points, scaling, tuple(names), labels, is_array, has_array_labels, classes, predictor
         )
@@ -193,7 +194,7 @@ class Model(ABC, Generic[Predictor]):
             "scaling": fit.scaling,
             "names": getattr(self, "feature_names_in_", list(fit.names)),
             "is_array": fit.is_array,
-            "y": arrays.object_array(fit.y) if fit.has_array_labels else fit.y,
+            "y": _object_array(fit.y) if fit.has_array_labels else fit.y,
         }
 
     @abstractmethod
@@ -212,7 +213,7 @@ class Classifier(Model[Predictor]):
     def classes_(self) -> Any:
         """The distinct labels, in the order of the columns of `predict_proba`."""
         fit = self.fitted
-        return arrays.label_array(fit.classes) if fit.has_array_labels else list(fit.classes)
+        return _label_array(fit.classes) if fit.has_array_labels else list(fit.classes)
 
     def score(self, X: Any, y: Any) -> float:
         """The accuracy."""
@@ -227,9 +228,60 @@ class Classifier(Model[Predictor]):
         if not self._gives_array(X):
             return labels
         numbers = {label: number for number, label in enumerate(self.fitted.classes)}
-        return arrays.label_array(self.fitted.classes)[[numbers[label] for label in labels]]
+        return _label_array(self.fitted.classes)[[numbers[label] for label in labels]]
 
     def _as_probabilities(self, X: Any, verdicts: list[Verdict]) -> Any:
         classes = self.fitted.classes
         rows = [[said.get(label, 0.0) for label in classes] for _, said in verdicts]
-        return arrays.as_output(rows, self._gives_array(X), len(classes))
+        return as_output(rows, self._gives_array(X), len(classes))
+
+
+def _scaling_of(training: Points, scale: str | None) -> Scaling:
+    """Each column's centre and spread, by the spec's rule."""
+    as_choice(scale, "scale", None, "standard", "minmax")
+    scaling = []
+    for axis, column in enumerate(zip(*training) if scale else ()):
+        try:
+            scaling.append(spec.centre_and_spread(column, str(scale)))
+        except OverflowError:
+            problem = f" has column {axis} past the float range, so it cannot be scaled"
+            raise InvalidValue(Option("X"), problem, value=column) from None
+    return scaling
+
+
+def _scaled(points: Points, scaling: Scaling) -> Points:
+    """The points as a model sees them."""
+    if not scaling:
+        return points
+    columns = []
+    for axis, (column, (centre, spread)) in enumerate(zip(zip(*points), scaling)):
+        columns.append(spec.scaled(list(map(rounded, column)), centre, spread))
+        if not all(finite := list(map(math.isfinite, columns[-1]))):
+            row = finite.index(False)
+            problem = " is past the float range once scaled"
+            raise InvalidValue(Option(f"X[{row}][{axis}]"), problem, value=column[row])
+    return as_points(zip(*columns), "X", len(scaling))
+
+
+def _is_array_like(X: Any) -> bool:
+    """Whether this is an array or a data frame. NumPy is then loaded, so we never import it."""
+    return hasattr(X, "__array__") and "numpy" in sys.modules
+
+
+def as_output(values: list[Any], is_array: bool, *width: int) -> Any:
+    """The values as they are, or as an array, which has its width even if it has no rows."""
+    return sys.modules["numpy"].array(values).reshape(len(values), *width) if is_array else values
+
+
+def _label_array(labels: Sequence[Any]) -> Any:
+    """An array of the labels: of objects, unless NumPy's own type for them changes nothing."""
+    numpy = sys.modules["numpy"]
+    if all(map(numpy.isscalar, labels)) and numpy.array(labels).tolist() == labels:
+        return numpy.array(labels)
+    return _object_array(labels)
+
+
+def _object_array(values: Sequence[Any]) -> Any:
+    """A flat array of the values themselves, or a list of them if NumPy is not loaded."""
+    numpy = sys.modules.get("numpy")
+    return numpy.fromiter(values, dtype=object, count=len(values)) if numpy else list(values)

@@ -129,7 +129,7 @@ def compare(
     X, first = as_given(X), next(iter(models.values()))
     study = Study(first, X, y, False, executor)
 
-    def compared(scheme: Scheme) -> Comparison:
+    def compared(scheme: Scheme, _: Progress | None) -> Comparison:
         validate = partial(cross_validate, regression=False, probabilities=True, executor=executor)
         by_name = {}
         for done, (name, model) in enumerate(models.items()):
@@ -138,7 +138,7 @@ def compare(
             by_name[name] = _scores(found, study.labels)
         return Comparison(by_name, *scheme)
 
-    return next(scored(study.schemes(cv, repeats, None, groups, random_state), compared))
+    return next(scored(study.schemes(cv, repeats, None, groups, random_state), compared, None))
 
 
 def _scores(found: Validation, labels: list[Any]) -> Scores:

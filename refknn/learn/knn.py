@@ -5,11 +5,10 @@ from typing import Any, Self
 
 from refknn import scores
 from refknn.exact.denominators import as_numerators
-from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.inputs.labels import as_targets
 from refknn.inputs.points import Points, as_choice, as_count
-from refknn.learn.arrays import as_output
-from refknn.learn.base import Classifier, Model, Verdict
+from refknn.learn.base import Classifier, Model, Verdict, as_output
 from refknn.learn.neighborhoods import Ballot, Decide, Vote, Voters
 from refknn.metrics import Metric
 from refknn.search.batches import Batch, best_index
@@ -35,12 +34,11 @@ class KNeighbors(Model[Voters]):
     def kneighbors(
         self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> Any:
-        """(distances, indices) of each row's neighbours. X=None asks for each training row's."""
+        """(distances, indices) of the neighbours of each row of X, or else of each training row."""
         fit = self.fitted
         available = len(fit.points) - 1 if X is None else len(fit.points)
-        k = as_count(
-            self.n_neighbors if n_neighbors is None else n_neighbors, available, "n_neighbors"
-        )
+        wanted = self.n_neighbors if n_neighbors is None else n_neighbors
+        k = as_count(wanted, available, "n_neighbors")
         if X is None:
             rows = Batch(fit.points, None, fit.predictor.metric).nearest(k)
         else:
@@ -64,12 +62,9 @@ class KNeighbors(Model[Voters]):
             legal = "it must be 'uniform', 'distance' or a function"
             raise InvalidValue.of("weights", self.weights, legal)
         if self.weights == "distance" and metric.can_be_negative:
-            raise InvalidValue(
-                Option("weights", "distance"),
-                " has no meaning with ",
-                Option("metric", metric.name),
-                ", whose distances may be negative",
-            )
+            problem = "{} has no meaning with {}, whose distances may be negative"
+            options = Option("weights", "distance"), Option("metric", metric.name)
+            raise InvalidValue(Message.of(problem, *options))
         as_count(self.n_neighbors, len(points), "n_neighbors")
         index = best_index(points, metric, queries=len(points))
         return Voters(points, metric, index, ballots, unit, self.weights, self.kth_tie)

@@ -22,11 +22,11 @@ from refknn.search.choice import best_index
 from refknn.search.filters.shortlist import Question
 
 T = TypeVar("T")
-Outcome = Callable[[tuple[int, ...]], T | None]  # of the start of a chain; None if it must go on
-# Of a place and a set of places: those of the set that tie as the nearest to the place.
+Outcome = Callable[[tuple[int, ...]], T | None]  # of the links so far; None if more are needed
+# Given a place and a set of places, it lists those in the set that tie as the nearest.
 NearestPlaces = Callable[[int, int], list[int]]
 
-_MAX_COUNTED = 30_000  # rows in a sample, whose sets of rows grow with the square of this
+_MAX_COUNTED = 30_000  # rows in a CountedSample, whose memory grows with the square of this
 _MANY_MEMBERS = 12  # with the same features; remembering each place's neighbours then beats boxes
 
 
@@ -51,7 +51,7 @@ class Chains:
 
 
 class View:
-    """A table as some members see it, through the features that they have in common."""
+    """The rows and queries as some members see them, through the features that they share."""
 
     def __init__(self, chains: Chains, members: list[Draw]) -> None:
         features, rows, self.is_lp = members[0].features, len(chains.points), chains.metric.is_lp
@@ -59,21 +59,19 @@ class View:
         first_row: dict[Point, int] = {}
         self.place_of = place_of = list(map(first_row.setdefault, places, count()))
         self.query_places, self.k = place_of[rows:], chains.k
-        if len(members) < _MANY_MEMBERS and Boxes.suit(
-            chains.points, chains.queries, chains.metric, len(features)
-        ):
-            nearest_places = chains.boxes.search(features, places)
+        suit_boxes = Boxes.suit(chains.points, chains.queries, chains.metric, len(features))
+        if suit_boxes and len(members) < _MANY_MEMBERS:
+            self.nearest_places = chains.boxes.search(features, places)
         else:
             drawn = {place_of[row] for row in set().union(*(member.rows for member in members))}
-            nearest_places = _search_by_index(chains, places, sorted(drawn))
-        self.nearest_places: NearestPlaces = nearest_places
+            self.nearest_places = _search_by_index(chains, places, sorted(drawn))
         everywhere = bit_mask(map(eq, reversed(place_of[:rows]), reversed(range(rows))))
         # A place that is nearest in the whole table is so in every sample that has it.
         likely = dict.fromkeys(self.query_places, -1)  # No sample has the place -1.
         for origin in likely:
             if origin < rows and self.is_lp:
                 likely[origin] = origin
-            elif len(members) > 1 and len(found := nearest_places(origin, everywhere)) == 1:
+            elif len(members) > 1 and len(found := self.nearest_places(origin, everywhere)) == 1:
                 likely[origin] = found[0]
         self.likely_places = [likely[origin] for origin in self.query_places]
 
@@ -114,10 +112,8 @@ class Sample(ABC):
 
     def links(self, query: int, rule: str) -> list[int]:
         """The chain of the query with this number or, by the rule "nearest", its neighbours."""
-        positions = range(len(self.place_at))
-        (links,) = self.follow(
-            [query], rule, positions, lambda at: at if len(at) == self.k else None
-        )
+        positions, k = range(len(self.place_at)), self.k
+        (links,) = self.follow([query], rule, positions, lambda at: at if len(at) == k else None)
         return list(links)
 
     def follow(
@@ -217,7 +213,7 @@ class CountedSample(Sample):
 
 
 def samples(chains: Chains, members: Sequence[Draw]) -> Iterator[Sample]:
-    """Each member's sample. Members in a row that have the same features use one view."""
+    """Each member's sample. Consecutive members with the same features share one view."""
     for _, run in groupby(members, key=lambda member: member.features):
         alike = list(run)
         if chains.metric.name == "hamming" and all(len(m.rows) <= _MAX_COUNTED for m in alike):

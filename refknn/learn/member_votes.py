@@ -1,7 +1,7 @@
 """ExNRule's votes on many queries, here or on an executor."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from refknn.metrics import Metric
 from refknn.search.executors import Executor, Once, Progress, results, shares
 from refknn.spec.exnrule import majority
 
-MemberVotes = Sequence[int | None]  # one member's class for each query, or None if it was not asked
+Cast = list[Sequence[int | None]]  # by member and query: a class, or None if it was not asked
 
 
 class Ensemble(NamedTuple):
@@ -29,7 +29,7 @@ class Ensemble(NamedTuple):
     vote_tie: str
 
     def chains(self, queries: Points | None) -> Chains:
-        """The table to search for these queries, or for the training rows themselves."""
+        """The search for the chains of these queries, or of the training rows themselves."""
         return Chains(self.points, self.points if queries is None else queries, self.metric, self.k)
 
     def tallies(
@@ -39,31 +39,21 @@ class Ensemble(NamedTuple):
 
         With no queries, each training row is put to the members that did not draw it.
         """
-        # Members with the same features vote in a row, since they can use the same search.
+        # Members with the same features vote one after another, so that they share a search.
         order = sorted(range(len(self.members)), key=lambda number: self.members[number].features)
         members = [self.members[number] for number in order]
         rules = self._replace(members=[])  # A task carries only its own members to a worker.
-        chains, is_out_of_bag = Once(partial(rules.chains, queries)), queries is None
-        if executor:
-            task = partial(rules._listed_votes, chains, is_out_of_bag)
-            cast = list(chain.from_iterable(results(task, shares(members), executor, progress)))
-        else:
-            votes = self._votes(chains(), is_out_of_bag, members)
-            cast = list(results(lambda _: next(votes), members, None, progress))
+        task = partial(rules._votes, Once(partial(rules.chains, queries)), queries is None)
+        parts = shares(members) if executor or progress else [members]
+        cast = chain.from_iterable(results(task, parts, executor, progress))
         by_member = [votes for _, votes in sorted(zip(order, cast))]
         tallies = list(map(Counter, zip(*by_member)))
         for totals in tallies:
             del totals[None]
         return tallies
 
-    def _listed_votes(
-        self, chains: Once[Chains], is_out_of_bag: bool, members: Sequence[Draw]
-    ) -> list[MemberVotes]:
-        return list(self._votes(chains(), is_out_of_bag, members))
-
-    def _votes(
-        self, chains: Chains, is_out_of_bag: bool, members: Sequence[Draw]
-    ) -> Iterator[MemberVotes]:
+    def _votes(self, shared: Once[Chains], is_out_of_bag: bool, members: Sequence[Draw]) -> Cast:
+        chains, cast = shared(), Cast()
         class_of, every_query = self.class_of, list(range(len(chains.queries)))
 
         @lru_cache(4096)
@@ -77,6 +67,7 @@ class Ensemble(NamedTuple):
             if is_out_of_bag:
                 queries = list(set(every_query) - set(member.rows))
                 votes = dict(zip(queries, sample.follow(queries, self.rule, class_at, vote)))
-                yield list(map(votes.get, every_query))
+                cast.append(list(map(votes.get, every_query)))
             else:
-                yield sample.follow(every_query, self.rule, class_at, vote)
+                cast.append(sample.follow(every_query, self.rule, class_at, vote))
+        return cast

@@ -15,7 +15,7 @@ from refknn.inputs.labels import is_label
 from refknn.inputs.points import rows_in
 from refknn.learn.splits import Split
 
-Row = tuple[Any, ...]
+Features = tuple[Any, ...]  # of one row
 
 
 def seen_rows(rows: Sequence[Hashable], splits: list[Split]) -> int:
@@ -49,7 +49,7 @@ def about_repeats(result: Any, score: Callable[[Any], str] = str) -> list[str]:
     return sentences
 
 
-def look_copied(rows: Sequence[Row], labels: Sequence[Any]) -> bool:
+def look_copied(rows: Sequence[Features], labels: Sequence[Any]) -> bool:
     """Whether the repeats look more like copies than like separate observations.
 
     The limits were chosen on simulated tables, by comparing each score with that on fresh rows.
@@ -69,7 +69,7 @@ def look_copied(rows: Sequence[Row], labels: Sequence[Any]) -> bool:
     return by_chance < 0.1 and len(rows) < 8 * len(counts) and not _has_code(list(counts))
 
 
-def _pairs_by_chance(rows: Sequence[Row], equal_pairs: int) -> float:
+def _pairs_by_chance(rows: Sequence[Features], equal_pairs: int) -> float:
     """About how many pairs of rows would be equal if none were a copy.
 
     Compare the rows column by column. The pairs that the last useful column tells apart are near
@@ -90,7 +90,7 @@ def _pairs_by_chance(rows: Sequence[Row], equal_pairs: int) -> float:
     return 0
 
 
-def _has_code(distinct: list[Row]) -> bool:
+def _has_code(distinct: list[Features]) -> bool:
     """Whether a column numbers the distinct rows, with few gaps."""
     return any(
         len(set(column)) == len(column)
@@ -104,7 +104,7 @@ def _pairs(counts: Counter[Any]) -> int:
     return sum(count * (count - 1) for count in counts.values()) // 2
 
 
-def comparable_rows(X: Iterable[Any]) -> list[Row]:
+def comparable_rows(X: Iterable[Any]) -> list[Features]:
     """A hashable row for each item of another model's input, such as text or a sparse matrix."""
     if hasattr(X, "tolil"):
         sparse = X.tolil()

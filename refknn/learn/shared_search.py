@@ -10,17 +10,12 @@ from functools import partial
 from typing import Any
 
 from refknn.inputs.points import Point, Points
-from refknn.learn.knn import KNeighbors, KNeighborsClassifier, KNeighborsRegressor
+from refknn.learn.knn import KNeighbors
 from refknn.learn.splits import Split
 from refknn.search.executors import Executor, Once, Progress, results, shares
 
 ByK = list[Any]  # an answer for each k
 Absences = dict[int, Set[int]]  # the rows held out by each of some splits, by the split's number
-
-
-def suits(model: Any) -> bool:
-    """Whether this is plain kNN. A subclass may have changed what fit or predict does."""
-    return type(model) in (KNeighborsClassifier, KNeighborsRegressor)
 
 
 def answers(

@@ -1,6 +1,7 @@
 """Ways to divide rows into training and test. Training rows keep their order."""
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from numbers import Integral
 from typing import Any
 
@@ -23,7 +24,7 @@ class Split:
 
     @property
     def train(self) -> list[int]:
-        """The rows given or else all but the test rows, listed only on demand to save memory."""
+        """The training rows. If they are all the other rows, they are listed only on demand."""
         if self._train is not None:
             return self._train
         held_out = set(self.test)
@@ -31,7 +32,7 @@ class Split:
 
     @property
     def train_size(self) -> int:
-        """len(self.train)."""
+        """The number of training rows."""
         return self._rows - len(self.test) if self._train is None else len(self._train)
 
     def __iter__(self) -> Iterator[list[int]]:
@@ -66,8 +67,7 @@ def folds(
     >>> [split.test for split in folds(5, 2, stratify="a b a b b".split())]
     [[1, 2, 3], [0, 4]]
     """
-    dealer = Dealer(rows, stratify, groups, random_state, repeats)
-    return dealer.folds(count, "count", shuffle)
+    return Dealer(rows, stratify, groups, random_state, repeats).folds(count, "count", shuffle)
 
 
 def leave_one_out(rows: int) -> list[Split]:
@@ -124,27 +124,26 @@ class Dealer:
         tests = [test for _ in range(self.repeats) for test in self._tests(count, random)]
         return [Split(self.rows, test) for test in tests]
 
-    def hold_out(
-        self, validation: Any, test: Any, name: str
-    ) -> tuple[list[int], list[int], list[int]]:
+    def hold_out(self, validation: Any, test: Any, name: str) -> spec.Parts:
         """(train, validation, test). An error calls the last fraction `name`."""
-        left, fractions = self.units, []
-        for place, fraction in ("validation", validation), (name, test):
-            fractions.append(as_fraction(fraction, place))
-            size = round(self.units * fractions[-1])
-            if (fraction != 0 or place == "cv") and not 0 < size < left:
-                problem = (
-                    f" is {fraction}, which is {size} of {self.units} {self._unit}; "
-                    "it must be a fraction that takes one and leaves one to train on"
-                )
-                raise InvalidValue(Option(place), problem, value=fraction)
-            left -= size
-        return spec.hold_out(
-            self.rows, fractions[0], fractions[1], self._random, self._labels, self._groups
-        )
+        validation = self._fraction(validation, "validation", self.units)
+        test = self._fraction(test, name, self.units - round(self.units * validation))
+        return spec.hold_out(self.rows, validation, test, self._random, self._labels, self._groups)
+
+    def _fraction(self, given: Any, name: str, left: int) -> Fraction:
+        """A fraction to hold out, when this many rows or groups are left."""
+        fraction = as_fraction(given, name)
+        size = round(self.units * fraction)
+        if (fraction != 0 or name == "cv") and not 0 < size < left:
+            problem = (
+                f" is {given}, which is {size} of {self.units} {self._unit}; "
+                "it must be a fraction that takes one and leaves one to train on"
+            )
+            raise InvalidValue(Option(name), problem, value=given)
+        return fraction
 
     def _tests(self, count: int, random: Callable[[], float]) -> list[list[int]]:
-        """The test rows of `spec.k_fold`. It deals single rows in turn, which needs no search."""
+        """The test rows of `spec.k_fold`, with a quicker way for rows that are not grouped."""
         if self.units == self.rows:
             order = sorted(range(self.rows), key=lambda _: random())
             if self._labels:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
@@ -16,16 +17,17 @@ from refknn.inputs.points import as_choice, as_integer, as_points, rows_in
 from refknn.learn import shared_search
 from refknn.learn.base import Model
 from refknn.learn.exnrule import ExNRuleClassifier
-from refknn.learn.repeats import Row, comparable_rows, look_copied, seen_rows
+from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor
+from refknn.learn.repeats import Features, comparable_rows, look_copied, seen_rows
 from refknn.learn.splits import Dealer, Split, as_splits
 from refknn.search.executors import Executor, Progress, results
 from refknn.spec import cross_validation as spec
 
-Result = TypeVar("Result")
+T = TypeVar("T")
 
 
 class Scheme(NamedTuple):
-    """Some splits, and what they do with equal rows if that was looked at."""
+    """One way to split the rows. The two counts are as in a `Validation`."""
 
     splits: list[Split]
     repeated_rows: int = 0
@@ -38,7 +40,7 @@ class Scheme(NamedTuple):
 
 
 class Study:
-    """A model and its legal data."""
+    """A model with its checked X and y, and the means to split them and to predict each split."""
 
     def __init__(
         self, model: Any, X: Any, y: Any, regression: Any, executor: Executor | None
@@ -57,15 +59,13 @@ class Study:
         rows = self._X.shape[0] if hasattr(self._X, "shape") else len(self._X)
         self.labels = as_training_labels(y, rows)
         as_choice(regression, "regression", None, True, False)
-        self._declared = _declares_regression(model) if regression is None else regression
-        self.is_regression = (
-            has_fractions(self.labels) if self._declared is None else self._declared
-        )
+        self._declared = declared = _is_regressor(model) if regression is None else regression
+        self.is_regression = has_fractions(self.labels) if declared is None else declared
         self._truth = as_targets(self.labels, "y") if self.is_regression else self.labels
         self._y = y if hasattr(y, "shape") and not is_ours else self.labels
 
     def schemes(self, cv: Any, repeats: int, stratify: Any, groups: Any, seed: Any) -> list[Scheme]:
-        """The splits that `cv` asks for: both ways if repeated rows matter, the leader first."""
+        """The splits that `cv` asks for. If repeated rows matter, both ways, the leader first."""
         if stratify is None or isinstance(stratify, bool):
             by_class = not self.is_regression if stratify is None else stratify
             stratify = self.labels if by_class else None
@@ -75,30 +75,23 @@ class Study:
         groups = None if is_auto or groups is None else as_labels(groups, "groups", rows)
         if not isinstance(cv, Real | Decimal):
             if repeats != 1:
-                raise InvalidValue(
-                    Option("repeats"), " is only for folds and hold-outs", value=repeats
-                )
+                problem = " is only for folds and hold-outs"
+                raise InvalidValue(Option("repeats"), problem, value=repeats)
             if not (isinstance(cv, str) and cv == "loo"):
                 return [self._inspected(self._given_splits(cv, groups))]
+            stratify = None
         if rows < 2:
             raise InvalidValue(Option("X"), " has too few rows to split", value=self._X)
-
-        def drawn(groups: Any) -> list[Split]:
-            return Dealer(rows, None if cv == "loo" else stratify, groups, seed, repeats).splits(cv)
-
+        dealer = partial(Dealer, rows, stratify, random_state=seed, repeats=repeats)
         if not is_auto:
-            return [Scheme(drawn(groups))]
-        textbook = self._inspected(drawn(None))
+            return [Scheme(dealer(groups).splits(cv))]
+        textbook = self._inspected(dealer(None).splits(cv))
         tested = {row for split in textbook.splits for row in split.test}
-        if 100 * textbook.seen_rows < len(tested):
-            return [textbook]
-        try:
-            together = Scheme(drawn(self._rows), textbook.repeated_rows)
-        except InvalidValue:  # There are too few distinct rows to divide.
-            return [textbook]
-        return (
-            [together, textbook] if look_copied(self._rows, self.labels) else [textbook, together]
-        )
+        if 100 * textbook.seen_rows >= len(tested):
+            with suppress(InvalidValue):  # There may be too few distinct rows to divide.
+                both = [textbook, Scheme(dealer(self._rows).splits(cv), textbook.repeated_rows)]
+                return both[::-1] if look_copied(self._rows, self.labels) else both
+        return [textbook]
 
     def loss(self, rows: list[int], predictions: Sequence[Any]) -> Fraction:
         """The exact mean loss on these rows: squared error for a regressor, and otherwise 0-1."""
@@ -108,17 +101,17 @@ class Study:
     def answers(
         self, ks: Sequence[Any], splits: list[Split], probabilities: bool, progress: Progress | None
     ) -> list[list[list[Any]]]:
-        """The predictions by k, then by split, then by test row. k=None leaves the model be.
+        """The predictions by k, then by split, then by test row. k=None keeps the model's own.
 
         With `probabilities`, each is a pair: the prediction, and the probabilities by label.
         """
         work = self._executor, progress
-        if shared_search.suits(self.model):
+        # A subclass may have changed what fit or predict does.
+        if type(self.model) in (KNeighborsClassifier, KNeighborsRegressor):
             by_split = shared_search.answers(
                 self.model, self._X, self.labels, ks, splits, probabilities, *work
             )
-            by_k = [zip(*rows) for rows in by_split]
-            return [list(map(list, found)) for found in zip(*by_k)]
+            return [[[row[i] for row in rows] for rows in by_split] for i in range(len(ks))]
         tasks = [(k, split) for k in ks for split in splits]
         refit = partial(_refitted, self.model, self._X, self._y, probabilities)
         by_task = list(results(refit, tasks, *work))
@@ -127,7 +120,7 @@ class Study:
         return [by_task[i : i + len(splits)] for i in range(0, len(tasks), len(splits))]
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[Features]:
         return self._X if isinstance(self.model, Model) else comparable_rows(self._X)
 
     def _inspected(self, splits: list[Split]) -> Scheme:
@@ -151,17 +144,22 @@ def as_given(X: Any) -> Any:
     return X if hasattr(X, "shape") else list(rows_in(X, "X"))
 
 
-def scored(schemes: list[Scheme], score: Callable[[Scheme], Result]) -> Iterator[Result]:
+def scored(
+    schemes: list[Scheme], score: Callable[[Scheme, Progress | None], T], progress: Progress | None
+) -> Iterator[T]:
     """Each scheme's result, unless keeping equal rows together leaves the model too little data.
 
     Any other fault shows again on the textbook's splits, and is raised there.
     """
-    for scheme in schemes:
+    for done, scheme in enumerate(schemes):
+        step = part_of(progress, done, len(schemes))
         try:
-            yield score(scheme)
+            yield score(scheme, step)
         except ValueError:
             if scheme.seen_rows or len(schemes) == 1:
                 raise
+            if step:
+                step(1, 1)
 
 
 def part_of(progress: Progress | None, part: int, parts: int) -> Progress | None:
@@ -183,9 +181,10 @@ def _refitted(
     k, (train, test) = task
     if isinstance(model, Model):
         model = model.unfitted()
+    elif hasattr(model, "__sklearn_clone__"):
+        model = model.__sklearn_clone__()
     else:
-        is_clonable = hasattr(model, "__sklearn_clone__")
-        model = model.__sklearn_clone__() if is_clonable else copy.deepcopy(model)
+        model = copy.deepcopy(model)
     if k is not None:
         model.n_neighbors = k
     model.fit(_taken(X, train), _taken(y, train))
@@ -210,7 +209,7 @@ def _taken(table: Any, rows: list[int]) -> Any:
     return table[rows] if hasattr(table, "shape") else [table[row] for row in rows]
 
 
-def _declares_regression(model: Any) -> bool | None:
+def _is_regressor(model: Any) -> bool | None:
     """Whether the model says that it is a regressor; None if it does not say."""
     kind = getattr(model, "_estimator_type", "")
     if not kind and hasattr(model, "__sklearn_tags__"):

@@ -1,10 +1,9 @@
 """Cross-validation: fit a fresh model on each training part, and predict the part held out."""
 
 from bisect import bisect_right
-from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
@@ -12,7 +11,7 @@ from refknn.inputs.points import items_in
 from refknn.learn.base import Model
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
-from refknn.learn.study import Scheme, Study, legal_k, part_of, scored
+from refknn.learn.study import Scheme, Study, legal_k, scored
 from refknn.search.executors import Executor, Progress
 from refknn.spec import cross_validation as spec
 from refknn.spec.knn import classes_of
@@ -28,12 +27,12 @@ class Validation(NamedTuple):
     predictions: list[Any] | None  # for each row, if the splits test each row exactly once
     fold_predictions: list[list[Any]]
     splits: list[Split]
-    repeated_rows: int = 0  # with the features of an earlier row
+    repeated_rows: int = 0  # how many rows have the features of an earlier row
     classes: list[Any] | None = None  # the columns of the probabilities, if those were asked for
     probabilities: list[list[float]] | None = None
     fold_probabilities: list[list[list[float]]] | None = None
-    seen_rows: int = 0  # tested with an equal row in training
-    alternative: "Validation | None" = None  # with equal rows treated the other way
+    seen_rows: int = 0  # how many rows were tested with an equal row in training
+    alternative: "Validation | None" = None  # the other result, for a table with repeated rows
 
     def headline(self) -> str:
         """The score, in a few words."""
@@ -64,9 +63,6 @@ class Selection(NamedTuple):
     def __repr__(self) -> str:
         parts = [self.headline(), *about_repeats(self, Selection.headline)]
         return f"<Selection: {'; '.join(parts)}>"
-
-
-Result = TypeVar("Result", Validation, Selection)
 
 
 def cross_validate(
@@ -107,24 +103,8 @@ def cross_validate(
         problem = f" is a {type(model).__name__}, which has no predict_proba"
         raise InvalidType(Option("model"), problem, value=model)
     schemes = study.schemes(cv, repeats, stratify, groups, random_state)
-    return _leading(schemes, partial(_validated, study, probabilities), progress)
-
-
-def _leading(
-    schemes: list[Scheme],
-    score: Callable[[Scheme, Progress | None], Result],
-    progress: Progress | None,
-) -> Result:
-    """The first scheme's result, with the second's, if any, as its alternative."""
-    found = list(
-        scored(
-            schemes,
-            lambda scheme: score(scheme, part_of(progress, schemes.index(scheme), len(schemes))),
-        )
-    )
-    if progress and len(found) < len(schemes):
-        progress(200, 200)  # A scheme was given up, but the work is done.
-    return found[0]._replace(alternative=found[1]) if len(found) > 1 else found[0]
+    leader, *others = scored(schemes, partial(_validated, study, probabilities), progress)
+    return leader._replace(alternative=others[0]) if others else leader
 
 
 def _validated(
@@ -187,11 +167,13 @@ def select_k(
         raise InvalidType(Option("model"), problem, value=model)
     study = Study(model, X, y, regression, executor)
     schemes = study.schemes(cv, repeats, stratify, groups, random_state)
-    most = max(schemes, key=lambda scheme: scheme.seen_rows).smallest
+    textbook = max(schemes, key=lambda scheme: scheme.seen_rows)
+    most = textbook.smallest
     legal = {legal_k(k, f"ks[{i}]", most) for i, k in enumerate(items_in(ks, "ks", "counts"))}
     if not legal:
         raise InvalidValue(Option("ks"), " is empty; at least one k is needed", value=ks)
-    return _leading(schemes, partial(_selected, study, sorted(legal)), progress)
+    leader, *others = scored(schemes, partial(_selected, study, sorted(legal)), progress)
+    return leader._replace(alternative=others[0]) if others else leader
 
 
 def _selected(study: Study, ks: list[int], scheme: Scheme, progress: Progress | None) -> Selection:

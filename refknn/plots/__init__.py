@@ -7,11 +7,8 @@ most 17 rows, and the pairs of shape and colour repeat after 35 classes.
 """
 
 from refknn import migrations
-from refknn.plots.balls import unit_balls
-from refknn.plots.chains import chain_and_nearest
-from refknn.plots.errors import error_against_k
-from refknn.plots.partition import kdtree_partition
-from refknn.plots.regions import decision_regions
+from refknn.plots.learners import chain_and_nearest, decision_regions, error_against_k
+from refknn.plots.searches import kdtree_partition, unit_balls
 from refknn.plots.svg import Picture
 
 __all__ = [

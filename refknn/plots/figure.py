@@ -16,7 +16,7 @@ Styles = dict[Any, tuple[str, str]]  # each class's shape and colour
 
 
 class Panel:
-    """A drawing on two axes. What is drawn with a meaning enters the legend."""
+    """A drawing on two axes. Whatever is drawn with a `meaning` is listed in the legend."""
 
     def __init__(self, axes: Sequence[Axis], heading: str = "") -> None:
         (self.x, self.y), self.heading = axes, heading
@@ -31,8 +31,8 @@ class Panel:
         """Add a path, and a sample of it to the legend."""
         if moves:
             self.parts.append(path(moves, **style))
-        if moves and meaning is not None:
-            self.legend.append((path(sample, **style), meaning))
+            if meaning is not None:
+                self.legend.append((path(sample, **style), meaning))
 
     def lines(self, lines: Iterable[Iterable[Pixel]], meaning: str | None, **style: Any) -> None:
         """Add lines through pixels."""
@@ -57,9 +57,8 @@ class Panel:
     def framed(self, left: int) -> str:
         """The drawing, clipped to its square, with its ticks and captions."""
         (x_name, x_ticks), (y_name, y_ticks) = self.x.ticks(), self.y.ticks()
-        ticks = [f"M{x:g} {SIDE}v5" for x, _ in x_ticks] + [
-            f"M0 {SIDE - y:g}h-5" for y, _ in y_ticks
-        ]
+        ticks = [f"M{x:g} {SIDE}v5" for x, _ in x_ticks]
+        ticks += [f"M0 {SIDE - y:g}h-5" for y, _ in y_ticks]
         inset = min(22 + 7 * max(len(label) for _, label in y_ticks), _LEFT - 14)
         return tag(
             "g",

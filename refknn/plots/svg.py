@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from os import PathLike
 
 from refknn.files import whole_file
+from refknn.inputs.errors import one_line
 
 Pixel = tuple[float, float]
 
@@ -63,8 +64,7 @@ def stamps(shape: str, pixels: Iterable[Pixel]) -> str:
 
 def plain(words: object, room: float) -> str:
     """The words as XML text, with the middle cut out if they are wider than this many ems."""
-    # XML has no way to write most control characters, or a lone surrogate.
-    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(words))
+    line = one_line(words)  # XML cannot hold most control characters, or a lone surrogate.
     kept, cut = min(len(line) // 2, int(room)), line
     while sum(map(_width, cut)) > room:
         cut, kept = line[:kept] + "…" + line[len(line) - kept :], kept - 1

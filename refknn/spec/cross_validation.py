@@ -21,6 +21,7 @@ from refknn.spec.linear_scan import Points
 
 Split = tuple[Sequence[int], Sequence[int]]  # the training rows and the test rows
 Splits = Sequence[Split]
+Parts = tuple[list[int], list[int], list[int]]  # the training, validation and test rows
 Deck = list[list[int]]  # groups of rows, each of which stays on one side of a split
 Keys = Labels | None  # a class, or a group's name, for each row
 Random = Callable[[], float]
@@ -61,7 +62,8 @@ def k_fold(
 ) -> list[Split]:
     """`count` splits that test each of n rows once. To repeat them, go on with the same `random`.
 
-    Each fold gets its part of every class in `labels`, and rows with equal `groups` stay together.
+    The rows are shuffled like a deck of cards, sorted by class, and dealt to the folds. So each
+    fold gets its share of every class in `labels`. Rows with equal `groups` are dealt as one card.
     Here the deck is rows 2, 0 (class "b") and 3, 1, 4 (class "a"), which go to the folds in turn.
 
     >>> k_fold(5, 2, iter([0.9, 0.5, 0.1, 0.3, 0.7]).__next__, ["b", "a", "b", "a", "a"])
@@ -73,10 +75,10 @@ def k_fold(
 
 def hold_out(
     n: int, validation: Any, test: Any, random: Random, labels: Keys = None, groups: Keys = None
-) -> tuple[list[int], list[int], list[int]]:
+) -> Parts:
     """(train, validation, test). The last two take these fractions of the groups, in that order.
 
-    Each takes groups at even steps through what is left of the deck, so it has its part of every
+    Each takes groups at even steps through what is left of the deck, so it has its share of every
     class. Its size is the exact product, rounded half to even.
     """
     deck = shuffled_deck(n, random, labels, groups)
@@ -99,11 +101,11 @@ def split(n: int, test: Sequence[int]) -> Split:
 
 
 def shuffled_deck(n: int, random: Random, labels: Keys, groups: Keys) -> Deck:
-    """The groups of rows, by class and then by a random number. By default a row is a group.
+    """The groups of rows, sorted by class and then by a random number. By default a row is a group.
 
-    The groups take one number each, in order of their first rows, which also settles equal numbers.
-    Classes go in order of first appearance. A group's class is that of its earliest row among
-    those whose class is rarest in the table.
+    The groups draw one number each, in order of their first rows, which also settles equal numbers.
+    Classes go in order of first appearance. A group that mixes classes counts as the one that is
+    rarest in the table, or of equally rare ones, as the first in the group.
     """
     members: dict[Any, list[int]] = {}
     for row, name in enumerate(range(n) if groups is None else groups):
@@ -124,8 +126,9 @@ def deal(deck: Deck, count: int, labels: Labels) -> list[list[int]]:
     gone through again until nothing moves: each group is taken out and dealt anew, but on a tie it
     stays where it was. That ends, since every move makes the folds more even.
 
-    A fold's crowding has three parts, compared in this order: how many of the group's classes it
-    has; the sum over those of its fraction of the class times the group's; and its number of rows.
+    To find the least crowded fold, first count how many of the group's classes each fold has. On a
+    tie, sum over those classes (fraction of the class in the fold) * (fraction in the group). On a
+    further tie, count the fold's rows. Without labels, that all comes to the fewest rows.
     """
     sizes = Counter(labels)
     common = math.lcm(*sizes.values())  # A common denominator makes those fractions whole.

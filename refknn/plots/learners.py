@@ -1,4 +1,4 @@
-"""Decision regions: what a classifier predicts at the centre of each square of a grid."""
+"""Pictures of learners: who votes, the error against k, and a classifier's decision regions."""
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -6,13 +6,68 @@ from itertools import groupby
 from operator import ne
 from typing import Any
 
-from refknn.exact.roots import nearest_float
+from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidType
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import Coordinate, as_integer, rows_of
+from refknn.inputs.points import Coordinate, as_integer, as_point, rows_of
+from refknn.learn.exnrule import chain
+from refknn.learn.validation import Selection
+from refknn.plots import svg
 from refknn.plots.axes import SIDE, Axis, as_plane, axes_around
 from refknn.plots.figure import Panel, Styles, picture, styles_of
 from refknn.plots.svg import Picture, path, tag
+from refknn.search.linear_scan import LinearScan
+
+
+def chain_and_nearest(
+    X: Any,
+    y: Any,
+    query: Any,
+    k: int = 3,
+    p: Any = 2,
+    *,
+    metric: str = "minkowski",
+    title: str = "Who votes",
+    axes: Any = ("x", "y"),
+) -> Picture:
+    """Two views of the labelled points, with a line for each step that finds a voter."""
+    points, query = as_plane(X, "X"), as_point(query, "query", 2)
+    labels = as_labels(y, "y", len(points))
+    neighbors = LinearScan(points, p, metric=metric).nearest(query, k)
+    nearest = [points[neighbor.index] for neighbor in neighbors]
+    links = [points[link] for link in chain(points, query, k, p, metric=metric)]
+    frame = axes_around([*points, query], axes)
+    left = Panel(frame, f"kNN: the {k} nearest to the query")
+    right = Panel(frame, f"Chain: {k} links, each the nearest to the last")
+    for panel, starts, voters in (left, [query] * k, nearest), (right, [query, *links], links):
+        steps = [map(panel.pixel, step) for step in zip(starts, voters)]
+        panel.lines(steps, None, stroke=svg.INK, stroke_width=1.5)
+        panel.scatter(points, labels, styles_of(labels))
+        panel.marks(svg.RING, voters, "voter", stroke=svg.INK)
+        panel.query(query)
+    return picture(title, left, right)
+
+
+def error_against_k(selection: Selection, *, title: str = "Choosing k") -> Picture:
+    """The two curves that `select_k` found, with a ring at the best k."""
+    if not isinstance(selection, Selection):
+        raise InvalidType.of("selection", selection, "it must be a result of select_k")
+    ks = selection.ks
+    validation = list(zip(ks, as_point(selection.validation_errors, "validation_errors")))
+    training = list(zip(ks, as_point(selection.training_errors, "training_errors")))
+    worst = max(error for _, error in validation + training) or 1
+    x, y = axes_around([(ks[0], 0), (ks[-1], worst)], ("k", "error"), equal_aspect=False)
+    panel = Panel([x._replace(least_step=1), y])
+    for name, curve, shape, colour, dashes in (
+        ("validation", validation, svg.DISC, svg.BLUE, "none"),
+        ("training", training, svg.TRIANGLE, svg.RED, "5 3"),
+    ):
+        line = map(panel.pixel, curve)
+        panel.lines([line], None, stroke=colour, stroke_width=2, stroke_dasharray=dashes)
+        panel.marks(shape, curve[:: len(curve) // 41 + 1], name, fill=colour)  # more would overlap
+    best = validation[ks.index(selection.best_k)]
+    panel.marks(svg.RING, [best], f"best: k = {selection.best_k}", stroke=svg.INK, stroke_width=2)
+    return picture(title, panel)
 
 
 def decision_regions(
@@ -45,9 +100,9 @@ def decision_regions(
 
 
 def _centres(axis: Axis, n: int) -> list[Coordinate]:
-    """The middle of each of n steps: floats, which any model takes, unless they are too coarse."""
+    """The middle of each of n steps: floats, which any model takes, if those are precise enough."""
     exact = [axis.low + axis.span * Fraction(2 * i + 1, 2 * n) for i in range(n)]
-    floats = [nearest_float(value.numerator, value.denominator) for value in exact]
+    floats = list(map(rounded, exact))
     slack = axis.span / (10 * n)
     are_close = all(e - slack < f < e + slack for e, f in zip(exact, floats))
     return [*floats] if are_close else [*exact]
