@@ -124,7 +124,8 @@ def test_being_terminated_stops_the_program_under_test(refknn, jobs):
     while process.poll() is None and not (pids.exists() and pids.read_text()):
         time.sleep(0.01)
     process.terminate()
-    assert (process.communicate(), process.returncode) == (("", ""), 130)
+    printed, errors = process.communicate()
+    assert (errors, process.returncode) == ("", 130) and "interrupted while running" in printed
     assert not any(map(is_running, pids.read_text().split()))
 
 

@@ -11,6 +11,7 @@ from refknn.spec.knn import Weights
 from refknn.testing.generators.plan import Plan
 from refknn.testing.run.loop import Run
 from refknn.testing.run.options import DEFAULTS, planned
+from refknn.testing.run.trials import Examiner
 from refknn.testing.run.verdicts import Conformance
 from refknn.testing.subjects import InProcess, Subject, Worker
 from refknn.testing.tasks.case import Case, Function
@@ -102,8 +103,9 @@ def _verdict(
             subject = InProcess(function)
         else:
             subject = stack.enter_context(Worker(function, timeout))
-        run = Run(subject, plan, executor, progress)
-        stack.callback(run.show_status, "")
+        examiner = Examiner(subject, executor, is_quiet=progress is not None)
+        stack.callback(examiner.show_status, "")
+        run = Run(examiner, plan, progress)
         try:
             add_cases(run)
             run.finish()

@@ -1,13 +1,23 @@
-"""One case put to an implementation, and the findings on whatever it did."""
+"""Putting cases to an implementation, and judging whatever it does."""
 
-from collections.abc import Mapping
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
+from refknn.metrics import Metric
+from refknn.search.executors import Executor, results
 from refknn.testing.checks.check import Check, NoAnswer
 from refknn.testing.checks.recall import SearchRecall
+from refknn.testing.claims import Claim
 from refknn.testing.reports import Report, Wrong
 from refknn.testing.subjects import Subject
 from refknn.testing.tasks.case import Answer, Case, as_supported
+
+_AHEAD = 64  # cases that an executor is given at a time
 
 
 class Trial(NamedTuple):
@@ -22,6 +32,9 @@ class Trial(NamedTuple):
     def kind(self) -> str | None:
         """The kind of its first failure, if it has one."""
         return self.report.findings[0].kind if self.report.verdict == "fail" else None
+
+
+_Outcome = tuple[Trial | None, dict[Metric, dict[str, bool]]]  # with the operations then known
 
 
 def examined(case: Case, answer: Answer) -> Check:
@@ -44,10 +57,69 @@ def tried(subject: Subject, case: Case, afresh: bool = False) -> Trial | None:
     return Trial(case, answer, check.report(), check.recalls())
 
 
-def tried_as_supported(
-    subject: Subject, supported: Mapping[str, bool], case: Case
-) -> tuple[Trial | None, dict[str, bool]]:
-    """The trial without the operations that are lacking, and what is then known of those."""
-    known = dict(supported)
-    _, trial = as_supported(case, lambda each: tried(subject, each), known)
-    return trial, known
+class Examiner:
+    """Puts cases to one implementation. On a terminal, it shows the case that is running."""
+
+    def __init__(self, subject: Subject, executor: Executor | None, is_quiet: bool) -> None:
+        self.subject, self._executor = subject, executor
+        self._shows_status = not is_quiet and sys.stderr is not None and sys.stderr.isatty()
+        self._supported: dict[Metric, dict[str, bool]] = {}  # whether it has each operation
+        self._probed: dict[Case, Trial | None] = {}
+        self.calls, self.running = 0, ""
+
+    def lacking(self) -> set[str]:
+        """The operations that it has been found to lack."""
+        return {name for known in self._supported.values() for name in known if not known[name]}
+
+    def trials(
+        self, cases: Iterator[Case], probes: int, total: int
+    ) -> Iterator[tuple[Case, Trial | None]]:
+        """The trial of each case. The first few are probes, which never go to the executor."""
+        done = 0
+        while batch := list(islice(cases, _AHEAD if self._executor and done >= probes else 1)):
+            if done < probes:
+                found: Iterator[Trial | None] = map(self.probe, batch)
+            else:
+                attempt = partial(_tried_as_supported, self.subject, self._supported.copy())
+                found = map(self._noted, results(attempt, batch, self._executor, None))
+            for case in batch:
+                self._show(f"{done} of {total} done, running", case)
+                yield case, next(found)
+                done += 1
+
+    def probe(self, case: Case) -> Trial | None:
+        """The trial of a case that a diagnosis may need again, under other claims."""
+        if (question := replace(case, claim=Claim())) not in self._probed:
+            outcome = _tried_as_supported(self.subject, self._supported, case)
+            self._probed[question] = self._noted(outcome)
+        trial = self._probed[question]
+        return trial and trial._replace(case=replace(trial.case, claim=case.claim))
+
+    def _noted(self, outcome: _Outcome) -> Trial | None:
+        trial, supported = outcome
+        self._supported |= supported
+        self.calls += 1
+        return trial
+
+    def shrinking(self, case: Case, afresh: bool = False) -> Trial | None:
+        """The trial of a case that the shrinker proposes."""
+        self._show(f"trying {case.extent()} of", case)
+        return tried(self.subject, case, afresh)
+
+    def _show(self, state: str, case: Case) -> None:
+        self.running = case.name
+        self.show_status(f"{state} {case.name}")
+
+    def show_status(self, text: str) -> None:
+        """Replace the last line of a terminal. Elsewhere, nothing is shown."""
+        if self._shows_status:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
+
+
+def _tried_as_supported(
+    subject: Subject, supported: Mapping[Metric, dict[str, bool]], case: Case
+) -> _Outcome:
+    known = dict(supported.get(case.metric, {}))
+    _, trial = as_supported(case, partial(tried, subject), known)
+    return trial, {case.metric: known}

@@ -1,0 +1,50 @@
+"""The recall of a whole run, and an example to shrink if it is too low."""
+
+from refknn.testing.checks.recall import SearchRecall, low_kinds, shortfalls
+from refknn.testing.generators.plan import Plan
+from refknn.testing.run.failures import Fault
+from refknn.testing.run.trials import Trial
+
+_ANY_KIND = ""
+
+
+class RunRecall:
+    """The searches so far, without those whose misses rounding could explain."""
+
+    def __init__(self) -> None:
+        self._by_case: dict[str, list[SearchRecall]] = {}
+        self._worst: dict[str, tuple[float, Trial, SearchRecall]] = {}  # by kind of search
+
+    def add(self, trial: Trial) -> None:
+        self._by_case[trial.case.name] = searches = [s for s in trial.recalls if not s.excused]
+        for search in searches:
+            for kind in [_ANY_KIND, *search.kinds] if search.hits < search.places else ():
+                recall = search.hits / search.places
+                if kind not in self._worst or recall < self._worst[kind][0]:
+                    self._worst[kind] = recall, trial, search
+
+    def searches(self) -> list[SearchRecall]:
+        return [search for searches in self._by_case.values() for search in searches]
+
+    def fault(self, plan: Plan) -> Fault | None:
+        """The fault, if recall is too low. Its example is the worst search of the worst kind."""
+        least = plan.claim.min_recall
+        if not (least and (findings := list(shortfalls(self.searches(), least)))):
+            return None
+        kind = next(iter(low_kinds(self.searches(), least)), _ANY_KIND)
+        _, trial, example = self._worst[kind]
+
+        def misses(search: SearchRecall) -> bool:
+            return search.hits + search.excused < least * search.places
+
+        # It may shrink out of its class of size, but must keep its sort of filter.
+        def shows(trial: Trial) -> bool:
+            return not trial.kind and any(
+                s.traits[:1] == example.traits[:1] and misses(s) for s in trial.recalls
+            )
+
+        fault = Fault(plan, shows, trials=[trial], findings=findings)
+        for name, searches in self._by_case.items():
+            if any(misses(search) and kind in [_ANY_KIND, *search.kinds] for search in searches):
+                fault.names.append(name)
+        return fault
