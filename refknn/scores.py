@@ -9,7 +9,7 @@ from refknn.exact.denominators import as_numerators
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels, as_targets
-from refknn.inputs.points import as_points
+from refknn.inputs.points import as_points, non_empty
 from refknn.spec import cross_validation as spec
 from refknn.spec.knn import classes_of
 
@@ -100,7 +100,5 @@ def r_squared(truth: Any, predictions: Any) -> float:
 
 
 def _checked(truth: Any, predictions: Any, name: str = "predictions") -> tuple[list[Any], ...]:
-    true = as_labels(truth, "truth")
-    if not true:
-        raise InvalidValue(Option("truth"), " is empty; a score needs a row", value=truth)
+    true = non_empty(as_labels(truth, "truth"), "truth", "row")
     return true, as_labels(predictions, name, len(true))

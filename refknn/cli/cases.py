@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 
-from refknn.cli.judging import add_suite, suite_options
-from refknn.cli.options import add_jobs, long_work, target
+from refknn.cli.judging import add_suite, suite_options, write_records
+from refknn.cli.options import add_file, add_jobs, long_work
 from refknn.cli.terminal import Outcome
-from refknn.files.output import check_outputs, write_lines
+from refknn.files.output import check_outputs
 from refknn.search.executors import results
 from refknn.testing import cases, stored
 
@@ -17,7 +17,7 @@ EXAMPLES = """examples:
 
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
-    parser.add_argument("-o", "--output", type=target, metavar="FILE", help="(default: print them)")
+    add_file(parser, "-o", "--output", help="(default: print them)")
     add_jobs(parser)
     add_suite(parser)
 
@@ -30,7 +30,7 @@ def run(options: Namespace) -> Outcome:
     version = max(record["version"] for record in records)
     summary = {"format": stored.FORMAT, "version": version, "count": len(records)}
     if options.output:
-        write_lines(options.output, map(stored.as_json, records))
+        write_records(options.output, records)
         return Outcome(0, "", {**summary, "file": options.output})
     text = "" if options.json else "\n".join(map(stored.as_json, records))
     return Outcome(0, text, {**summary, "cases": records})

@@ -4,13 +4,12 @@ import math
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
+from refknn.cli.inputs import Inputs, Numbering, add_points_and_queries, add_reading
 from refknn.cli.judging import STATUS, add_claims, report_data, with_flags
-from refknn.cli.numbering import Numbering, add_numbering
-from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated
+from refknn.cli.options import add_file, add_jobs, add_metric, count, file_name, long_work, stated
 from refknn.cli.terminal import Outcome
 from refknn.files.cells import counts_up
-from refknn.files.results import Results, read_results
+from refknn.files.vectors import Results, read_results
 from refknn.inputs.errors import Option
 from refknn.metrics import as_metric
 from refknn.testing import check_neighbors
@@ -39,12 +38,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     add_points_and_queries(parser)
     add = parser.add_argument
-    add("indices", type=source, metavar="INDICES", help="a row for each query, nearest first")
-    add("--distances", type=source, metavar="FILE", help="judge these too")
+    add("indices", type=file_name, metavar="INDICES", help="a row for each query, nearest first")
+    add_file(parser, "--distances", help="judge these too")
     add("-k", "--k", type=count, help="judge the first K of each row (default: all)")
     add_metric(parser)
-    add_numbering(parser)
-    add("--truth", type=source, metavar="FILE", help="saved exact indices, in place of a search")
+    add_file(parser, "--truth", help="saved exact indices, in place of a search")
     add("--sample", type=count, metavar="N", help="judge only N of the queries")
     add("--seed", type=int, default=0, help="of that sample (default: 0)")
     add_jobs(parser)
@@ -127,7 +125,7 @@ def _allowance(found: Results, floats: FloatType) -> tuple[list[list[float]] | N
 
 
 def _row_number_note(inputs: Inputs, path: str, results: Results) -> list[str]:
-    """Only a hint, since neighbours too can count the rows, as when the queries are the points."""
+    """A hint if the first column counts up. It is no error, since each point is its own nearest."""
     first = [str(row[0]) if row else "" for row in results.rows]
     if len(first) < 3 or not counts_up(first):
         return []

@@ -9,7 +9,7 @@ from typing import Any
 
 from refknn.cli import summaries
 from refknn.cli.inputs import Inputs, add_reading, column
-from refknn.cli.options import add_jobs, add_metric, count, long_work, source, stated, target
+from refknn.cli.options import add_file, add_jobs, add_metric, count, file_name, long_work, stated
 from refknn.cli.terminal import Outcome
 from refknn.files import Table, read_table, roles, whole_file, write_spreadsheet
 from refknn.files.output import check_outputs
@@ -67,7 +67,7 @@ def folds(text: str) -> int | float | str:
 def add_arguments(parser: ArgumentParser) -> None:
     """The command's options."""
     add = parser.add_argument
-    add("table", type=source, metavar="TABLE", help="text, with a row for each point")
+    add("table", type=file_name, metavar="TABLE", help="text, with a row for each point")
     add("--label", type=column, metavar="COLUMN", help="(default: the last)")
     about = "bagged is kNN on samples of the rows, and subspace of the features too (default: knn)"
     add("--model", choices=("knn", *_ENSEMBLES), help=about)
@@ -84,23 +84,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "times to draw the splits (default: 1, or 10 hold-outs to compare)"
     add("--repeats", type=count, default=SUPPRESS, metavar="N", help=about)
     either = parser.add_mutually_exclusive_group().add_argument
-    either("--groups", type=column, metavar="COLUMN", help="keep its equal rows on one side")
+    either("--groups", type=column, metavar="COLUMN", help="rows that agree in it stay together")
     either("--no-groups", action="store_true", help="give only the textbook score if rows repeat")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
-    add("--plot", type=target, metavar="FILE", help="draw the error against k, as SVG")
-    add(
-        "--predict",
-        type=source,
-        metavar="FILE",
-        help="label this table, by a model of the whole of TABLE",
-    )
-    add(
-        "-o",
-        "--output",
-        type=target,
-        metavar="FILE",
-        help="for those labels, as CSV (default: print them)",
-    )
+    add_file(parser, "--plot", help="draw the error against k, as SVG")
+    add_file(parser, "--predict", help="label this table, by a model of the whole of TABLE")
+    add_file(parser, "-o", "--output", help="for those labels, as CSV (default: print them)")
     add_jobs(parser)
     reading = add_reading(parser, "TABLE")
     reading("--missing", choices=("refuse", "drop_rows", "drop_columns"), help="(default: refuse)")
@@ -201,9 +190,7 @@ def _is_regression(options: Namespace, table: Table) -> bool:
 
 def _ensemble_options(options: Namespace, table: Table) -> Any:
     if _is_regression(options, table):
-        raise InvalidValue(
-            "the ensembles only classify; if the labels are classes: --no-regression"
-        )
+        raise InvalidValue("the ensembles only classify; if these are classes, add --no-regression")
     members = {"n_estimators": options.members} if options.members else {}
     return stated(options, ["p", "metric", "scale"]) | members | {"random_state": options.seed}
 

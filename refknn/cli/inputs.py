@@ -1,25 +1,27 @@
-"""The files that a command reads, and the options that settle how."""
+"""The files that a command reads, the options that settle how, and how they number the points."""
 
 import re
 import shlex
 from argparse import Action, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from os.path import realpath
 from typing import Any, TypeVar, cast
 
-from refknn.cli.options import count, source
+from refknn.cli.options import add_file, count, file_name
 from refknn.cli.terminal import flag, worded
 from refknn.files import BinaryFile, Table, open_vectors
 from refknn.files.binary import PackedBits, is_binary, may_be_packed, unpacked_bits
 from refknn.files.records import STANDARD_STREAM
 from refknn.files.tables import read_points
+from refknn.files.vectors import read_results
 from refknn.inputs.errors import InputError, InvalidValue, Option
 
 T = TypeVar("T")
 
 SELF = "self"
+PADDING = -1
 
 
 def _key(name: str) -> str:
@@ -56,21 +58,21 @@ def delimiter(text: str) -> str:
 
 
 def add_reading(parser: ArgumentParser, first: str) -> Callable[..., object]:
-    """Add the options for text files, and give the means to add more."""
+    """Add the options for text files, and return a function that adds another."""
     about = f"These apply to {first}, or to the FILE that --for names before them."
     group = parser.add_argument_group("reading text", about)
-    group.add_argument("--for", dest="for_file", type=source, metavar="FILE")
+    group.add_argument("--for", dest="for_file", type=file_name, metavar="FILE")
     parser.set_defaults(reading={})
 
     add = partial(group.add_argument, action=ForFile)
     add("--ignore", type=columns, metavar="COLUMNS", help="leave out: names, or positions from 0")
-    add("--keep", type=columns, metavar="COLUMNS", help="use, although doubted as IDs or labels")
+    add("--keep", type=columns, metavar="COLUMNS", help="use these although they look like IDs")
     add("--header", nargs=0, const=True, help="the first row names the columns")
     add("--no-header", nargs=0, const=False, dest="header", help="the first row is data")
     add("--delimiter", type=delimiter, metavar="CHARACTER", help="or tab")
     add("--decimal", metavar="MARK", help=". or ,")
     add("--encoding", metavar="NAME", help="(default: utf-8)")
-    add("--skip-lines", type=lines, metavar="LINES", help="pass over these, counted from 1")
+    add("--skip-lines", type=lines, metavar="LINES", help="skip these, counted from 1")
     return add
 
 
@@ -138,10 +140,72 @@ def _bits_in(name: str, table: Table) -> list[list[int]]:
 
 
 def add_points_and_queries(parser: ArgumentParser) -> None:
-    """The two files of a search."""
+    """The two files of a search, and those that name its points and limit it."""
     kinds = ".npy, .fvecs, .ivecs, .bvecs, .fbin, .ibin, .u8bin, .i8bin or text"
-    parser.add_argument("points", type=source, metavar="POINTS", help=kinds)
+    parser.add_argument("points", type=file_name, metavar="POINTS", help=kinds)
     about = f"the same, or the word {SELF}: every point, left out of its own answer"
-    parser.add_argument("queries", type=source, metavar="QUERIES", help=about)
+    parser.add_argument("queries", type=file_name, metavar="QUERIES", help=about)
     about = "whether each byte of those files is eight coordinates of one bit"
     parser.add_argument("--packed-bits", action=BooleanOptionalAction, help=about)
+    about = "an integer for each point, used as its index"
+    add_file(parser, "--ids", help=about)
+    about = "the only points to consider: a row of indices for each query, or one row for all"
+    add_file(parser, "--among", help=about)
+
+
+class Numbering:
+    """What the files call each point, in `numbers`: its index from 0 or 1, or its id in --ids."""
+
+    def __init__(self, options: Namespace, inputs: Inputs, points: int, queries: int) -> None:
+        self._options, self._inputs, self._queries = options, inputs, queries
+        self._base = getattr(options, "index_base", 0)
+        self.numbers: Sequence[int] = range(self._base, self._base + points)
+        if options.ids:
+            if self._base:
+                raise InvalidValue("--ids and --index-base both number the points; give only one")
+            self.numbers = self._ids(options.ids, points)
+
+    def among(self, *, as_indices: bool = False) -> list[list[int]] | None:
+        """For each query, the points that --among allows, as `rows` gives them or by index."""
+        if not self._options.among:
+            return None
+        rows = self.rows(self._options.among, may_be_one=True)
+        if as_indices and self._options.ids:
+            index_of = {number: index for index, number in enumerate(self.numbers)}
+            rows = [[index_of[n] for n in row if n in index_of] for row in rows]
+        return rows * self._queries if len(rows) == 1 else rows
+
+    def rows(self, name: str, *, may_be_one: bool = False) -> list[list[int]]:
+        """The file's row for each query, without padding: ids, or else indices from 0."""
+        rows = self._integers(name, self._queries)
+        if len(rows) != self._queries and not (may_be_one and len(rows) == 1):
+            needed = "one for each, or one for all" if may_be_one else "one for each"
+            raise InvalidValue(
+                f"{name} has {len(rows)} rows for {self._queries} queries; give {needed}"
+            )
+        for i, row in enumerate(rows):
+            if len(set(row)) < len(row):
+                raise InvalidValue(
+                    f"{name}: row {i} repeats a number; it must list points, not be a mask"
+                )
+            if not self._options.ids and (odd := [n for n in row if n not in self.numbers]):
+                legal = f"from {self.numbers[0]} to {self.numbers[-1]}"
+                raise InvalidValue(f"{name}: row {i} has {odd[0]}, which is not an index {legal}")
+        return [[n - self._base for n in row] for row in rows]
+
+    def _ids(self, name: str, points: int) -> list[int]:
+        rows = self._integers(name, points)
+        ids = [n for row in rows for n in row]
+        if len(rows) not in (1, points) or not len(ids) == len(set(ids)) == points:
+            raise InvalidValue(
+                f"{name} must be a column of {points} different ids, one for each point, and "
+                f"none {PADDING}; it has {len(ids)}, of which {len(set(ids))} differ"
+            )
+        return ids
+
+    def _integers(self, name: str, count: int) -> list[list[int]]:
+        rows = self._inputs.read(read_results, name, queries=count).rows
+        rows = [[n for n in row if n == n and n != PADDING] for row in rows]
+        if odd := [n for row in rows for n in row if type(n) is float and not n.is_integer()]:
+            raise InvalidValue(f"{name} has {odd[0]}, which is not an integer")
+        return [list(map(int, row)) for row in rows]

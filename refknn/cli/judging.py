@@ -4,11 +4,11 @@ from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import replace
 from typing import Any
 
-from refknn.cli.options import count, numbers, source, stated
+from refknn.cli.options import count, file_name, numbers, stated
 from refknn.cli.terminal import worded
-from refknn.files import open_vectors
+from refknn.files import open_vectors, write_together
 from refknn.metrics import NAMES
-from refknn.testing import Report
+from refknn.testing import Report, stored
 from refknn.testing.claims import DTYPES, FORMULAS, SCORES, STORAGES
 from refknn.testing.run.options import DEFAULTS
 from refknn.testing.tasks.registry import TASKS
@@ -28,9 +28,7 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Any:
     add("--squared", action=BooleanOptionalAction, help="it reports squared distances")
     add("--index-base", type=int, choices=(0, 1), help="its first index (default: 0)")
     add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
-    add(
-        "--min-recall", type=float, metavar="R", help="it is approximate, with at least this recall"
-    )
+    add("--min-recall", type=float, metavar="R", help="it is approximate, with this recall or more")
     add("--quantized", action="store_true", help="its scores are approximate too")
     return group
 
@@ -50,13 +48,18 @@ def add_suite(parser: ArgumentParser) -> None:
     add("--seed", type=int, help="(default: 0)")
     add("--round", type=int, metavar="N", help="the fresh cases that --seconds draws in round N")
     add("--extreme", action="store_true", help="add values at the ends of the type's range")
-    add("--data", type=source, metavar="FILE", help="draw the cases from the vectors in this file")
+    add(
+        "--data",
+        type=file_name,
+        metavar="FILE",
+        help="draw the cases from the vectors in this file",
+    )
     for name in _LIMITS:
         add(f"--{name.replace('_', '-')}", type=count, metavar="N")
 
 
 def suite_options(options: Namespace) -> dict[str, Any]:
-    """Those of them that were given, with the file of --data opened."""
+    """The options of `testing.cases` that were given, with the file of --data opened."""
     given: dict[str, Any] = stated(options, DEFAULTS)
     if "data" in given:
         given["data"] = open_vectors(given["data"])
@@ -70,15 +73,19 @@ def with_flags(report: Report) -> Report:
 
 def report_data(report: Report) -> dict[str, Any]:
     """A report, for --json."""
-    found = report.recall
-    worst = [{"query": query, "recall": recall} for query, recall in found.worst] if found else []
-    return {
-        **(
-            {"recall": found.mean, "recall_by_kind": found.by_kind, "worst": worst} if found else {}
-        ),
+    data: dict[str, Any] = {
         "verdict": report.verdict,
         "checked": report.checked,
         "terms": report.terms,
         "diagnosis": with_flags(report).diagnosis,
         "findings": [vars(finding) for finding in report.findings],
     }
+    if found := report.recall:
+        worst = [{"query": query, "recall": recall} for query, recall in found.worst]
+        data |= {"recall": found.mean, "recall_by_kind": found.by_kind, "worst": worst}
+    return data
+
+
+def write_records(path: str, records: list[Any]) -> None:
+    """Write cases as JSON Lines, whole or not at all."""
+    write_together({path: (f"{stored.as_json(record)}\n".encode() for record in records)})

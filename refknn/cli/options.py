@@ -27,14 +27,11 @@ def count(text: str) -> int:
     return int(text)
 
 
-def source(text: str) -> str:
+def file_name(text: str) -> str:
     """A file's name. An empty one, as from an unset variable, must not pass for no file."""
     if not text:
         raise ArgumentTypeError("the name is empty")
     return text
-
-
-target = source
 
 
 def add_metric(parser: ArgumentParser) -> None:
@@ -66,3 +63,8 @@ def long_work(jobs: int) -> Iterator[dict[str, Any]]:
 
         with Workers(jobs) as executor:
             yield {"executor": executor, "progress": progress}
+
+
+def add_file(parser: ArgumentParser, *flags: str, help: str) -> None:
+    """An option that names a file."""
+    parser.add_argument(*flags, type=file_name, metavar="FILE", help=help)

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
-from refknn.cli.inputs import Inputs, add_points_and_queries, add_reading
-from refknn.cli.numbering import PADDING, Numbering, add_numbering
-from refknn.cli.options import add_jobs, add_metric, count, long_work, target
+from refknn.cli.inputs import PADDING, Inputs, Numbering, add_points_and_queries, add_reading
+from refknn.cli.options import add_file, add_jobs, add_metric, count, long_work
 from refknn.cli.terminal import Outcome
 from refknn.files import write_together
 from refknn.files.binary import format_suffix
@@ -40,11 +39,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-k", "--k", type=count, required=True, help="neighbours of each query")
     add_metric(parser)
     about = "for the indices (default: print them); an .ibin file gets the distances too"
-    add("-o", "--output", type=target, metavar="FILE", help=about)
+    add_file(parser, "-o", "--output", help=about)
     about = "for the distances; .fvecs and .fbin round them to float32"
-    add("--distances", type=target, metavar="FILE", help=about)
+    add_file(parser, "--distances", help=about)
     add("--index-base", type=int, choices=(0, 1), default=0, help="the first index (default: 0)")
-    add_numbering(parser)
     add_jobs(parser)
     add_reading(parser, "POINTS")
 

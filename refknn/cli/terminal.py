@@ -77,31 +77,28 @@ def progress_line() -> Iterator[Progress | None]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield None
         return
-    line = _ProgressLine()
-    try:
-        yield line
-    finally:
-        line.show("")
+    started = shown_at = last_step = time.monotonic()
+    shown = ""
 
+    def show(text: str) -> None:
+        nonlocal shown
+        if text or shown:
+            print(f"\r{text.ljust(len(shown))}\r", end="", file=sys.stderr, flush=True)
+            shown = text
 
-class _ProgressLine:
-    def __init__(self) -> None:
-        self._started = self._shown_at = self._last_step = time.monotonic()
-        self._width = 0
-
-    def __call__(self, done: int, total: int) -> None:
-        now = time.monotonic()
+    def progress(done: int, total: int) -> None:
+        nonlocal started, shown_at, last_step
         if done == 1:  # a check may search more than once
-            self._started = self._last_step
-        self._last_step = now
+            started = last_step
+        last_step = now = time.monotonic()
         if done == total:
-            self.show("")
-        elif now - self._shown_at >= 0.25:
-            self._shown_at = now
-            minutes, seconds = divmod(round((now - self._started) * (total - done) / done), 60)
-            self.show(f"{100 * done // total}% done, {minutes}:{seconds:02} left")
+            show("")
+        elif now - shown_at >= 0.25:
+            shown_at = now
+            minutes, seconds = divmod(round((now - started) * (total - done) / done), 60)
+            show(f"{100 * done // total}% done, {minutes}:{seconds:02} left")
 
-    def show(self, text: str) -> None:
-        if text or self._width:
-            padded, self._width = text.ljust(self._width), len(text)
-            print(f"\r{padded}\r", end="", file=sys.stderr, flush=True)
+    try:
+        yield progress
+    finally:
+        show("")

@@ -8,10 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from refknn.cli.judging import STATUS, add_suite, report_data, suite_options, with_flags
-from refknn.cli.options import add_jobs, source, stated, target
+from refknn.cli.judging import (
+    STATUS,
+    add_suite,
+    report_data,
+    suite_options,
+    with_flags,
+    write_records,
+)
+from refknn.cli.options import add_file, add_jobs, stated
 from refknn.cli.terminal import Outcome, worded
-from refknn.files.output import check_outputs, write_lines
+from refknn.files.output import check_outputs
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.testing import Case, Conformance, Failure, conformance, stored
 from refknn.testing.claims import CLAIMS
@@ -52,13 +59,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.usage = "refknn test [options] -- PROGRAM [ARGUMENT ...]"
     add = parser.add_argument
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
-    add("--timeout", type=float, default=10, metavar="SECONDS", help="a case (default: 10)")
+    add("--timeout", type=float, default=10, metavar="SECONDS", help="for a case (default: 10)")
     add("--keep-running", action="store_true", help="send one process request after request")
-    add("--seconds", type=float, default=SUPPRESS, help="after the suite, to try fresh cases for")
-    add("--save", type=target, metavar="FILE", help="write the shrunk failures, if there are any")
-    add(
-        "--replay", type=source, metavar="FILE", help="run saved failures or exported cases instead"
-    )
+    add("--seconds", type=float, default=SUPPRESS, help="then try fresh cases for this long")
+    add_file(parser, "--save", help="write the shrunk failures, if there are any")
+    add_file(parser, "--replay", help="run saved failures or exported cases instead")
     add_jobs(parser)
     add_suite(parser)
 
@@ -74,11 +79,8 @@ def run(options: Namespace) -> Outcome:
         with ThreadPoolExecutor(options.jobs) as threads, program:
             executor = threads if options.jobs > 1 else None
             if suite:
-                terms = {
-                    "task": suite[0].task,
-                    "p": list({case.p: None for case in suite}),
-                    **suite[0].claimed(),
-                }
+                ps = list(dict.fromkeys(case.p for case in suite))
+                terms = {"task": suite[0].task, "p": ps, **suite[0].claimed()}
                 found = run_cases(program, suite, terms | given, executor)
             else:
                 found = conformance(program, executor=executor, **given)
@@ -91,7 +93,7 @@ def run(options: Namespace) -> Outcome:
     # A record holds the case's whole answer, which the text does not show.
     records = [stored.record(f.case) for f in found.failures] if saved or options.json else []
     if saved:
-        write_lines(saved, map(stored.as_json, records))
+        write_records(saved, records)
     return Outcome(status, _text(found, options), _data(found, records, saved))
 
 
@@ -117,10 +119,8 @@ def _text(found: Conformance, options: Namespace) -> str:
         advice.append("With --keep-running, it must flush each reply before it reads on.")
     if options.save:
         flags = ["--keep-running"] if options.keep_running else []
-        again = shlex.join(
-            ["refknn", "test", *flags, "--replay", options.save, "--", *options.command]
-        )
-        advice.append(f"Saved. To run these again: {again}")
+        again = ["refknn", "test", *flags, "--replay", options.save, "--", *options.command]
+        advice.append(f"Saved. To run these again: {shlex.join(again)}")
     elif not options.replay:
         advice.append("--save FILE keeps these cases, for --replay FILE.")
     return "\n\n".join([text, "\n".join(advice)]).rstrip()

@@ -1,7 +1,9 @@
-"""Vectors packed as bytes, and the layouts of the TEXMEX and big-ann-benchmarks formats.
+"""Vectors packed as bytes, in the formats of TEXMEX, big-ann-benchmarks and NumPy.
 
-.fvecs, .ivecs, .bvecs: each row is an int32 d, then d values.
-.fbin, .ibin, .u8bin, .i8bin: uint32 n, uint32 d, then n × d values. All are little-endian.
+.fvecs, .ivecs, .bvecs: each row is an int32 d, then d values, all little-endian.
+.fbin, .ibin, .u8bin, .i8bin: uint32 n, uint32 d, then n × d values, all little-endian.
+.npy: a magic string, two bytes of version, the header's length, the header, and the values. The
+header is a Python dictionary, which is matched here as text and never evaluated.
 """
 
 import re
@@ -10,7 +12,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from refknn.files.cells import Number
+from refknn.files.cells import Number, excerpt
 from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.packed import as_bits
@@ -27,6 +29,11 @@ CODES = {
 VECS_TYPES = {".fvecs": "float32", ".ivecs": "int32", ".bvecs": "uint8"}
 BIN_TYPES = {".fbin": "float32", ".ibin": "int32", ".u8bin": "uint8", ".i8bin": "int8"}
 _UNPACKED = {"uint8": b"\0\1", "int8": b"\0\1\xff"}  # the bytes that may stand for single bits
+_NPY_MAGIC = b"\x93NUMPY"
+_LONGEST_HEADER = 10_000  # NumPy's own limit
+_ALIGNMENT = 64
+_DESCRIPTIONS = {dtype: f"{dtype[0]}{struct.calcsize(code)}" for dtype, code in CODES.items()}
+_DTYPES = {description: dtype for dtype, description in _DESCRIPTIONS.items()}
 
 
 def format_suffix(path: AnyPath) -> str:
@@ -160,7 +167,7 @@ def unpacked_bits(data: bytes) -> bytes:
     return digits.encode().translate(bytes.maketrans(b"01", b"\0\1"))
 
 
-def header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
+def _header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
     """The next bytes of a header, all of them."""
     data = file.read(size)
     if len(data) < size:
@@ -168,7 +175,7 @@ def header_bytes(path: Path, file: BinaryIO, size: int) -> bytes:
     return data
 
 
-def checked(path: Path, layout: Layout, size: int) -> Layout:
+def _checked(path: Path, layout: Layout, size: int) -> Layout:
     """The layout, provided that it describes some vectors and exactly fills `size` bytes."""
     claim = f"{path} claims {layout.length} × {layout.dimension} {layout.dtype} values"
     if layout.length < 1 or layout.dimension < 1:
@@ -182,23 +189,76 @@ def checked(path: Path, layout: Layout, size: int) -> Layout:
 
 
 def layout_of(path: Path, file: BinaryIO, size: int) -> Layout:
-    """The layout of one of these files; of its ids, if distances follow them."""
+    """The layout of a binary file. If distances follow its ids, this describes the ids."""
+    if format_suffix(path) == ".npy":
+        return _npy_layout(path, file, size)
     if dtype := VECS_TYPES.get(format_suffix(path)):
-        prefix = header_bytes(path, file, 4)
+        prefix = _header_bytes(path, file, 4)
         layout = Layout(1, int.from_bytes(prefix, "little", signed=True), dtype, prefix=prefix)
-        return checked(path, layout._replace(length=-(-size // max(1, layout.row_size))), size)
-    length, dimension = struct.unpack("<II", header_bytes(path, file, 8))
+        return _checked(path, layout._replace(length=-(-size // max(1, layout.row_size))), size)
+    length, dimension = struct.unpack("<II", _header_bytes(path, file, 8))
     layout = Layout(length, dimension, BIN_TYPES[format_suffix(path)], offset=8)
     rows = (size - 8) // max(1, layout.row_size)
     if rows < length and path.name.endswith(f".crop_nb_{rows}"):
         layout = layout._replace(length=rows)  # the header may be that of the whole file
     distances_size = 4 * length * dimension
     if layout.dtype != "int32" or size != layout.end + distances_size:
-        return checked(path, layout, size)
-    # 64-bit ids fill the same space. As distances they would be 0 and under 1e-19 by turns.
+        return _checked(path, layout, size)
+    # 64-bit ids would fill the same space. Read as distances, they alternate tiny values and 0.
     if length * dimension >= 8:
         file.seek(size - 32)
-        ids = struct.unpack("<4q", header_bytes(path, file, 32))
+        ids = struct.unpack("<4q", _header_bytes(path, file, 32))
         if all(-1 <= n < 2**29 for n in ids) and sum(map(bool, ids)) > 2:
             raise InvalidValue(f"{path} seems to hold 64-bit integers; an .ibin file holds int32")
-    return checked(path, layout._replace(has_distances=True), size - distances_size)
+    return _checked(path, layout._replace(has_distances=True), size - distances_size)
+
+
+def _npy_layout(path: Path, file: BinaryIO, size: int) -> Layout:
+    """The layout of an .npy file. A one-dimensional array is one column."""
+    header = "".join(_npy_text(path, file).split()).replace('"', "'")
+    description = _field(path, header, "descr", r"'[^']*'|\[.*\]").strip("'")
+    by_column = _field(path, header, "fortran_order", "True|False") == "True"
+    # Python 2 wrote an L after long integers.
+    shape = _field(path, header, "shape", r"\((?:[0-9]{1,20}L?,)*(?:[0-9]{1,20}L?)?\)")
+    lengths = [int(digits) for digits in re.findall("[0-9]+", shape)]
+    if len(lengths) not in (1, 2):
+        raise InvalidValue(f"{path} has the shape {excerpt(shape)}; vectors need 1 or 2 dimensions")
+    order, dtype = description[:1], _DTYPES.get(description[1:])
+    if dtype is None or order not in ("<>|=" if item_size(dtype) == 1 else "<>"):
+        raise InvalidValue(
+            f"{path} holds the type {excerpt(description)}; only bool, integers and float16 to "
+            "float64 in a stated byte order are read, and never pickled objects"
+        )
+    length, dimension = [*lengths, 1][:2]
+    byte_order = ">" if order == ">" else "<"
+    layout = Layout(length, dimension, dtype, file.tell(), b"", byte_order, by_column)
+    return _checked(path, layout, size)
+
+
+def npy_header(length: int, dimension: int, dtype: str) -> bytes:
+    """The bytes that precede a little-endian array in C order."""
+    description = ("|" if item_size(dtype) == 1 else "<") + _DESCRIPTIONS[dtype]
+    text = f"{{'descr': '{description}', 'fortran_order': False, 'shape': {length, dimension}, }}"
+    start = _NPY_MAGIC + b"\x01\x00"
+    text += " " * (-(len(start) + 2 + len(text) + 1) % _ALIGNMENT) + "\n"
+    return start + struct.pack("<H", len(text)) + text.encode("ascii")
+
+
+def _npy_text(path: Path, file: BinaryIO) -> str:
+    if _header_bytes(path, file, len(_NPY_MAGIC)) != _NPY_MAGIC:
+        raise InvalidValue(f"{path} does not start as an .npy file does, with {_NPY_MAGIC!r}")
+    major, minor = _header_bytes(path, file, 2)
+    if major not in (1, 2, 3) or minor:
+        raise InvalidValue(f"{path} has .npy version {major}.{minor}; 1.0, 2.0 and 3.0 are read")
+    length = int.from_bytes(_header_bytes(path, file, 2 if major == 1 else 4), "little")
+    if length > _LONGEST_HEADER:
+        raise InvalidValue(f"{path} claims a header of {length} bytes, over {_LONGEST_HEADER}")
+    # Version 3 is UTF-8, but only for the names in structured types, which are refused anyway.
+    return _header_bytes(path, file, length).decode("latin-1")
+
+
+def _field(path: Path, header: str, key: str, pattern: str) -> str:
+    values: list[str] = re.findall(f"[{{,]'{key}':({pattern})(?=[,}}])", header)
+    if len(values) != 1:
+        raise InvalidValue(f"{path} needs one valid {key!r} in its header, {excerpt(header)}")
+    return values[0]

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 Number = int | float
 
-# These could not be the name of a class. The further ones could: "none", or "-" beside "+".
+# A label has fewer signs for no value than a feature, since "none" or "-" may name a class.
 MISSING_LABELS = frozenset(["", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"])
 _MISSING = MISSING_LABELS | {"none", "-", "--", "."}
 BOOLEANS = {"true": 1, "false": 0}
@@ -136,6 +136,6 @@ def plain_column(cells: Sequence[str]) -> Sequence[Number] | None:
     return None
 
 
-def quoted(cell: str) -> str:
+def excerpt(cell: str) -> str:
     """The cell as a message quotes it: short, and with control characters escaped."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from refknn.files import cells as spelling
-from refknn.files.cells import BOOLEANS, Number, is_missing, is_numeral, is_text, is_value, quoted
+from refknn.files.cells import BOOLEANS, Number, excerpt, is_missing, is_numeral, is_text, is_value
 from refknn.files.grid import Grid, listed
 from refknn.inputs.errors import InvalidValue, Message, Option
 
@@ -36,7 +36,7 @@ class Table(NamedTuple):
     kept_columns: Sequence[int] = ()
 
     def __repr__(self) -> str:
-        label = "no label" if self.label_name is None else f"label {quoted(self.label_name)}"
+        label = "no label" if self.label_name is None else f"label {excerpt(self.label_name)}"
         size = f"{len(self.points)} × {len(self.feature_names)}"
         return f"<Table: {size} ({listed(self.feature_names, 8)}), {label}>"
 
@@ -102,7 +102,7 @@ def _vectors(grid: Grid, j: int) -> list[list[str]]:
         if is_missing(cell):
             raise grid.error(i, j, "the vector is missing; ", grid.missing_advice(grid.lines[i]))
         fault = f"has {len(items)} values, not {dimension}" if items else "is not a vector"
-        raise grid.error(i, j, f"{quoted(cell)} {fault}; ", grid.row_advice(grid.lines[i]))
+        raise grid.error(i, j, f"{excerpt(cell)} {fault}; ", grid.row_advice(grid.lines[i]))
     return vectors
 
 
@@ -119,7 +119,7 @@ def decimal_mark(grid: Grid, columns: Iterable[int]) -> str:
                 return marks[0]
             # Points group thousands where commas are decimal, and files there use semicolons.
             if marks and ("," in cell or grid.text.delimiter == ";"):
-                doubtful = doubtful or (i, j, quoted(cell))
+                doubtful = doubtful or (i, j, excerpt(cell))
     if doubtful:
         fault = " may have a decimal mark or a thousands separator; name the mark with {} or {}"
         options = Option("decimal", "."), Option("decimal", ",")
@@ -147,30 +147,30 @@ def _numbers(
 
 def _fault(grid: Grid, i: int, j: int, cell: str, mark: str) -> tuple[str, str | Option]:
     """Why a cell is not a coordinate, and what to do about it."""
-    column, excerpt, advice = grid.columns[j], quoted(cell), grid.row_advice(grid.lines[i])
+    column, said, advice = grid.columns[j], excerpt(cell), grid.row_advice(grid.lines[i])
     if all(map(is_missing, column)) and not grid.needed:
         return "every value in this column is missing; leave it out with ", grid.ignoring(j)
     if is_missing(column[i]):
-        return f"the value is missing ({excerpt}); ", grid.missing_advice(grid.lines[i])
+        return f"the value is missing ({said}); ", grid.missing_advice(grid.lines[i])
     if spelling.is_non_finite(cell):
-        return f"{excerpt} is not finite; ", advice
+        return f"{said} is not finite; ", advice
     if is_numeral(cell):
         if mark not in spelling.decimal_marks(cell):
-            return f"{excerpt} does not have this file's decimal mark, {mark!r}; ", advice
+            return f"{said} does not have this file's decimal mark, {mark!r}; ", advice
         if spelling.number_parser(mark, grouped=True)(cell) is None:
-            return f"{excerpt} is too large; ", advice
-        return f"{excerpt} may have a thousands separator; if so, pass ", Option("decimal", mark)
+            return f"{said} is too large; ", advice
+        return f"{said} may have a thousands separator; if so, pass ", Option("decimal", mark)
     # A word is the column's fault, and not the row's, if other rows of data have one there too.
     words = [n for n, other in enumerate(column) if is_text(other)]
     in_data = [n for n in words if any(is_value(cells[n]) for cells in grid.columns)]
     if grid.needed or not (spelling.is_text_column(column) or (i in in_data and in_data[1:])):
-        return f"{excerpt} is not a number; ", advice
+        return f"{said} is not a number; ", advice
     if _has_a_number(cell):
-        fault = f"{excerpt} is not a plain number; remove the other signs from the file or, if "
+        fault = f"{said} is not a plain number; remove the other signs from the file or, if "
         return fault + "the column holds no coordinate, name it in ", Option("ignore")
     if spelling.is_text_column(column):
-        return f"{excerpt} is text, not a number; ", grid.text_advice(j)
-    fault = f"{excerpt} is one of {len(words)} cells here that are not numbers; correct them, or "
+        return f"{said} is text, not a number; ", grid.text_advice(j)
+    fault = f"{said} is one of {len(words)} cells here that are not numbers; correct them, or "
     return fault + "leave the column out with ", grid.ignoring(j)
 
 
@@ -187,15 +187,15 @@ def _labels(grid: Grid, j: int, mark: str, kind: str | None) -> list[Any]:
         return cells if any(re.fullmatch("0[0-9]+", cell) for cell in set(cells)) else values
     if sum(bool(is_numeral(cell)) for cell in cells) > _MOSTLY * len(cells):
         i = values.index(None)
-        fault = f"most labels are numbers, but not {quoted(cells[i])}; correct it, or pass "
+        fault = f"most labels are numbers, but not {excerpt(cells[i])}; correct it, or pass "
         raise grid.error(i, j, fault, as_text)
     advice = Message("correct it if so, or pass ", as_text, " if not")
-    _refuse_two_spellings(grid, j, map(_as_read_aloud, cells), advice)
+    _refuse_two_spellings(grid, j, map(_normalised, cells), advice)
     return cells
 
 
-def _as_read_aloud(label: str) -> str:
-    """A label without its Unicode form, or a word's case and full stop. Aa and AA do differ."""
+def _normalised(label: str) -> str:
+    """A label in one Unicode form, and without case or a full stop unless it is short, as Aa is."""
     label = unicodedata.normalize("NFKC", label)
     return label.casefold().removesuffix(".") if len(label) > 2 else label
 
@@ -205,5 +205,5 @@ def _refuse_two_spellings(grid: Grid, j: int, meanings: Iterable[object], advice
     for i, meaning in enumerate(meanings):
         first = first_rows.setdefault(meaning, i)
         if cells[first] != cells[i]:
-            fault = f"the label {quoted(cells[i])} may be the same as the {quoted(cells[first])}"
+            fault = f"the label {excerpt(cells[i])} may be the same as the {excerpt(cells[first])}"
             raise grid.error(i, j, f"{fault} of line {grid.lines[first]}; ", advice)

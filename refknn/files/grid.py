@@ -1,21 +1,22 @@
-"""A text file as a rectangle of cells, with the means to name a column and to blame a cell."""
+"""A text file as a rectangle of cells, and the errors that point to a column or a cell."""
 
 import copy
-import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, compress, dropwhile, pairwise, takewhile
 from typing import Self
 
-from refknn.files.cells import is_missing, is_numeral, is_text, is_value, is_vector, quoted
+from refknn.files.cells import excerpt, is_missing, is_numeral, is_text, is_value, is_vector
 from refknn.files.headers import HeaderFinder, fits, refuse_count_line, refuse_numbered_header
 from refknn.files.records import AnyPath, Column, Reading, Text, several, starts_comment
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
+from refknn.inputs.points import as_integer
 
 
 class Grid:
-    """The cells of a file, by column. `names` may come from a comment, and `header` is sure.
+    """The cells of a file, by column.
 
+    `names` are the columns' names, and so is `header`, unless they may be only a comment's prose.
     `needed` names the columns that must be there. With `short_rows`, a row may stop early.
     """
 
@@ -43,7 +44,7 @@ class Grid:
         self.columns = [cells[j::width] for j in range(width)]
 
     def _usual_width(self) -> int:
-        """The usual number of cells, or the most if rows may be short, less trailing delimiters."""
+        """The commonest number of cells (the most, if rows may be short), less empty last ones."""
         every = [cells for _, cells in self.text.records]
         rows = list(dropwhile(lambda cells: starts_comment(cells[0]), every)) or every
         lengths = Counter(map(len, reversed(rows)))  # the later length wins a tie
@@ -52,11 +53,11 @@ class Grid:
             usual = [row for row in rows if len(row) == length]
             if any(any(map(is_value, row)) for row in usual):
                 return next(n for n in range(length, 0, -1) if any(row[n - 1] for row in usual))
-        ending = f"; its last cell is {quoted(every[-1][-1])}" if every else ""
+        ending = f"; its last cell is {excerpt(every[-1][-1])}" if every else ""
         raise InvalidValue(f"{self.path} has no rows of numbers{ending}")
 
     def _row(self, line: int, cells: list[str]) -> list[str]:
-        """The cells of a record that has another length or repeats the header, if it is a row."""
+        """Fit a record of another length to the width, or refuse it, as also a repeated header."""
         text, width = self.text, self.width
         if self.short_rows and not any(map(is_text, cells)):
             cells = cells + [""] * width
@@ -122,7 +123,7 @@ class Grid:
 
     def error(self, i: int, j: int, *parts: str | Option) -> InvalidValue:
         """The error for a cell, which starts with its file, line and column."""
-        name = f" ({quoted(self.names[j])})" if self.names and self.names[j] else ""
+        name = f" ({excerpt(self.names[j])})" if self.names and self.names[j] else ""
         return InvalidValue(f"{self.path}, line {self.lines[i]}, column {j}{name}: ", *parts)
 
     def row_advice(self, line: int) -> Message:
@@ -154,7 +155,7 @@ class Grid:
         return self.option("keep", [j, *self.kept])
 
     def option(self, name: str, columns: list[int]) -> Option:
-        """An option for some columns, each by its name if that is one word and is its alone."""
+        """An option that lists columns: by name if that is a single unique word, else by number."""
         counts = Counter(self.names or ())
         words = {name for name in counts if name.isidentifier() and counts[name] == 1}
         found = [self.name(j) if self.name(j) in words else j for j in dict.fromkeys(columns)]
@@ -165,20 +166,16 @@ class Grid:
         by_name: dict[str, list[int]] = {}
         for j in range(self.width):
             by_name.setdefault(name_key(self.name(j)), []).append(j)
-        return [
-            self._named(column, by_name.get(name_key(column), []), argument)
-            if isinstance(column, str)
-            else self._numbered(column, argument)
-            for column in several(columns)
-        ]
-
-    def _numbered(self, column: int, argument: str) -> int:
-        if isinstance(column, bool) or not hasattr(column, "__index__"):
-            raise InvalidType.of(argument, column, "a column is a name or a position")
-        if not -self.width <= operator.index(column) < self.width:
-            legal = f"{self.path} has columns 0 to {self.width - 1}"
-            raise InvalidValue.of(argument, column, legal)
-        return operator.index(column) % self.width
+        found, why = [], f", since {self.path} has columns 0 to {self.width - 1}"
+        for column in several(columns):
+            if isinstance(column, str):
+                found.append(self._named(column, by_name.get(name_key(column), []), argument))
+            elif isinstance(column, bool) or not hasattr(column, "__index__"):
+                raise InvalidType.of(argument, column, "a column is a name or a position")
+            else:
+                position = as_integer(column, argument, -self.width, self.width - 1, why)
+                found.append(position % self.width)
+        return found
 
     def _named(self, name: str, alike: list[int], argument: str) -> int:
         found = [j for j in alike if self.name(j) == name] or alike  # an exact name comes first
@@ -201,4 +198,4 @@ def name_key(name: str) -> str:
 
 def listed(names: list[str], most: int) -> str:
     """The first names, for a message."""
-    return ", ".join(map(quoted, names[:most])) + (", ..." if len(names) > most else "")
+    return ", ".join(map(excerpt, names[:most])) + (", ..." if len(names) > most else "")

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, takewhile
 
-from refknn.files.cells import counts_up, is_integer, is_text, is_value, quoted
+from refknn.files.cells import counts_up, excerpt, is_integer, is_text, is_value
 from refknn.files.records import Record, Text, starts_comment
 from refknn.inputs.errors import InvalidValue, Message, Option
 
@@ -88,7 +88,7 @@ class HeaderFinder:
         return names[: self._width] if self._is_full(names) and not is_value(names[-1]) else None
 
     def _row_of_names(self, rows: list[Record]) -> int:
-        """The position of the first of the fullest rows of words above any data, or else 0."""
+        """The position of the fullest row of words above the data. Of equals, the first wins."""
         best = most = 0
         for i, (_, cells) in enumerate(rows):
             is_full, words = self._is_full(cells), self._words(cells)
@@ -131,11 +131,11 @@ class HeaderFinder:
             damaged = all(_DAMAGED_NUMBER.search(first[j]) for j in words)
             if self._is_full(first) and not (numbers or damaged or (recurs and len(words) == 1)):
                 return True
-            doubt = f"column {words[0]} has {quoted(first[words[0]])}, a name or a mistyped number"
+            doubt = f"column {words[0]} has {excerpt(first[words[0]])}, a name or a mistyped number"
         elif recurs or not rows or not numbers:
             return False
         elif odd := [j for j in others if _is_like_a_name(first[j], [r[j] for r in rows], numbers)]:
-            doubt = f"column {odd[0]} has {quoted(first[odd[0]])}, which no other row has"
+            doubt = f"column {odd[0]} has {excerpt(first[odd[0]])}, which no other row has"
         else:  # pandas numbers the columns from 0, after the unnamed column of its index
             return first[0] == "" and counts_up(numbers, [0]) and all(row[0] for row in rows)
         if self._is_full(first):

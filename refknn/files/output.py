@@ -44,7 +44,7 @@ def write_together(contents: Mapping[str, Iterable[bytes]]) -> None:
 
 
 class _Tried(Exception):
-    """Discards a draft."""
+    """Raised to discard a file that was opened only to see whether it could be."""
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[AnyPath] = ()) -> None:
@@ -66,12 +66,6 @@ def _identity(path: AnyPath) -> object:
     except OSError:
         return os.path.realpath(path)
     return stat.S_ISREG(status.st_mode) and (status.st_dev, status.st_ino)
-
-
-def write_lines(path: str, lines: Iterable[str]) -> None:
-    """Write ASCII lines, whole or not at all."""
-    with whole_file(path) as file:
-        file.writelines(f"{line}\n".encode("ascii") for line in lines)
 
 
 def _is_stream(path: AnyPath) -> bool:

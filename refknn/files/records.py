@@ -11,10 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, TypedDict
 
-from refknn.files.cells import VECTOR, is_numeral, is_text, is_value, quoted
+from refknn.files.cells import VECTOR, excerpt, is_numeral, is_text, is_value
 from refknn.files.formats import text_lines
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-from refknn.inputs.points import as_integer
+from refknn.inputs.points import as_choice, as_integer
 
 AnyPath = str | os.PathLike[str]
 Record = tuple[int, list[str]]
@@ -41,10 +41,10 @@ class Reading(TypedDict, total=False):
     skip_lines: int | Iterable[int]
 
 
-def check_choice(argument: str, value: object, choices: tuple[object, ...]) -> None:
-    """Refuse an option that is not one of its choices, in type as well as in value."""
-    if not any(type(value) is type(choice) and value == choice for choice in choices):
-        raise InvalidValue.of(argument, value, f"it must be one of {choices}")
+def check_switch(name: str, value: object) -> None:
+    """Only None, True and False will do, since header=0 means True in pandas."""
+    if value is not None and not isinstance(value, bool):
+        raise InvalidValue.of(name, value, "it must be one of [None, True, False]")
 
 
 def several(items: object) -> Iterable[Any]:
@@ -94,8 +94,8 @@ class Text:
 
     def error(self, line: int, *parts: str | Option) -> InvalidValue:
         """The error for a line, which it quotes before these parts."""
-        excerpt = quoted(self.lines[line].strip())
-        return InvalidValue(f"{self.path}, line {line}: {excerpt} ", *parts)
+        said = excerpt(self.lines[line].strip())
+        return InvalidValue(f"{self.path}, line {line}: {said} ", *parts)
 
     def skipping(self, *lines: int) -> Option:
         """The option that passes over these lines as well."""
@@ -228,8 +228,8 @@ class Text:
 def _check_options(options: Reading) -> None:
     for name in options.keys() - Reading.__annotations__:
         raise InvalidType(f"there is no option {name!r}")
-    check_choice("header", options.get("header"), (None, True, False))
-    check_choice("decimal", options.get("decimal"), (None, ".", ","))
+    check_switch("header", options.get("header"))
+    as_choice(options.get("decimal"), "decimal", None, ".", ",")
     mark = options.get("delimiter")
     if mark is not None and (not isinstance(mark, str) or len(mark) != 1 or mark in '"\r\n'):
         raise InvalidValue.of("delimiter", mark, "it must be one character, such as ';' or ' '")

@@ -1,4 +1,4 @@
-"""The tests of a column's role: is it a coordinate, an ID, the label, or part of no answer?
+"""Refusals of columns that seem to be in the wrong role, such as an ID among the coordinates.
 
 Each refusal names the options that settle the doubt, and giving any of them lifts it.
 """
@@ -27,7 +27,7 @@ _LABEL_NAME = (
     r"( (no|nr|num|number|code|name|index|idx|encoded))?"
 )
 _NOT_A_NEIGHBOUR_NAME = r"(q|query)( ?(id|idx|index|no))?|dist|distances?|scores?|similarity|rank"
-# Fewer consecutive integers than these, in order and shuffled, arise by chance.
+# A shorter run of consecutive integers, in order or shuffled, may arise by chance.
 _LEAST_COUNTER, _LEAST_SHUFFLED_COUNTER = 5, 20
 _ID_SPREAD = 100  # how many times wider than every coordinate a column of IDs is
 _ENOUGH_ROWS = 20  # with fewer, any feature may look like an ID
@@ -45,7 +45,7 @@ def refuse_column(grid: Grid, j: int, sign: str | None) -> None:
 
 
 def refuse_ids(grid: Grid, columns: list[int], may_count: bool = False) -> None:
-    """Refuse a column that tells the rows apart, or that would be added to a whole vector."""
+    """Refuse a column of IDs, or any other column that stands beside a column of vectors."""
     vectors = next(filter(grid.holds_vectors, columns), None)
     beside = None if vectors is None else f"stands beside the whole vectors in column {vectors}"
     for j in columns:
@@ -190,7 +190,10 @@ def _are_like_ids(table: Table, j: int, values: Sequence[Number], is_scaled: boo
 
 
 def swamping(table: Table) -> tuple[int | None, float]:
-    """A feature with most of the variance and thrice the others' median deviation; its fraction."""
+    """The feature that dominates the distance, if any, and its fraction of the variance.
+
+    It has most of the variance, and at least three times the others' median deviation.
+    """
     every = map(_deviation, zip(*table.points))
     deviations = [(deviation, axis) for axis, deviation in enumerate(every) if deviation]
     if len(deviations) < 2:

@@ -6,16 +6,17 @@ from typing import Literal, Unpack
 from refknn.files import cells as spelling
 from refknn.files import roles
 from refknn.files.binary import is_binary
-from refknn.files.cells import is_missing, is_text_column, quoted
+from refknn.files.cells import excerpt, is_missing, is_text_column
 from refknn.files.columns import Table, table_of
 from refknn.files.formats import SAVE_AS_CSV
 from refknn.files.grid import Grid, name_key
-from refknn.files.records import AnyPath, Column, Reading, check_choice
+from refknn.files.records import AnyPath, Column, Reading
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
+from refknn.inputs.points import as_choice
 
 
 class _TableGrid(Grid):
-    """A table's rows are not known by their numbers, so its advice may leave one out."""
+    """Dropping a row of a table renumbers nothing that matters, so the advice may suggest it."""
 
     def row_advice(self, line: int) -> Message:
         return Message("correct it, or leave the row out with ", self.text.skipping(line))
@@ -63,10 +64,10 @@ def read_table(
     encoding    UTF-8 unless named.
     skip_lines  The numbers of lines to pass over, counted from 1.
     """
-    check_choice("missing", missing, ("refuse", "drop_rows", "drop_columns"))
-    check_choice("labels", labels, (None, "number", "text"))
+    as_choice(missing, "missing", "refuse", "drop_rows", "drop_columns")
+    as_choice(labels, "labels", None, "number", "text")
     if like is not None and not isinstance(like, Table):
-        raise InvalidType(f"like is a {type(like).__name__}; it must be a Table from read_table")
+        raise InvalidType.of("like", like, "it must be a Table from read_table")
     if like and (drop_text or missing == "drop_columns"):
         raise InvalidValue("no column can be dropped from a table that must be like another")
     if is_binary(path):
@@ -105,7 +106,7 @@ def read_points(path: AnyPath, *, like: Table | None = None, **options: Unpack[R
     grid.refuse_doubtful_first_row()
     grid.refuse_empty_rows()
     features = _features_like(like, grid, grid.offered)[0] if like else grid.offered
-    if not like or (grid.header and not like.header):  # or else the points have settled the roles
+    if not like or (grid.header and not like.header):  # Otherwise `like` was checked.
         roles.refuse_ids(grid, features)
         roles.refuse_labels(grid, features)
     table = table_of(grid, features)
@@ -131,7 +132,7 @@ def _unlabelled_rows(grid: Grid, target: int, missing: str) -> set[int]:
         cell = cells[rows[0]]
         otherwise = Message(", or ", grid.keeping(target), " if that is a class") if cell else ""
         advice = "pass ", Option("missing", "drop_rows"), otherwise
-        raise grid.error(rows[0], target, f"the label is missing ({quoted(cell)}); ", *advice)
+        raise grid.error(rows[0], target, f"the label is missing ({excerpt(cell)}); ", *advice)
     return set(rows)
 
 

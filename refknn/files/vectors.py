@@ -1,18 +1,18 @@
 """Reading a file of vectors, in the format that its suffix names. Any other suffix means text."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
-from refknn.files import binary, roles
-from refknn.files.binary import BinaryFile, Layout, Row, VectorFile, is_binary
-from refknn.files.cells import Number, is_non_finite
-from refknn.files.columns import table_of
+from refknn.files import roles
+from refknn.files.binary import BinaryFile, Layout, Row, VectorFile, is_binary, layout_of
+from refknn.files.cells import Number, counts_up, is_missing, is_non_finite
+from refknn.files.columns import features_in, table_of
 from refknn.files.formats import refuse_other_formats
 from refknn.files.grid import Grid
-from refknn.files.npy import npy_layout
 from refknn.files.precision import errors_in
-from refknn.files.records import AnyPath, Reading, check_choice
+from refknn.files.records import AnyPath, Reading, check_switch
 from refknn.inputs.errors import InvalidValue, Option
 
 
@@ -23,6 +23,8 @@ class TextOptions(Reading, total=False):
 
 
 class TextFile(VectorFile):
+    """Vectors that were read from text, and are held in memory."""
+
     def __init__(self, path: Path, rows: list[Row]) -> None:
         super().__init__(path, Layout(len(rows), len(rows[0]), "text"))
         self._rows = rows
@@ -76,10 +78,9 @@ def _binary_layout(path: Path, options: TextOptions) -> Layout:
             raise InvalidValue(f"{path} is binary, and ", Option(name), " is only for text")
     if path.is_fifo():
         raise InvalidValue(f"{path} is a pipe; a binary file is read in place, so save it first")
-    read_layout = npy_layout if binary.format_suffix(path) == ".npy" else binary.layout_of
     with path.open("rb") as file:
         try:
-            return read_layout(path, file, path.stat().st_size)
+            return layout_of(path, file, path.stat().st_size)
         except ValueError:
             file.seek(0)
             refuse_other_formats(str(path), file.read(64))
@@ -88,7 +89,7 @@ def _binary_layout(path: Path, options: TextOptions) -> Layout:
 
 def _read_text(path: AnyPath, options: TextOptions) -> tuple[Grid, list[list[Number]]]:
     results = options.pop("results", None)
-    check_choice("results", results, (None, True, False))
+    check_switch("results", results)
     grid = Grid(path, options)
     grid.refuse_empty_rows()
     rows, columns = table_of(grid, grid.offered, admits=is_non_finite).points, grid.offered
@@ -106,3 +107,74 @@ def _read_text(path: AnyPath, options: TextOptions) -> tuple[Grid, list[list[Num
 def _are_distinct(indices: list[Number]) -> bool:
     found = [index for index in indices if index != -1]  # the usual padding
     return len(set(found)) == len(found)
+
+
+class Results(NamedTuple):
+    """A table of indices or distances. Its rows may differ in length."""
+
+    rows: list[list[Any]]
+    dtype: str  # in which the file stores them
+    errors: list[list[float]] | None = None  # how far printing may have moved each distance
+    names: Sequence[str] = ()  # of the columns
+
+
+def read_results(
+    path: str, queries: int, k: int | None = None, distances: bool = False, **options: Any
+) -> Results:
+    """The first k indices or distances of each row, in a file with a row for each query."""
+    if is_binary(path):
+        file = open_vectors(path, **options)
+        if distances and file.has_distances:
+            file = open_vectors(path, distances=True)
+        found = Results(list(map(list, file.rows())), file.dtype)
+    else:
+        grid = Grid(path, cast(Reading, options), short_rows=True)
+        found = _text_results(grid, queries, k, distances)
+    if not distances:
+        roles.check_indices(path, found.names, found.rows, queries)
+    # NumPy saves a single query's flat array as a column. With k=1 those would be surplus rows.
+    is_flat = queries == 1 and set(map(len, found.rows)) == {1} and k != 1
+
+    def shaped(table: list[list[Any]]) -> list[list[Any]]:
+        return [row[:k] for row in ([[x for (x,) in table]] if is_flat else table)]
+
+    return found._replace(rows=shaped(found.rows), errors=found.errors and shaped(found.errors))
+
+
+def _text_results(grid: Grid, queries: int, k: int | None, distances: bool) -> Results:
+    empty, columns = grid.empty_lines(), grid.offered
+    if _has_surplus_heading(grid, queries, k):
+        empty, grid = [line for line in empty if line > grid.lines[0]], grid.without({0})
+    if grid.header and not grid.header[0] and 0 not in grid.kept:  # pandas' index or R's row names
+        columns = [j for j in columns if j != 0]
+    # Empty cells at its end are not part of a row.
+    cells = zip(*(feature.cells for feature in features_in(grid, columns)))
+    lengths = [next((n for n in range(len(row), 0, -1) if row[n - 1]), 0) for row in cells]
+    # If there are too few rows, the blank lines are empty rows.
+    lines = sorted(grid.lines + empty)[:queries]
+    if len(lines) < queries or not set(grid.lines) <= set(lines):
+        lines = grid.lines
+
+    def placed(table: list[list[Any]]) -> list[list[Any]]:
+        by_line = {line: row[:length] for line, row, length in zip(grid.lines, table, lengths)}
+        return [by_line.get(line, []) for line in lines]
+
+    rows = placed(table_of(grid, columns, admits=_is_padding).points)
+    names = [grid.name(j) for j in columns if j not in grid.kept]
+    return Results(rows, "text", placed(errors_in(grid, columns)) if distances else None, names)
+
+
+def _has_surplus_heading(grid: Grid, queries: int, k: int | None) -> bool:
+    """Whether there is one row too many, and the first is pandas' 0,1,2 or the line "n k"."""
+    first = [cells[0] for cells in grid.columns]
+    counts = [f"{queries} {grid.width}", f"{queries} 1"]  # "n 1" is wider than the rows below it
+    is_heading = counts_up(first, [0]) or " ".join(first).strip() in counts
+    # pandas writes an empty row as bare delimiters.
+    empty_rows = sum(1 for n in grid.empty_lines() if grid.text.lines[n].strip())
+    is_surplus = queries + 1 in (len(grid.lines), len(grid.lines) + empty_rows)
+    may_be_flat = queries == grid.width == 1 and k != 1
+    return grid.may_have_header and is_heading and is_surplus and not may_be_flat
+
+
+def _is_padding(cell: str) -> bool:
+    return is_missing(cell) or bool(is_non_finite(cell))

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, cast
 
-from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES, format_suffix
+from refknn.exact.roots import rounded
+from refknn.files.binary import BIN_TYPES, CODES, VECS_TYPES, format_suffix, npy_header
 from refknn.files.cells import Number
-from refknn.files.npy import npy_header
 from refknn.files.output import whole_file
-from refknn.files.records import AnyPath, check_choice
+from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidType, InvalidValue
+from refknn.inputs.points import as_choice, as_sequence, rows_in
 
 Rows = Iterable[Iterable[Any]]
 
@@ -40,11 +41,10 @@ def ground_truth_bytes(ids: Rows, distances: Rows) -> Iterator[bytes]:
 
 def _matrix(rows: Rows) -> list[list[Number]]:
     matrix = []
-    for i, row in enumerate(rows):
-        if not isinstance(row, Iterable):
-            raise InvalidType(f"rows[{i}] is {row!r}; each row must be a sequence of numbers")
-        matrix.append([_number(value, i, j) for j, value in enumerate(row)])
-        if (length := len(matrix[i])) != len(matrix[0]):
+    for i, row in enumerate(rows_in(rows, "rows")):
+        values = as_sequence(row, f"rows[{i}]", "numbers")
+        matrix.append([_number(value, i, j) for j, value in enumerate(values)])
+        if (length := len(values)) != len(matrix[0]):
             raise InvalidValue(f"rows[{i}] has {length} values, but rows[0] has {len(matrix[0])}")
     if not matrix or not matrix[0]:
         raise InvalidValue("rows is empty; there must be at least one row and one column")
@@ -57,21 +57,19 @@ def _number(value: Any, i: int, j: int) -> Number:
     if hasattr(value, "__index__"):
         return int(operator.index(value))
     if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
-        raise InvalidType(f"rows[{i}][{j}] is {value!r}; values must be real numbers")
-    try:
-        number = float(value)
-    except OverflowError:
-        number = math.inf
+        raise InvalidType.of(f"rows[{i}][{j}]", value, "values must be real numbers")
+    number = rounded(value)
     if math.isinf(number) and number != value:
-        raise InvalidValue(f"rows[{i}][{j}] is finite, but too large for a float")
+        raise InvalidValue.of(f"rows[{i}][{j}]", value, "that is too large for a float")
     return number
 
 
 def vector_bytes(path: AnyPath, rows: Rows, dtype: str | None = None) -> Iterator[bytes]:
     """What `write_vectors` would write, piece by piece."""
-    suffix = format_suffix(path)
-    check_choice(f"the suffix of {path}", suffix, _SUFFIXES)
-    check_choice("dtype", dtype, (None, *CODES) if suffix == ".npy" else (None,))
+    suffix = as_choice(format_suffix(path), f"the suffix of {path}", *_SUFFIXES)
+    if dtype is not None and suffix != ".npy":
+        raise InvalidValue.of("dtype", dtype, "only an .npy file has a choice of type")
+    as_choice(dtype, "dtype", None, *CODES)
     matrix = _matrix(rows)
     if suffix in _DELIMITERS:
         for row in matrix:

@@ -9,7 +9,7 @@ from itertools import chain, groupby, islice, starmap
 from operator import index
 from typing import Any, TypeVar
 
-from refknn.exact.roots import nearest_float
+from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ Names = tuple[Any, ...]  # of a table's columns, or () if they have none
 
 MAX_DIGITS = 5000  # of a numerator or a denominator; every 80-bit long double fits
 _TOO_LONG = 10**MAX_DIGITS
-_CHUNK = 128  # rows are checked this many at a time, so that one odd value slows few
+_CHUNK = 128  # rows are checked this many at a time, so one odd value slows only these
 
 
 class Points(list[Point]):
@@ -45,9 +45,9 @@ def as_coordinate(value: Any, place: str) -> Coordinate:
     if isinstance(value, float | int) and abs(value) < limit:
         return float(value)
     exact = as_fraction(value, place)
-    ratio = exact.as_integer_ratio()
-    rounded = nearest_float(*ratio)
-    return rounded if math.isfinite(rounded) and rounded.as_integer_ratio() == ratio else exact
+    nearest = rounded(exact)
+    is_float = math.isfinite(nearest) and nearest.as_integer_ratio() == exact.as_integer_ratio()
+    return nearest if is_float else exact
 
 
 def as_fraction(value: Any, place: str) -> Fraction:
@@ -79,7 +79,7 @@ def _is_runaway(value: Any) -> bool:
 
 
 def as_point(row: Any, place: str, dimension: int | None = None, names: Names = ()) -> Point:
-    """One point, with the given number of coordinates and no other names for them."""
+    """One point. It must have this dimension and, if its coordinates have names, these names."""
     if type(row) in (tuple, list):
         values = tuple(row)
     else:
@@ -124,9 +124,7 @@ def as_points(
             row = as_sequence(row, place, "numbers", len(points[0]) if points else dimension)
         points.append(tuple(row))
     if dimension is None:
-        if not points:
-            raise InvalidValue(Option(name), " is empty; at least one point is needed", value=table)
-        dimension = len(points[0])
+        dimension = len(non_empty(points, name, "point")[0])
     for start in range(0, len(points), _CHUNK):
         chunk = points[start : start + _CHUNK]
         if not (dimension and set(map(len, chunk)) == {dimension} and _are_plain(chunk)):
@@ -221,7 +219,7 @@ def as_sequence(values: Any, place: str, of: str, most: int | None = None) -> tu
 
 
 def items_in(values: Any, place: str, of: str) -> Iterable[Any]:
-    """The same items, one at a time."""
+    """The items of `as_sequence`, one at a time."""
     if getattr(values, "ndim", 1) > 1:
         problem = f" has shape {values.shape}; it must be a flat sequence of {of}"
         raise InvalidValue(Option(place), problem, value=values)
@@ -258,6 +256,13 @@ def as_count(k: Any, available: int, name: str = "k") -> int:
     return as_integer(k, name, 1, available, ", the number of points available")
 
 
+def non_empty(items: list[T], place: str, noun: str) -> list[T]:
+    """The items, of which there must be one or more."""
+    if not items:
+        raise InvalidValue(Option(place), f" is empty; at least one {noun} is needed", value=items)
+    return items
+
+
 def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | None:
     """The indices that a search is limited to, or None for no limit."""
     if among is None:
@@ -285,7 +290,7 @@ def as_radius(radius: Any, name: str = "radius", *, signed: bool = False) -> flo
     exact = as_fraction(radius, name)
     if exact < 0 and not signed:
         raise InvalidValue.of(name, radius, "it must not be negative")
-    return nearest_float(exact.numerator, exact.denominator)
+    return rounded(exact)
 
 
 def as_choice(value: Any, name: str, *choices: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Randomness as data. Only `Random.random()` is used: it alone is the same on every Python."""
+"""Random choices from a seed, or from the caller. Only `Random.random` is the same everywhere."""
 
 from collections.abc import Iterable, Sequence
 from math import floor
@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_integer, as_sequence, items_in
+from refknn.inputs.points import as_integer, as_sequence, items_in, non_empty
 
 T = TypeVar("T")
 
@@ -48,9 +48,7 @@ def as_members(draws: Any, rows: int, dimension: int) -> list[Draw]:
         if len(set(features)) < len(features):
             raise InvalidValue.of(f"draws[{i}].features", features, "none may be repeated")
         members.append(Draw(sample, features))
-    if not members:
-        raise InvalidValue(Option("draws"), " is empty; at least one member is needed", value=draws)
-    return members
+    return non_empty(members, "draws", "member")
 
 
 def as_pair(pair: Any, place: str, form: str) -> tuple[Any, ...]:
@@ -67,6 +65,4 @@ def as_indices(values: Any, place: str, count: int) -> list[int]:
         x if type(x) is int and 0 <= x < count else as_integer(x, f"{place}[{i}]", 0, count - 1)
         for i, x in enumerate(items_in(values, place, "indices"))
     ]
-    if not indices:
-        raise InvalidValue(Option(place), " is empty; at least one index is needed", value=values)
-    return indices
+    return non_empty(indices, place, "index")

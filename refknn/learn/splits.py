@@ -7,7 +7,7 @@ from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import as_fraction, as_integer, items_in
+from refknn.inputs.points import as_fraction, as_integer, items_in, non_empty
 from refknn.learn.draws import Draws, as_indices, as_pair
 from refknn.spec import cross_validation as spec
 
@@ -172,7 +172,4 @@ def as_splits(pairs: Any, rows: int) -> list[Split]:
         if leaked := set(train).intersection(test):
             raise InvalidValue(place, f" both trains and tests on row {min(leaked)}", value=pair)
         splits.append(Split(rows, test, train))
-    if not splits:
-        problem = " is empty; at least one (train, test) pair is needed"
-        raise InvalidValue(Option("cv"), problem, value=pairs)
-    return splits
+    return non_empty(splits, "cv", "(train, test) pair")

@@ -6,8 +6,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
-from refknn.inputs.errors import InvalidType, InvalidValue, Option
-from refknn.inputs.points import items_in
+from refknn.inputs.errors import InvalidType, Option
+from refknn.inputs.points import items_in, non_empty
 from refknn.learn.base import Model
 from refknn.learn.repeats import about_repeats
 from refknn.learn.splits import Split
@@ -170,9 +170,8 @@ def select_k(
     textbook = max(schemes, key=lambda scheme: scheme.seen_rows)
     most = textbook.smallest
     legal = {legal_k(k, f"ks[{i}]", most) for i, k in enumerate(items_in(ks, "ks", "counts"))}
-    if not legal:
-        raise InvalidValue(Option("ks"), " is empty; at least one k is needed", value=ks)
-    leader, *others = scored(schemes, partial(_selected, study, sorted(legal)), progress)
+    ks = non_empty(sorted(legal), "ks", "k")
+    leader, *others = scored(schemes, partial(_selected, study, ks), progress)
     return leader._replace(alternative=others[0]) if others else leader
 
 

@@ -6,7 +6,7 @@ from itertools import cycle
 from typing import Any
 
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
-from refknn.inputs.points import Coordinate, Point, as_point, as_sequence
+from refknn.inputs.points import Coordinate, Point, as_point, as_sequence, non_empty
 from refknn.metrics import distance
 from refknn.metrics.minkowski import Lp
 from refknn.plots import svg
@@ -30,9 +30,7 @@ def outline(p: float) -> list[Pixel]:
 
 def unit_balls(ps: Any = (0.5, 1, 2, 4, math.inf), *, title: str = "Lp unit balls") -> Picture:
     """The outline of the unit ball for each p."""
-    metrics = [Lp(p) for p in as_sequence(ps, "ps", "exponents")]
-    if not metrics:
-        raise InvalidValue(Option("ps"), " is empty; at least one p is needed", value=ps)
+    metrics = non_empty([Lp(p) for p in as_sequence(ps, "ps", "exponents")], "ps", "p")
     panel = Panel(axes_around([(-1, -1), (1, 1)], ("x", "y")))
     for p, colour, dashes in zip(map(float, metrics), cycle(COLOURS), cycle(_DASHES)):
         ball, name = map(panel.pixel, outline(p)), f"p = {p:g}".replace("inf", "∞")
