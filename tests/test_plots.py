@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from refknn import KDTree, KNeighborsClassifier, LinearScan, distance, plots, select_k
 from refknn.learn.validation import Selection
 from refknn.plots import svg
-from refknn.plots.axes import SIDE, Axis, axes_around
+from refknn.plots.figure import SIDE, Axis, axes_around
 from refknn.plots.searches import cells, outline
 
 TEXTBOOK = [(2, 3), (5, 4), (9, 6), (4, 7), (8, 1), (7, 2)]

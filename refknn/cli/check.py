@@ -55,7 +55,7 @@ def run(options: Namespace) -> Outcome:
     metric = as_metric(options.p, options.metric)
     names = "points", "queries", "indices", "distances", "ids", "among", "truth"
     inputs = Inputs(options, *(getattr(options, name) for name in names))
-    points, queries = inputs.points_and_queries(options)
+    points, queries = inputs.points_and_queries()
     claims, notes = _claims(options, points, queries or points)
     asked = len(queries or points)
     shape = {"queries": asked, "k": options.k}
@@ -72,7 +72,7 @@ def run(options: Namespace) -> Outcome:
         given |= {"distances": found.rows, "distance_errors": errors}
         doubts += _row_number_note(inputs, options.distances, found)
         notes += note
-    numbering = Numbering(options, inputs, len(points), asked)
+    numbering = Numbering(inputs, len(points), asked)
     given |= {"among": numbering.among(), "ids": numbering.numbers if options.ids else None}
     if options.truth:
         given["truth"] = numbering.rows(options.truth)
@@ -84,7 +84,7 @@ def run(options: Namespace) -> Outcome:
     return Outcome(STATUS[report.verdict], "\n".join([str(with_flags(report)), *notes]), data)
 
 
-def _claims(options: Namespace, *files: Any) -> tuple[dict[str, Any], list[str]]:
+def _claims(options: Namespace, *files: object) -> tuple[dict[str, Any], list[str]]:
     """The claims, and a note on those that were assumed.
 
     A narrower type excuses more, so float32 is assumed only if it changes no coordinate.

@@ -19,6 +19,7 @@ from refknn.files.vectors import read_results
 from refknn.inputs.errors import InputError, InvalidValue, Option
 
 T = TypeVar("T")
+Vectors = BinaryFile | Sequence[Sequence[float]]
 
 SELF = "self"
 PADDING = -1
@@ -32,7 +33,7 @@ def _key(name: str) -> str:
 class ForFile(Action):
     """Stores an option for the file that the last --for named."""
 
-    def __call__(self, _: Any, options: Namespace, value: Any, name: str | None = None) -> None:
+    def __call__(self, _: object, options: Namespace, value: Any, name: str | None = None) -> None:
         settings = options.reading.setdefault(options.for_file and _key(options.for_file), [])
         settings.append((self.dest, self.const if self.nargs == 0 else value))
 
@@ -80,7 +81,7 @@ class Inputs:
     """A command's input files, the main one first."""
 
     def __init__(self, options: Namespace, *paths: str | None) -> None:
-        self.paths = [path for path in paths if path]
+        self.options, self.paths = options, [path for path in paths if path]
         if STANDARD_STREAM in paths[2:] and paths.count(STANDARD_STREAM) > 1:
             raise InvalidValue("stdin holds one file, but - is given for two")
         self._main, self._settings = _key(self.paths[0]), options.reading
@@ -110,16 +111,15 @@ class Inputs:
             return flag(option)
         return f"--for {shlex.quote(name)} {flag(option)}"
 
-    def points_and_queries(self, options: Namespace) -> tuple[Any, Any]:
-        """Each as a BinaryFile or as rows. Text queries take the columns of text points."""
-        points, table = self._vectors(options, options.points, None)
-        if options.queries == SELF:
+    def points_and_queries(self) -> tuple[Vectors, Vectors | None]:
+        """The queries are None for "self". Text queries take the columns of text points."""
+        points, table = self._vectors(self.options.points, None)
+        if (name := self.options.queries) == SELF:
             return points, None
-        if _key(options.queries) == self._main:
-            return points, points
-        return points, self._vectors(options, options.queries, table)[0]
+        return points, points if _key(name) == self._main else self._vectors(name, table)[0]
 
-    def _vectors(self, options: Namespace, name: str, like: Table | None) -> tuple[Any, Any]:
+    def _vectors(self, name: str, like: Table | None) -> tuple[Vectors, Table | None]:
+        options = self.options
         if not is_binary(name):
             table = self.read(read_points, name, like=like)
             return _bits_in(name, table) if options.packed_bits else table.points, table
@@ -156,7 +156,8 @@ def add_points_and_queries(parser: ArgumentParser) -> None:
 class Numbering:
     """What the files call each point, in `numbers`: its index from 0 or 1, or its id in --ids."""
 
-    def __init__(self, options: Namespace, inputs: Inputs, points: int, queries: int) -> None:
+    def __init__(self, inputs: Inputs, points: int, queries: int) -> None:
+        options = inputs.options
         self._options, self._inputs, self._queries = options, inputs, queries
         self._base = getattr(options, "index_base", 0)
         self.numbers: Sequence[int] = range(self._base, self._base + points)

@@ -1,6 +1,7 @@
 """What the commands that judge an implementation share: their options, and their reports."""
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +18,9 @@ _LIMITS = "dimension", "min_dimension", "max_dimension", "max_points", "max_quer
 STATUS = {"pass": 0, "fail": 1, "inconclusive": 3}
 
 
-def add_claims(parser: ArgumentParser, dtype: str) -> Any:
-    """The group of options that describe an implementation. Those not given stay unset."""
-    group = parser.add_argument_group("the implementation", argument_default=SUPPRESS)
-    add = group.add_argument
+def add_claims(parser: ArgumentParser, dtype: str) -> Callable[..., object]:
+    """Add the options that describe an implementation, and return a function that adds another."""
+    add = parser.add_argument_group("the implementation", argument_default=SUPPRESS).add_argument
     add("--dtype", choices=DTYPES, help=f"the type that it computes in (default: {dtype})")
     add("--storage", choices=STORAGES, help="the type that holds its coordinates")
     add("--score", choices=SCORES, help="the number that it reports (default: distance)")
@@ -30,12 +30,12 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Any:
     add("--canonical", action=BooleanOptionalAction, help="it puts ties in order of index")
     add("--min-recall", type=float, metavar="R", help="it is approximate, with this recall or more")
     add("--quantized", action="store_true", help="its scores are approximate too")
-    return group
+    return add
 
 
 def add_suite(parser: ArgumentParser) -> None:
     """The options of `testing.cases`."""
-    claim = add_claims(parser, "float64").add_argument
+    claim = add_claims(parser, "float64")
     claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
     either = {"dest": "closed", "action": "store_const", "const": None}
     claim("--either-boundary", **either, help="rounding may put a boundary point on either side")
@@ -60,7 +60,7 @@ def add_suite(parser: ArgumentParser) -> None:
 
 def suite_options(options: Namespace) -> dict[str, Any]:
     """The options of `testing.cases` that were given, with the file of --data opened."""
-    given: dict[str, Any] = stated(options, DEFAULTS)
+    given = stated(options, DEFAULTS)
     if "data" in given:
         given["data"] = open_vectors(given["data"])
     return given

@@ -47,7 +47,7 @@ def add_jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", type=count, default=1, metavar="N", help="processes to use")
 
 
-def stated(options: Namespace, names: Iterable[str]) -> Any:
+def stated(options: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Those of these options that were given."""
     return {name: getattr(options, name) for name in names if name in options}
 

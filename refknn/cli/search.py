@@ -52,8 +52,8 @@ def run(options: Namespace) -> Outcome:
     metric, k = as_metric(options.p, options.metric), options.k
     inputs = Inputs(options, options.points, options.queries, options.ids, options.among)
     paths = _outputs(options, inputs)
-    points, queries = inputs.points_and_queries(options)
-    numbering = Numbering(options, inputs, len(points), len(queries or points))
+    points, queries = inputs.points_and_queries()
+    numbering = Numbering(inputs, len(points), len(queries or points))
     among = numbering.among(as_indices=True)
     with long_work(options.jobs) as work:
         distances, indices = knn(points, queries, k, metric, among=among, **work)

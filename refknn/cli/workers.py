@@ -18,7 +18,7 @@ _is_busy = _is_stopped = False  # of this process, if it is a worker
 
 
 class Workers(ProcessPoolExecutor):
-    """A pool of at most one process a core."""
+    """A pool of at most one process for each core."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__(min(jobs, os.cpu_count() or 1), initializer=_listen)
@@ -26,7 +26,7 @@ class Workers(ProcessPoolExecutor):
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         return super().submit(_run, function, *args, **kwargs)
 
-    def __exit__(self, error: Any, *_: Any) -> Literal[False]:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> Literal[False]:
         for worker in active_children() if error else []:
             with suppress(ProcessLookupError):
                 os.kill(cast(int, worker.pid), signal.SIGINT)

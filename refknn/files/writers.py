@@ -54,9 +54,11 @@ def _matrix(rows: Rows) -> list[list[Number]]:
 def _number(value: Any, i: int, j: int) -> Number:
     if type(value) in (float, int):
         return cast(Number, value)
+    if getattr(value, "ndim", None) == 0:
+        value = value.tolist()  # a NumPy scalar
     if hasattr(value, "__index__"):
         return int(operator.index(value))
-    if isinstance(value, str | bytes | complex) or not hasattr(value, "__float__"):
+    if not hasattr(value, "as_integer_ratio"):
         raise InvalidType.of(f"rows[{i}][{j}]", value, "values must be real numbers")
     number = rounded(value)
     if math.isinf(number) and number != value:

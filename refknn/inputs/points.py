@@ -267,13 +267,19 @@ def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | No
     """The indices that a search is limited to, or None for no limit."""
     if among is None:
         return None
-    items = iter(among if isinstance(among, Set) else items_in(among, name, "indices"))
-    legal: list[int] = []
+    listed = list(among) if isinstance(among, Set) else among
+    return frozenset(as_indices(listed, name, count, ", the index of a point"))
+
+
+def as_indices(values: Any, name: str, count: int, why: str = "") -> list[int]:
+    """A sequence of indices below count."""
+    items, legal = iter(items_in(values, name, "indices")), list[int]()
     while chunk := list(islice(items, 4096)):  # so that a huge range is refused before its end
         if set(map(type, chunk)) != {int} or min(chunk) < 0 or max(chunk) >= count:
-            chunk = [as_index(x, f"{name}[{i}]", count) for i, x in enumerate(chunk, len(legal))]
+            numbered = enumerate(chunk, len(legal))
+            chunk = [as_integer(x, f"{name}[{i}]", 0, count - 1, why) for i, x in numbered]
         legal += chunk
-    return frozenset(legal)
+    return legal
 
 
 def as_index(value: Any, name: str, count: int) -> int:

@@ -1,9 +1,10 @@
 """Nearest points in many small samples of one table, without an index for each sample.
 
-A set of rows is a big integer with one bit a row. For each feature and each radius on a ladder,
+A set of rows is a big integer with one bit for each row. For each feature and each of some radii,
 a *window* holds the rows whose value may be within that radius of a given value. ANDing the
 windows of a sample's features with the sample's own rows gives a box. No Lp distance is less
 than the largest gap, so the box for a radius holds every point within that distance.
+A *ladder* lists the windows around one value by rising radius, and a *rung* is a position in it.
 """
 
 from bisect import bisect_left, bisect_right
@@ -22,7 +23,7 @@ from refknn.search.neighbors import tied_groups
 _MAX_FEATURES = 8  # with more, a box holds most of the points
 _MAX_DIMENSION = 72  # each feature's windows take megabytes; the root of 72 still rounds to 8
 _MAX_RUNGS = 64
-_FEW = 4  # places in a first box
+_FEW = 4  # A search starts with a box that has about this many places, or fewer.
 Ladder = list[int]  # a window for each radius
 
 

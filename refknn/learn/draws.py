@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_integer, as_sequence, items_in, non_empty
+from refknn.inputs.points import as_indices, as_integer, as_sequence, items_in, non_empty
 
 T = TypeVar("T")
 
@@ -40,29 +40,21 @@ class Draw(NamedTuple):
 
 def as_members(draws: Any, rows: int, dimension: int) -> list[Draw]:
     """A caller's own (rows, features) pairs, for a table of this shape."""
-    members = []
+    members, parts = [], {".rows": rows, ".features": dimension}
     for i, draw in enumerate(items_in(draws, "draws", "(rows, features) pairs")):
-        sample, features = as_pair(draw, f"draws[{i}]", "(rows, features)")
-        sample = as_indices(sample, f"draws[{i}].rows", rows)
-        features = as_indices(features, f"draws[{i}].features", dimension)
+        sample, features = as_index_pair(draw, f"draws[{i}]", "(rows, features)", parts)
         if len(set(features)) < len(features):
             raise InvalidValue.of(f"draws[{i}].features", features, "none may be repeated")
         members.append(Draw(sample, features))
     return non_empty(members, "draws", "member")
 
 
-def as_pair(pair: Any, place: str, form: str) -> tuple[Any, ...]:
-    """The two parts of a caller's own member or split."""
-    parts = as_sequence(pair, place, f"parts, {form}", 2)
-    if len(parts) != 2:
-        raise InvalidValue(Option(place), f" has {len(parts)} parts; it must be {form}", value=pair)
-    return parts
-
-
-def as_indices(values: Any, place: str, count: int) -> list[int]:
-    """One or more indices below count. A huge range is refused at its first illegal index."""
-    indices = [
-        x if type(x) is int and 0 <= x < count else as_integer(x, f"{place}[{i}]", 0, count - 1)
-        for i, x in enumerate(items_in(values, place, "indices"))
+def as_index_pair(pair: Any, place: str, form: str, parts: dict[str, int]) -> list[list[int]]:
+    """A caller's own member or split: two lists of indices. `parts` names and bounds them."""
+    given = as_sequence(pair, place, f"parts, {form}", 2)
+    if len(given) != 2:
+        raise InvalidValue(Option(place), f" has {len(given)} parts; it must be {form}", value=pair)
+    return [
+        non_empty(as_indices(values, place + part, count), place + part, "index")
+        for values, (part, count) in zip(given, parts.items())
     ]
-    return non_empty(indices, place, "index")

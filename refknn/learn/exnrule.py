@@ -3,7 +3,9 @@
 `spec/exnrule.py` is the definition. This gives the same chains and votes, and checks its input.
 """
 
-from functools import cached_property
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 from refknn import scores
@@ -12,14 +14,15 @@ from refknn.inputs.points import Points, as_choice, as_count, as_integer, as_poi
 from refknn.learn.base import Classifier, Fit, Verdict
 from refknn.learn.draws import Draw, Draws, as_members
 from refknn.learn.member_search import Chains, samples
-from refknn.learn.member_votes import Ensemble
 from refknn.metrics import Metric, as_metric
-from refknn.search.executors import Executor, Progress
+from refknn.search.executors import Executor, Once, Progress, results, shares
 from refknn.spec import exnrule as spec
 from refknn.spec.knn import probabilities, winner
 
 MAX_MEMBERS = 10**6
 MAX_DRAWS = 10**9  # of rows and features by all the members together, at about 8 bytes each
+
+Cast = list[Sequence[int | None]]  # by member and query: a class, or None if it was not asked
 
 
 def chain(
@@ -44,6 +47,63 @@ class Explanation(NamedTuple):
     features: list[int]
     chain: list[int]  # training rows
     vote: Any
+
+
+class Ensemble(NamedTuple):
+    """The training rows, the members that sample them, and the rules by which they vote."""
+
+    points: Points
+    metric: Metric
+    class_of: list[int]  # each training row's
+    members: list[Draw]
+    were_given: bool  # by the caller, instead of being drawn
+    k: int
+    rule: str
+    vote_tie: str
+
+    def chains(self, queries: Points | None) -> Chains:
+        """The search for the chains of these queries, or of the training rows themselves."""
+        return Chains(self.points, self.points if queries is None else queries, self.metric, self.k)
+
+    def tallies(
+        self, queries: Points | None, executor: Executor | None, progress: Progress | None
+    ) -> list[Counter[int]]:
+        """Each query's totals, with the classes in the order of their earliest members.
+
+        With no queries, each training row is put to the members that did not draw it.
+        """
+        # Members with the same features vote one after another, so that they share a search.
+        order = sorted(range(len(self.members)), key=lambda number: self.members[number].features)
+        members = [self.members[number] for number in order]
+        rules = self._replace(members=[])  # A task carries only its own members to a worker.
+        task = partial(rules._votes, Once(partial(rules.chains, queries)), queries is None)
+        parts = shares(members) if executor or progress else [members]
+        cast = [votes for part in results(task, parts, executor, progress) for votes in part]
+        by_member = [votes for _, votes in sorted(zip(order, cast))]
+        tallies = list(map(Counter, zip(*by_member)))
+        for totals in tallies:
+            del totals[None]
+        return tallies
+
+    def _votes(self, shared: Once[Chains], is_out_of_bag: bool, members: Sequence[Draw]) -> Cast:
+        chains, cast = shared(), Cast()
+        class_of, every_query = self.class_of, list(range(len(chains.queries)))
+
+        @lru_cache(4096)
+        def vote(classes: tuple[int, ...]) -> int | None:
+            """Once more than half of a chain's k links agree, the rest cannot outvote them."""
+            is_settled = len(classes) == self.k or 2 * classes.count(classes[-1]) > self.k
+            return spec.majority(classes, self.vote_tie) if is_settled else None
+
+        for member, sample in zip(members, samples(chains, members)):
+            class_at = [class_of[row] for row in member.rows]
+            if is_out_of_bag:
+                queries = list(set(every_query) - set(member.rows))
+                votes = dict(zip(queries, sample.follow(queries, self.rule, class_at, vote)))
+                cast.append(list(map(votes.get, every_query)))
+            else:
+                cast.append(sample.follow(every_query, self.rule, class_at, vote))
+        return cast
 
 
 class ExNRuleClassifier(Classifier[Ensemble]):

@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import count, groupby
 from math import inf
 from operator import eq
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from refknn.inputs.packed import bit_mask
-from refknn.inputs.points import Point, Points, as_points
+from refknn.inputs.points import Coordinate, Point, Points, as_points
 from refknn.learn.boxes import Boxes
 from refknn.learn.draws import Draw
 from refknn.metrics import Metric
@@ -191,9 +191,9 @@ class CountedSample(Sample):
         self.k, self.place_at = chains.k, member.rows
         self.query_places = range(len(chains.points), len(chains.points) + len(chains.queries))
         self._everywhere = (1 << len(member.rows)) - 1
-        self._features: list[tuple[Point, dict[Any, int]]] = []
+        self._features: list[tuple[Point, dict[Coordinate, int]]] = []
         for column in map(chains.columns.__getitem__, member.features):
-            positions_with: dict[Any, int] = {}
+            positions_with: dict[Coordinate, int] = {}
             for position, value in enumerate(map(column.__getitem__, member.rows)):
                 positions_with[value] = positions_with.get(value, 0) | 1 << position
             self._features.append((column, positions_with))

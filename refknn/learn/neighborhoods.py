@@ -1,4 +1,4 @@
-"""One query's vote for many k and many training parts, in integers instead of fractions.
+"""One query's vote, for many values of k and many splits, in integers instead of fractions.
 
 The totals here are in proportion to those of `spec.knn.tally` over `spec.knn.votes`. Each group of
 tied rows is counted once, and the totals for one k run on into the next.
@@ -25,7 +25,7 @@ from refknn.spec import knn as spec
 
 PRECISION = 1 << 80
 
-Ballot = tuple[int, Rational]  # (a class, 1), or (a target's sign, its magnitude)
+Ballot = tuple[int, Rational]  # a row's (class, 1), or its target's (sign, magnitude)
 Totals = dict[int, Rational]  # in the order in which their first ballots came
 Count = tuple[int, Iterable[Ballot]]  # the number of rows in a group, and their tally
 Decide = Callable[["Vote"], Any]
@@ -76,14 +76,14 @@ class Voters(NamedTuple):
     kth_tie: str
 
     def answers(self, queries: Points, ks: Sequence[int], decide: Decide) -> list[list[Any]]:
-        """Each query's answer for each of some rising k. Equal queries are answered once."""
+        """Each query's answer for each k in rising `ks`. Equal queries are answered once."""
         found = {q: self.without(q, [set()], ks, decide)[0] for q in dict.fromkeys(queries)}
         return list(map(found.__getitem__, queries))
 
     def without(
         self, query: Point, absences: Sequence[Set[int]], ks: Sequence[int], decide: Decide
     ) -> list[list[Any]]:
-        """A query's answers without each of some sets of rows, for each of some rising k.
+        """A query's answer for each k in rising `ks`, with each set in `absences` held out in turn.
 
         The neighbours without some rows are the neighbours in the whole table, less those rows.
         """
@@ -117,7 +117,7 @@ class Neighborhood:
         return len(self._group_of) - len(self._group_of.keys() & absent)
 
     def answers(self, absent: Set[int], ks: Sequence[int], decide: Decide) -> list[Any]:
-        """The answer for each of some rising k. There must be enough rows that are not absent."""
+        """The answer for each k in rising `ks`. There must be enough rows that are not absent."""
         counts = self._counts_without(absent) if absent else self._counts
         present = [number for number, (size, _) in enumerate(counts) if size]
         weights, is_exact = self._weights(present, counts, ks[-1])

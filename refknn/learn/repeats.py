@@ -79,7 +79,7 @@ def _pairs_by_chance(rows: Sequence[Features], equal_pairs: int) -> float:
     prefixes: Sequence[int] = [0] * len(rows)
     agreeing = all_pairs = comb(len(rows), 2)
     for column in zip_longest(*rows):
-        names: dict[Any, int] = {}
+        names: dict[Hashable, int] = {}
         longer = [names.setdefault(prefix, len(names)) for prefix in zip(prefixes, column)]
         if (still_agreeing := _pairs(Counter(longer))) == equal_pairs:
             if len(names) - len(set(prefixes)) < min(3, len(names) / 10):

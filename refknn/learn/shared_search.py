@@ -1,4 +1,4 @@
-"""kNN's cross-validation with one search a point. It equals `spec.cross_validation.error`'s refits.
+"""kNN's cross-validation with one search for each point. It equals a refit for each split.
 
 The neighbours for the largest k begin with those for every smaller k. Unless the features are
 scaled, a row's neighbours in a training part are also its neighbours in the whole table, less the

@@ -8,7 +8,7 @@ from typing import Any
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels
 from refknn.inputs.points import as_fraction, as_integer, items_in, non_empty
-from refknn.learn.draws import Draws, as_indices, as_pair
+from refknn.learn.draws import Draws, as_index_pair
 from refknn.spec import cross_validation as spec
 
 MAX_REPEATS = 10_000
@@ -167,8 +167,7 @@ def as_splits(pairs: Any, rows: int) -> list[Split]:
                 raise InvalidValue(place, problem, value=pair)
             splits.append(pair)
             continue
-        parts = as_pair(pair, place.name, "(train, test)")
-        train, test = (as_indices(part, f"{place}[{j}]", rows) for j, part in enumerate(parts))
+        train, test = as_index_pair(pair, place.name, "(train, test)", {"[0]": rows, "[1]": rows})
         if leaked := set(train).intersection(test):
             raise InvalidValue(place, f" both trains and tests on row {min(leaked)}", value=pair)
         splits.append(Split(rows, test, train))

@@ -1,6 +1,6 @@
 """Pictures of learners: who votes, the error against k, and a classifier's decision regions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from fractions import Fraction
 from itertools import groupby
 from operator import ne
@@ -13,8 +13,7 @@ from refknn.inputs.points import Coordinate, as_integer, as_point, rows_of
 from refknn.learn.exnrule import chain
 from refknn.learn.validation import Selection
 from refknn.plots import svg
-from refknn.plots.axes import SIDE, Axis, as_plane, axes_around
-from refknn.plots.figure import Panel, Styles, picture, styles_of
+from refknn.plots.figure import SIDE, Axis, Panel, Styles, as_plane, axes_around, picture, styles_of
 from refknn.plots.svg import Picture, path, tag
 from refknn.search.linear_scan import LinearScan
 
@@ -108,7 +107,7 @@ def _centres(axis: Axis, n: int) -> list[Coordinate]:
     return [*floats] if are_close else [*exact]
 
 
-def _regions(rows: list[tuple[Any, ...]], styles: Styles) -> str:
+def _regions(rows: list[tuple[Hashable, ...]], styles: Styles) -> str:
     """A tint for each class, and borders, which divide the regions without the help of colour."""
     tints = dict.fromkeys((colour for _, colour in styles.values()), "")
     for y, row in enumerate(rows):
@@ -124,14 +123,14 @@ def _regions(rows: list[tuple[Any, ...]], styles: Styles) -> str:
     )
 
 
-def _borders(rows: list[tuple[Any, ...]]) -> Iterator[tuple[int, int, int]]:
+def _borders(rows: list[tuple[Hashable, ...]]) -> Iterator[tuple[int, int, int]]:
     """(row, start, length) of each stretch in which a row differs from the one before it."""
     for i in range(1, len(rows)):
         changes = _runs(map(ne, rows[i - 1], rows[i]))
         yield from ((i, start, length) for differs, start, length in changes if differs)
 
 
-def _runs(values: Iterable[Any]) -> Iterator[tuple[Any, int, int]]:
+def _runs(values: Iterable[Hashable]) -> Iterator[tuple[Hashable, int, int]]:
     """(value, start, length) of each run of equal values."""
     start = 0
     for value, run in groupby(values):

@@ -10,8 +10,7 @@ from refknn.inputs.points import Coordinate, Point, as_point, as_sequence, non_e
 from refknn.metrics import distance
 from refknn.metrics.minkowski import Lp
 from refknn.plots import svg
-from refknn.plots.axes import axes_around
-from refknn.plots.figure import Panel, picture
+from refknn.plots.figure import Panel, axes_around, picture
 from refknn.plots.svg import COLOURS, Picture, Pixel
 from refknn.search.kdtree import KDTree, Node
 

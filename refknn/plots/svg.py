@@ -47,7 +47,7 @@ def tag(name: str, *children: str, **attributes: object) -> str:
     return f"<{name}{pairs}>{''.join(children)}</{name}>\n"
 
 
-def path(moves: str, stroke: str = "none", fill: str = "none", **style: object) -> str:
+def path(moves: str, stroke: object = "none", fill: object = "none", **style: object) -> str:
     """A path element."""
     return tag("path", d=moves, stroke=stroke, fill=fill, **style)
 

@@ -138,6 +138,8 @@ def test_a_comment_above_bare_numbers_is_passed_over(saved):
         ("v.csv", [[Decimal("1e999")]], "too large"),
         ("v.csv", [["1"]], "real numbers"),
         ("v.csv", [1, 2], "sequence"),
+        ("v.csv", [{0: 1.5, 1: 2.5}], "sequence"),
+        ("v.csv", [{3, 1, 2}], "sequence"),
         ("v.csv", [[1, 2], [3]], r"rows\[1\] has 1"),
         ("v.csv", [], "empty"),
         ("v.npz", [[1]], "suffix"),
@@ -163,3 +165,12 @@ def test_published_files_are_written_back_byte_for_byte(data, tmp_path, name, sh
     assert (len(file), file.dimension, file.dtype) == shape
     write_vectors(tmp_path / name, file.rows())
     assert (tmp_path / name).read_bytes() == (data / name).read_bytes()
+
+
+def test_a_data_frame_that_iterates_over_its_columns_is_written_by_rows(tmp_path):
+    class Frame(list):  # as Polars' does
+        def iter_rows(self):
+            return zip(*self)
+
+    write_vectors(tmp_path / "v.npy", Frame([[1, 2, 3], [4, 5, 6]]))
+    assert read_vectors(tmp_path / "v.npy") == [[1, 4], [2, 5], [3, 6]]

@@ -58,3 +58,8 @@ def test_savetxt_loses_no_more_than_the_bounds(tmp_path, spec):
     np.savetxt(path, array, fmt=spec, header="distances")
     assert read_vectors(path) == np.loadtxt(path).tolist()
     assert (abs(array - read_vectors(path)) <= printing_errors(path)).all()
+
+
+def test_a_complex_number_is_not_written_without_its_imaginary_part(tmp_path):
+    with pytest.raises(TypeError, match="real numbers"):
+        write_vectors(tmp_path / "v.npy", [[np.complex64(1 + 2j)]])
