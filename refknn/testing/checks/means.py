@@ -45,22 +45,25 @@ class MeanCheck(PredictionCheck):
         total = sum(votes.values())
         return {index: float(weight / total) for index, weight in votes.items()}
 
-    def weight_bounds(self, number: int, contenders: list[Measure]) -> dict[int, Bounds]:
+    def weight_bounds(
+        self, number: int, contenders: list[Measure], strict: bool
+    ) -> dict[int, Bounds]:
         """The least and the greatest weight that each contender may get."""
         rule = self.claim.weights
         if self.claim.is_exact or rule == "uniform":
             weights = checked_weights([m.distance for m in contenders], rule)
             return {m.index: (weight, weight) for m, weight in zip(contenders, weights)}
-        if rule == "distance" and (matches := [m.index for m in contenders if m.high <= 0]):
-            # Exact matches alone vote. But their intervals may have been narrowed, and a formula
-            # that puts them just above 0 leaves the other points an immaterial weight.
+        matches = [m.index for m in contenders if (m.distance if strict else m.high) <= 0]
+        if rule == "distance" and matches:
+            # Exact matches alone vote. A formula that may put them just above 0 leaves the others
+            # a little weight, and in any case no more than that of a match.
             above = max(m.high for m in self.judge.measures(number, matches))
-            most = MATERIAL / self.truth.ks[number]
-            return {
-                m.index: (1, 1) if m.high <= 0
-                else (0, Fraction(min(above / m.low, most)) if m.low > 0 else 1)
-                for m in contenders
-            }  # fmt: skip
+            most = MATERIAL / self.truth.ks[number] if strict else 1.0
+            heaviest = {
+                m.index: min(above / m.low, most) if m.low > 0 else most for m in contenders
+            }
+            others = {i: (_NEGLIGIBLE, Fraction(w) or _NEGLIGIBLE) for i, w in heaviest.items()}
+            return {**others, **dict.fromkeys(matches, (1, 1))}
         least = -math.inf if self.truth.batch.metric.can_be_negative else 0.0
         return {
             m.index: (self._weight(m.high, m.distance), self._weight(max(m.low, least), m.distance))

@@ -233,7 +233,20 @@ class NeighborsCheck(SearchCheck):
             return Message.of(
                 "the scores are a little off; a quantised index needs {} and {}", *options
             )
-        return self._better_base() or self._overflow(first)
+        return self._better_base() or self._overflow(first) or self._duplicate(first)
+
+    def _duplicate(self, first: Finding) -> str | None:
+        """Whether a point that must be left out of its own row was confused with its duplicate."""
+        if not self.truth.batch.is_self or first.query is None:
+            return None
+        row, matches = self.answer[first.query], self.matches(first.query)
+        missed = set(matches) - usable_indices(self.judge, first.query, row)
+        if not missed or first.kind not in ("self", "missed", "shape"):
+            return None
+        return (
+            "this point has a duplicate, which is a neighbour; leave the point out by its index, "
+            "and not by dropping the first hit or every hit at distance 0"
+        )
 
     def _better_base(self) -> Message | None:
         """Whether an approximate answer holds more neighbours if its indices count differently."""

@@ -107,7 +107,7 @@ class ProbabilitiesCheck(MeanCheck):
         return self._gives(number, Choice([*votes], [], 0), weights, strict=True)
 
     def is_possible(self, number: int, contenders: list[Measure], strict: bool) -> bool:
-        weights = self.weight_bounds(number, contenders)
+        weights = self.weight_bounds(number, contenders, strict)
         choices = legal_choices(contenders, self.truth.ks[number])
         return any(self._gives(number, choice, weights, strict) for choice in choices)
 

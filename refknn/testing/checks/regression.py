@@ -89,7 +89,7 @@ class RegressionCheck(MeanCheck):
         return sum(low for low, _ in terms) <= 0 <= sum(high for _, high in terms)
 
     def is_possible(self, number: int, contenders: list[Measure], strict: bool) -> bool | None:
-        terms = self._terms(number, self.weight_bounds(number, contenders), strict)
+        terms = self._terms(number, self.weight_bounds(number, contenders, strict), strict)
         possible: bool | None = False
         for forced, free, vacant in legal_choices(contenders, self.truth.ks[number]):
             wanted = -sum(terms[i][1] for i in forced), -sum(terms[i][0] for i in forced)

@@ -15,7 +15,7 @@ from refknn.exact.denominators import Rational
 Bounds = tuple[Rational, Rational]  # the least and the greatest value
 _Term = tuple[int, int]
 
-MAX_SUMS = 1_000_000  # that a search may list for each side, in about half a second
+MAX_SUMS = 2_000_000  # that a search may list for each side, in about a second
 
 
 def has_sum(intervals: Sequence[Bounds], count: int, wanted: Bounds) -> bool | None:
