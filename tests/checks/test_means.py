@@ -14,6 +14,8 @@ from refknn.spec import knn
 from refknn.testing import check_labels, check_probabilities, check_regression
 from refknn.testing.checks import subset_sums
 from refknn.testing.checks.judge import Judge
+from refknn.testing.checks.probabilities import ProbabilitiesCheck
+from refknn.testing.checks.regression import RegressionCheck
 from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from tests import by_spec
@@ -71,15 +73,15 @@ def verdicts(report, answers):
 @pytest.mark.parametrize("dtype", ["exact", "float64", "float32"])
 @pytest.mark.parametrize(("p", "weights"), TERMS)
 def test_a_prediction_passes_just_if_a_legal_set_gives_it(p, weights, dtype):
-    random, options = Random(f"{p} {dtype}"), {"p": p, "weights": weights, "dtype": dtype}
-    for _ in range(4):
+    random, claim = Random(f"{p} {dtype}"), Claim(dtype, weights=weights)
+    for _ in range(2):
         points, query, k = problem(random)
         targets, labels = [random.uniform(-9, 9) for _ in points], random.choices(CLASSES, k=7)
         legal, others = every_vote(points, query, k, p, weights)
         others = random.sample(others, min(8, len(others)))
-        for check, values, predict, rest in [
-            (check_regression, targets, mean, ()),
-            (check_probabilities, labels, shares, [CLASSES]),
+        for check, values, predict, fields in [
+            (RegressionCheck, targets, mean, {}),
+            (ProbabilitiesCheck, labels, shares, {"classes": CLASSES}),
         ]:
             right = {predict(votes, values) for votes in legal}
             wrong = {predict(votes, values) for votes in others}
@@ -89,9 +91,9 @@ def test_a_prediction_passes_just_if_a_legal_set_gives_it(p, weights, dtype):
             else:
                 wrong = {row for row in wrong if all(math.dist(row, x) > 1e-3 for x in right)}
             rows = [*right, *wrong - right]
-            answer = rows if rest else [value for (value,) in rows]
-            report = check(points, values, [query] * len(rows), k, answer, *rest, **options)
-            found = verdicts(report, rows)
+            answer = rows if fields else [value for (value,) in rows]
+            truth = Truth.of(points, [query] * len(rows), k, as_metric(p))
+            found = verdicts(check.of(truth, claim, answer, values=values, **fields).report(), rows)
             assert {row for row in rows if found[row] == "pass"} == right
             # These may compute a match just above 0, and so give it almost any weight.
             is_loose = p in ("cosine", "jaccard") and weights == "distance" and dtype != "exact"

@@ -141,6 +141,7 @@ class NeighborsCheck(SearchCheck):
     """The answer has a `Row` for each query."""
 
     right_order: str = "indices come first"  # of the two tables, in the caller's interface
+    self_advice: str = Message(Option("queries"), "=", Option("points"))  # if a point finds itself
 
     @staticmethod
     def read(count: int, /, *answer: Any) -> list[Row]:
@@ -174,7 +175,7 @@ class NeighborsCheck(SearchCheck):
         yield from self.conventions()
         yield from self.forms(self.truth.batch.metric, scores is not None)
         if self.truth.batch.is_self:
-            advice = Message(Option("queries"), "=", Option("points"))
+            advice = self.self_advice
             yield Change("if each point counts as its own neighbour", {}, _keeping_itself, advice)
         elif all(map(self._may_skip_itself, self.numbers)):
             words = "if the query itself is left out"

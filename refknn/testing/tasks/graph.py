@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from refknn.inputs.points import Points, as_count
+from refknn.testing.checks.check import Check
+from refknn.testing.checks.neighbors import NeighborsCheck
 from refknn.testing.checks.truth import Truth
 from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.generators.ranges import Rows
-from refknn.testing.tasks.neighbors import Neighbors
+from refknn.testing.tasks.neighbors import RIGHT_ORDER, Neighbors
 
 # Every point is a query, so the work grows as the square of the points. Only a few cases are large.
 _WORK, _LARGE_WORK = 300_000, 15_000_000
@@ -31,6 +33,10 @@ class Graph(Neighbors):
     def truth(self) -> Truth:
         table: Any = Points if self.all_floats else tuple
         return Truth.of(table(self.point_rows), None, self.k, self.metric)
+
+    def examined(self, indices: Any, distances: Any = None) -> Check:
+        advice: Any = {"right_order": RIGHT_ORDER, "self_advice": "it must be left out"}
+        return NeighborsCheck.of(self.truth(), self.claim, indices, distances, **advice)
 
     @classmethod
     def drafts(cls, plan: Plan) -> list[Draft]:
