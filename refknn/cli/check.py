@@ -44,9 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_metric(parser)
     add_file(parser, "--truth", help="saved exact indices, in place of a search")
     add("--sample", type=count, metavar="N", help="judge only N of the queries")
-    add("--seed", type=int, default=0, help="of that sample (default: 0)")
+    add("--seed", type=int, default=0, help="the seed of that sample (default: 0)")
     add_jobs(parser)
-    add_claims(parser, "float32 if both files hold no more, or float64")
+    add_claims(parser, "float32 if it holds both files' types, or float64")
     add_reading(parser, "POINTS")
 
 

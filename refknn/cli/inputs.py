@@ -70,8 +70,8 @@ def add_reading(parser: ArgumentParser, first: str) -> Callable[..., object]:
     add("--keep", type=columns, metavar="COLUMNS", help="use these although they look like IDs")
     add("--header", nargs=0, const=True, help="the first row names the columns")
     add("--no-header", nargs=0, const=False, dest="header", help="the first row is data")
-    add("--delimiter", type=delimiter, metavar="CHARACTER", help="or tab")
-    add("--decimal", metavar="MARK", help=". or ,")
+    add("--delimiter", type=delimiter, metavar="CHARACTER", help="or the word tab")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--encoding", metavar="NAME", help="(default: utf-8)")
     add("--skip-lines", type=lines, metavar="LINES", help="skip these, counted from 1")
     return add

@@ -36,9 +36,9 @@ def add_claims(parser: ArgumentParser, dtype: str) -> Callable[..., object]:
 def add_suite(parser: ArgumentParser) -> None:
     """The options of `testing.cases`."""
     claim = add_claims(parser, "float64")
-    claim("--closed", action=BooleanOptionalAction, help="its ball holds its boundary (default)")
+    claim("--closed", action=BooleanOptionalAction, help="a point at the radius counts (default)")
     either = {"dest": "closed", "action": "store_const", "const": None}
-    claim("--either-boundary", **either, help="rounding may put a boundary point on either side")
+    claim("--either-boundary", **either, help="a point at the radius may count or not")
     claim("--weights", choices=("uniform", "distance"), help="of its votes (default: uniform)")
     add = parser.add_argument_group("the cases", argument_default=SUPPRESS).add_argument
     add("--task", choices=TASKS, help="(default: neighbors)")
@@ -46,7 +46,7 @@ def add_suite(parser: ArgumentParser) -> None:
     names = f"one or more of {', '.join(NAMES)} (default: minkowski, which takes -p)"
     add("--metric", type=lambda text: text.split(","), action="extend", help=names)
     add("--seed", type=int, help="(default: 0)")
-    add("--round", type=int, metavar="N", help="the fresh cases that --seconds draws in round N")
+    add("--round", type=int, metavar="N", help="use the cases of round N of a --seconds run")
     add("--extreme", action="store_true", help="add values at the ends of the type's range")
     add(
         "--data",

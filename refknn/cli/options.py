@@ -36,7 +36,7 @@ def file_name(text: str) -> str:
 
 def add_metric(parser: ArgumentParser) -> None:
     """The distance: `options.p` and `options.metric`, as the library takes them."""
-    about = "of the Lp distance: 0.1 to 1000, or inf (default: 2)"
+    about = "the p of the Lp distance: 0.1 to 1000, or inf (default: 2)"
     parser.add_argument("-p", "--p", type=number, default=2, help=about)
     about = f"{', '.join(NAMES)} (default: minkowski, which takes -p)"
     parser.add_argument("--metric", choices=NAMES, default="minkowski", metavar="NAME", help=about)

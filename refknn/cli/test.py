@@ -61,7 +61,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
     add("--timeout", type=float, default=10, metavar="SECONDS", help="for a case (default: 10)")
     add("--keep-running", action="store_true", help="send one process request after request")
-    add("--seconds", type=float, default=SUPPRESS, help="then try fresh cases for this long")
+    add(
+        "--seconds", type=float, default=SUPPRESS, help="after the suite, try fresh cases this long"
+    )
     add_file(parser, "--save", help="write the shrunk failures, if there are any")
     add_file(parser, "--replay", help="run saved failures or exported cases instead")
     add_jobs(parser)

@@ -137,5 +137,5 @@ def plain_column(cells: Sequence[str]) -> Sequence[Number] | None:
 
 
 def excerpt(cell: str) -> str:
-    """The cell as a message quotes it: short, and with control characters escaped."""
+    """A cell for a message: short, in quotes, and with control characters escaped."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")

@@ -69,7 +69,7 @@ def read_table(
     if like is not None and not isinstance(like, Table):
         raise InvalidType.of("like", like, "it must be a Table from read_table")
     if like and (drop_text or missing == "drop_columns"):
-        raise InvalidValue("no column can be dropped from a table that must be like another")
+        raise InvalidValue("no column can be dropped, since the first table decides the features")
     if is_binary(path):
         raise InvalidValue(f"{path} is binary, and a table must be text; {SAVE_AS_CSV}")
     grid = _TableGrid(path, options, _column_names(like))

@@ -55,10 +55,10 @@ def look_copied(rows: Sequence[Features], labels: Sequence[Any]) -> bool:
     The limits were chosen on simulated tables, by comparing each score with that on fresh rows.
     """
     counts, records = Counter(rows), Counter(zip(rows, labels))
-    equal_pairs = _pairs(counts)
-    if len(rows) >= 20 * len(counts):
+    if len(rows) >= 20 * len(counts):  # So few distinct rows must be categories.
         return False
-    is_multiplied = gcd(*records.values()) > 1
+    equal_pairs = _pairs(counts)
+    is_multiplied = gcd(*records.values()) > 1  # The table is a smaller one, several times over.
     if not is_multiplied and _pairs(records) < 0.88 * equal_pairs:  # Copies share their label.
         return False
     by_chance = _pairs_by_chance(rows, equal_pairs) / equal_pairs

@@ -93,7 +93,7 @@ def hold_out(
 
 
 class Dealer:
-    """Legal rows, labels and groups, and one stream of random numbers to split them by."""
+    """Checked arguments for the spec's splits, and one stream of random numbers for them all."""
 
     def __init__(
         self, rows: Any, stratify: Any, groups: Any, random_state: Any, repeats: Any = 1

@@ -1,4 +1,4 @@
-"""A model, its legal data and their splits: what `cross_validate` and `select_k` both work on."""
+"""A model, its data and their splits: what `cross_validate` and `select_k` both work on."""
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
