@@ -1,16 +1,22 @@
 """The task "store": what its histories hold, and what a run reports."""
 
 import sys
+from contextlib import nullcontext
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
 from refknn import knn, testing
+from refknn.testing import stored
 from refknn.testing.programs import Program
 from refknn.testing.run.conformance import run_cases
+from tests.judge.suites import IS_LONG
 from tests.tasks import store_program
+from tests.tasks.durable_mutants import APPROXIMATE, LOSES_ONE_IN_FIFTY
 from tests.tasks.store_mutants import FLAT
+from tests.tasks.subjects import durable
 from tests.tasks.subjects.flat import Store
 
 SMALL = {"task": "store", "max_points": 6, "max_dimension": 3, "max_queries": 12}
@@ -112,14 +118,115 @@ def test_recall_is_pooled_and_the_rest_is_still_judged():
     assert run(backwards, p=2, min_recall=0.5).failures[0].kind == "unsorted"
 
 
-def test_a_checked_store_refuses_an_illegal_history():
-    store = testing.CheckedStore(Store(1, 2))
-    store.add([5], [[0.0]])
-    with pytest.raises(ValueError, match="5 is live"):
-        store.add([5], [[1.0]])
-    with pytest.raises(ValueError, match="6 is not live"):
-        store.remove([6])
-    assert store.search([1.0], 3).verdict == "pass"
+@pytest.mark.slow
+@pytest.mark.parametrize("mutant", APPROXIMATE if IS_LONG else APPROXIMATE[:1], ids=str)
+def test_low_recall_of_one_kind_fails_with_code_that_shows_it(mutant):
+    (failure,) = approximate_run(mutant).failures
+    assert failure.kind == "recall" and len(failure.code) < 1000
+    with pytest.raises(AssertionError, match="recall is below"):
+        exec(failure.code, {"Store": mutant.function()})
+    exec(failure.code, {"Store": durable.Store})
+
+
+@pytest.mark.slow
+def test_a_store_that_loses_one_neighbour_in_fifty_passes():
+    report = approximate_run(LOSES_ONE_IN_FIFTY)
+    assert report and 0.97 < report.recall < 0.99
+    assert {"after a reopen", "after most points were upserted"} < set(report.recall_by_kind)
+
+
+def approximate_run(mutant):
+    return testing.conformance(mutant.function(), task="store", p=2, min_recall=0.9)
+
+
+def test_histories_on_the_users_vectors_reach_their_size():
+    data = [[float(i), float(i * i % 101), 1.0] for i in range(600)]
+    cases = testing.cases(task="store", p=2, data=data, min_recall=0.9, quantized=True)
+    largest = max(cases, key=lambda case: case.shape.points)
+    assert largest.shape[:2] == (550, 3) and "among" in largest.operations()
+    assert set(largest.rows()[:100]) < set(map(tuple, data)) and largest.run(durable.Store)
+
+
+def test_a_store_is_closed_however_its_history_ends():
+    events = []
+
+    class Closed(Store):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            events.append("opened")
+
+        def search(self, *question):
+            if error:
+                raise error
+            return super().search(*question)
+
+        def close(self):
+            events.append("closed")
+            raise OSError if error else NotImplementedError
+
+    for error in None, KeyError, NotImplementedError, KeyboardInterrupt:
+        with pytest.raises(error) if error else nullcontext():
+            some(p=2)[0].run(Closed)
+    assert len(events) >= 8 and events == ["opened", "closed"] * (len(events) // 2)
+
+
+def test_a_close_that_raises_is_a_failure_that_the_code_shows():
+    class Unclosable(Store):
+        def close(self):
+            raise OSError("locked")
+
+    (failure,) = run(Unclosable, p=2).failures
+    with pytest.raises(OSError, match="locked"):
+        exec(failure.code, {"Unclosable": Unclosable})
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        ("[d * d for d in found[0]], found[1]", "(squared=True)"),
+        ("found[::-1]", "it must return the distances first"),
+        ("found[1], None", "(distances, ids) is needed"),
+    ],
+)
+def test_a_wrong_convention_is_named_once_and_soon(answer, words):
+    made = []
+
+    class Unusual(Store):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            made.append(self)
+
+        def search(self, *question):
+            return eval(answer, {"found": super().search(*question)})
+
+    text = str(testing.conformance(Unusual, task="store", p=2))
+    assert text.count(words) == 1 and "indices come first" not in text
+    assert len(made) <= 45 or "None" in answer
+
+
+@pytest.mark.parametrize("junk", [None, 7, "ab", [], [[0]] * 999, {}, object()])
+def test_a_malformed_answer_is_a_finding(junk):
+    case = next(case for case in some(p=2) if case.shape.points > 2)
+    ids, distances = case.ask(durable.Store)
+    answers = [(junk,), (junk, distances), ([junk] * len(ids), distances)]
+    if junk is not None:
+        answers += [(ids, junk), (ids, [junk] * len(ids))]
+    assert {case.judge(*answer).verdict for answer in answers} == {"fail"}
+
+
+def test_only_upsert_and_reopen_need_version_3():
+    for case in some(p=2):
+        version = 3 if case.operations() & {"upsert", "reopen"} else 2
+        assert stored.record(case)["version"] == version
+        assert case.request().startswith(f"refknn {version} store")
+
+
+def test_the_histories_of_version_2_keep_their_values():
+    cases = testing.cases(**SMALL | {"p": 2, "max_points": 30, "max_queries": 99})
+    later = "large", "strides", "survey", "edits", "each-size", "restarts", "rewrites", "versions"
+    kept = (case for case in cases if not case.name.startswith((*later, "lifetime")))
+    text = "".join(sorted(case.name + case.request() for case in kept))
+    assert sha256(text.encode()).hexdigest()[:16] == "1f01399561aa0fb6"
 
 
 def test_the_manuals_request_gets_the_reply_that_it_shows():
@@ -128,15 +235,25 @@ def test_the_manuals_request_gets_the_reply_that_it_shows():
     assert list(store_program.serve(iter(request.split()))) == ["7:1.0 9:2.0", ""]
 
 
-def test_a_program_is_a_store():
-    def report(*faults):
-        cases = [case for case in some(p=2) if case.operations() in (set(), {"remove", "among"})]
-        with Program([sys.executable, "-S", "-E", store_program.__file__, *faults]) as program:
-            return run_cases(program, cases[:8], SMALL)
-
-    assert report().verdict == "pass"
-    assert report("no-remove").left_out == ["remove"]
-    assert [len(failure.case.steps) for failure in report("keeps").failures][:1] == [3]
+@pytest.mark.parametrize("keep_running", [False, True])
+@pytest.mark.parametrize(
+    ("flags", "left_out", "steps"),
+    [
+        ([], [], []),
+        (["version-2"], ["reopen", "upsert"], []),
+        (["no-remove"], ["remove"], []),
+        (["keeps"], [], [3]),
+        (["cannot-load"], [], [2]),
+    ],
+)
+def test_a_program_is_a_store(flags, left_out, steps, keep_running):
+    cases = [case for case in some(p=2) if case.name.startswith("lifetime")][:1] + some(p=2)[:2]
+    command = [sys.executable, "-S", "-E", store_program.__file__, *flags]
+    with Program(command, keep_running=keep_running) as program:
+        report = run_cases(program, cases, SMALL)
+    assert [len(failure.case.steps) for failure in report.failures][:1] == steps
+    assert all(failure.repeats for failure in report.failures)
+    assert (report.left_out, report.skipped) == (left_out, [])
 
 
 def test_the_tightest_limits_leave_a_search_in_every_history():

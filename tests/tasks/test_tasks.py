@@ -1,7 +1,6 @@
 """Mutants are caught and shrunk, correct variants pass, and cases survive being stored."""
 
 import json
-import os
 from functools import cache
 
 import pytest
@@ -9,13 +8,14 @@ import pytest
 from refknn import testing
 from refknn.testing import stored
 from refknn.testing.run.conformance import run_cases
-from tests.judge.suites import outcome
-from tests.tasks import chain_mutants, store_mutants
+from refknn.testing.run.trials import tried_as_supported
+from refknn.testing.subjects import InProcess
+from tests.judge.suites import IS_LONG
+from tests.tasks import chain_mutants, durable_mutants, store_mutants
 
-MUTANTS = store_mutants.MUTANTS + chain_mutants.MUTANTS
-CORRECT = store_mutants.CORRECT + chain_mutants.CORRECT
+MUTANTS = store_mutants.MUTANTS + durable_mutants.MUTANTS + chain_mutants.MUTANTS
+CORRECT = store_mutants.CORRECT + durable_mutants.CORRECT + chain_mutants.CORRECT
 RIGHT = store_mutants.FLAT, chain_mutants.CHAINS, chain_mutants.VOTES
-IS_LONG = os.environ.get("REFKNN_PROFILE") == "long"
 SMALL = {"p": 2, "max_points": 20, "max_dimension": 3}
 
 
@@ -31,8 +31,14 @@ def queue(task):
 
 
 def first_failing(mutant, cases):
-    function = mutant.function()
-    return next((case for case in cases if outcome(function, case).verdict == "fail"), None)
+    function, supported = InProcess(mutant.function()), {}
+
+    def fails(case):
+        trial, known = tried_as_supported(function, supported, case)
+        supported.update(known)
+        return trial.kind
+
+    return next((case for case in cases if fails(case)), None)
 
 
 @pytest.mark.slow
@@ -62,6 +68,10 @@ def test_a_correct_variant_passes(variant, options):
         ("flat store: a filter is sorted in place", "1 step and 0 points"),
         ("flat store: an empty store raises", "1 step and 0 points"),
         ("slots store: a free slot is given out twice", "4 steps and 3 points"),
+        ("durable store: an upsert keeps the cache", "3 steps and 1 point"),
+        ("durable store: an unchanged upsert removes the point", "3 steps and 2 points"),
+        ("durable store: removals are not replayed", "4 steps and 1 point"),
+        ("durable store: an empty store cannot be loaded", "2 steps and 0 points"),
         ("ensemble chain: from the query", "3 points"),
         ("ensemble exnrule: all the features", "2 points"),
     ],
@@ -109,6 +119,7 @@ ADD = {"method": "add", "ids": [1], "points": [[0.0]]}
     ("steps", "words"),
     [
         ([ADD, ADD], "1 is live"),
+        ([ADD | {"method": "upsert", "ids": [1, 1], "points": [[0], [1]]}], "1 is given twice"),
         ([ADD, {"method": "remove", "ids": [2]}], "2 is not live"),
         ([ADD | {"ids": [1, 2]}], "2 ids came with 1 point"),
         ([ADD | {"ids": [2**31]}], "an id is"),
