@@ -1,16 +1,15 @@
 """Mutants are caught and shrunk, correct variants pass, and cases survive being stored."""
 
 import json
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
 from refknn import testing
 from refknn.testing import stored
 from refknn.testing.run.conformance import run_cases
-from refknn.testing.run.trials import tried_as_supported
-from refknn.testing.subjects import InProcess
-from tests.judge.suites import IS_LONG
+from refknn.testing.tasks.case import as_supported
+from tests.judge.suites import IS_LONG, outcome
 from tests.tasks import chain_mutants, durable_mutants, store_mutants
 
 MUTANTS = store_mutants.MUTANTS + durable_mutants.MUTANTS + chain_mutants.MUTANTS
@@ -31,14 +30,11 @@ def queue(task):
 
 
 def first_failing(mutant, cases):
-    function, supported = InProcess(mutant.function()), {}
-
-    def fails(case):
-        trial, known = tried_as_supported(function, supported, case)
-        supported.update(known)
-        return trial.kind
-
-    return next((case for case in cases if fails(case)), None)
+    attempt, supported = partial(outcome, mutant.function()), {}
+    return next(
+        (case for case in cases if as_supported(case, attempt, supported)[1].verdict == "fail"),
+        None,
+    )
 
 
 @pytest.mark.slow
@@ -69,7 +65,7 @@ def test_a_correct_variant_passes(variant, options):
         ("flat store: an empty store raises", "1 step and 0 points"),
         ("slots store: a free slot is given out twice", "4 steps and 3 points"),
         ("durable store: an upsert keeps the cache", "3 steps and 1 point"),
-        ("durable store: an unchanged upsert removes the point", "3 steps and 2 points"),
+        ("durable store: an unchanged upsert removes the point", "4 steps and 2 points"),
         ("durable store: removals are not replayed", "4 steps and 1 point"),
         ("durable store: an empty store cannot be loaded", "2 steps and 0 points"),
         ("ensemble chain: from the query", "3 points"),

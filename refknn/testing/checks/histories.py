@@ -9,8 +9,16 @@ from typing import Any, Self
 from refknn.metrics import Metric, as_metric
 from refknn.testing.checks.check import Change, Check
 from refknn.testing.checks.diagnoses import changed
+from refknn.testing.checks.neighbors import NeighborsCheck
 from refknn.testing.checks.recall import SearchRecall
 from refknn.testing.reports import Finding
+
+
+class StoreSearches(NeighborsCheck):
+    """Searches of a store whose contents do not change between them."""
+
+    def _may_skip_itself(self, number: int) -> bool:
+        return False  # histories ask for the points most likely to be lost, so this would mislead
 
 
 @dataclass(frozen=True)

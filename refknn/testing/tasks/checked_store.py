@@ -9,7 +9,7 @@ from refknn.inputs.errors import shown
 from refknn.inputs.points import as_integer, as_point, as_points
 from refknn.metrics import as_metric
 from refknn.testing.checks.diagnoses import diagnosed
-from refknn.testing.checks.neighbors import NeighborsCheck
+from refknn.testing.checks.histories import StoreSearches
 from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.generators.operations import (
@@ -106,7 +106,7 @@ class CheckedStore:
         truth = replace(truth, discarded=self._contents.discarded)
         distances, found = self._call(Search(), query, k, among)
         scores = None if distances is None else [distances]
-        check = NeighborsCheck.of(truth, self._claim, [found], scores, right_order=RIGHT_ORDER)
+        check = StoreSearches.of(truth, self._claim, [found], scores, right_order=RIGHT_ORDER)
         if (report := diagnosed(check)).verdict == "fail":
             raise AssertionError(str(report))
         return report

@@ -84,8 +84,10 @@ def shortcuts(steps: Steps, finding: Finding) -> Iterator[Steps]:
     for place, step in enumerate(steps):
         for id_ in step.ids:
             fates[id_].append(place)
-    by_fate = _renamed(steps, dict(zip(sorted(fates, key=fates.__getitem__), count())))
-    yield from (list(map(_sorted, each)) for each in (by_fate, steps))
+    by_fate = sorted(fates, key=fates.__getitem__)
+    for order in by_fate, by_fate[::-1]:  # among equal points, the lower ids tend to be returned
+        yield list(map(_sorted, _renamed(steps, dict(zip(order, count())))))
+    yield list(map(_sorted, steps))
 
 
 def _with_equal_points(steps: Steps, finding: Finding) -> Iterator[Steps]:

@@ -10,9 +10,8 @@ from typing import Any, Self
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Points, as_choice, as_integer, as_points, as_sequence
 from refknn.testing.checks.check import Check, NoAnswer
-from refknn.testing.checks.histories import HistoryCheck
+from refknn.testing.checks.histories import HistoryCheck, StoreSearches
 from refknn.testing.checks.judge import Judge
-from refknn.testing.checks.neighbors import NeighborsCheck
 from refknn.testing.checks.rows import Row, as_lists
 from refknn.testing.checks.truth import Truth
 from refknn.testing.generators import scripts
@@ -104,9 +103,7 @@ class Store(Case):
         checks, traits = [], []
         for truth, contents in self._truths():
             answer = list(islice(rows, len(truth.ks)))
-            checks.append(
-                NeighborsCheck(self.claim, range(len(answer)), truth, answer, RIGHT_ORDER)
-            )
+            checks.append(StoreSearches(self.claim, range(len(answer)), truth, answer, RIGHT_ORDER))
             traits.append(_traits(contents))
         return HistoryCheck(self.claim, numbers, self.metric, checks, traits)
 
