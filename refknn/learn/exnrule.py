@@ -77,15 +77,24 @@ class Ensemble(NamedTuple):
         members = [self.members[number] for number in order]
         rules = self._replace(members=[])  # A task carries only its own members to a worker.
         task = partial(rules._votes, Once(partial(rules.chains, queries)), queries is None)
-        parts = shares(members) if executor or progress else [members]
-        cast = [votes for part in results(task, parts, executor, progress) for votes in part]
+        if executor:
+            parts = results(task, shares(members), executor, progress)
+            cast = [votes for part in parts for votes in part]
+        else:
+            cast = task(members, progress)
         by_member = [votes for _, votes in sorted(zip(order, cast))]
         tallies = list(map(Counter, zip(*by_member)))
         for totals in tallies:
             del totals[None]
         return tallies
 
-    def _votes(self, shared: Once[Chains], is_out_of_bag: bool, members: Sequence[Draw]) -> Cast:
+    def _votes(
+        self,
+        shared: Once[Chains],
+        is_out_of_bag: bool,
+        members: Sequence[Draw],
+        progress: Progress | None = None,
+    ) -> Cast:
         chains, cast = shared(), Cast()
         class_of, every_query = self.class_of, list(range(len(chains.queries)))
 
@@ -103,6 +112,8 @@ class Ensemble(NamedTuple):
                 cast.append(list(map(votes.get, every_query)))
             else:
                 cast.append(sample.follow(every_query, self.rule, class_at, vote))
+            if progress:
+                progress(len(cast), len(members))
         return cast
 
 
