@@ -83,8 +83,8 @@ def progress_line() -> Iterator[Progress | None]:
     def show(text: str) -> None:
         nonlocal shown
         if text or shown:
-            print(f"\r{text.ljust(len(shown))}\r", end="", file=sys.stderr, flush=True)
-            shown = text
+            padded, shown = text.ljust(len(shown)), text  # first, since Ctrl-C may come at once
+            print(f"\r{padded}\r", end="", file=sys.stderr, flush=True)
 
     def progress(done: int, total: int) -> None:
         nonlocal started, shown_at, last_step
