@@ -43,7 +43,7 @@ def test_a_correct_variant_passes(variant, options):
     ("name", "points", "diagnosis"),
     [
         ("regression: one neighbour more", 2, "with one neighbour more"),
-        ("regression: weighted no weights", 2, "with uniform weights"),
+        ("regression: weights that were not claimed", 2, "with distance weights"),
         ("regression: weighted divided by k", 1, "and not by k"),
         ("regression: the sum", 2, "divided by the total weight"),
         ("probabilities: one neighbour fewer", 2, "with one neighbour fewer"),
@@ -60,6 +60,15 @@ def test_a_failure_is_shrunk_and_diagnosed_and_its_code_runs(name, points, diagn
     with pytest.raises(AssertionError):
         exec(failure.code, {mutant.entry: mutant.function()})
     exec(failure.code, {mutant.entry: mutant._replace(edits=mutant.edits[:-1]).function()})
+
+
+def test_a_diagnosis_passes_over_an_answer_that_cannot_be_read():
+    means = NAMED["regression: one neighbour more"].function()
+
+    def partly(points, *others):
+        return None if len(points) > 9 else means(points, *others)
+
+    assert testing.conformance(partly, task="regression", **SMALL).verdict == "fail"
 
 
 @pytest.mark.parametrize("subject", [MEANS, SHARES, GRAPH], ids=str)

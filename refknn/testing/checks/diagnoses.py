@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Message, Option
-from refknn.testing.checks.check import Change, Check
+from refknn.testing.checks.check import Change, Check, NoAnswer
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Verdict
 
@@ -58,6 +58,8 @@ def options_of(diagnosis: Diagnosis) -> dict[str, Any]:
 
 def changed(check: Check, diagnosis: Diagnosis) -> Check:
     """The check after these changes. A mistake that cannot apply to this answer is passed over."""
+    if isinstance(check, NoAnswer):
+        return check
     check = check.with_options(options_of(diagnosis))
     for change in diagnosis:
         check = (change.undo and change.undo(check)) or check
