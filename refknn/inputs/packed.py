@@ -4,6 +4,8 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
+from operator import truth
 from typing import Any
 
 from refknn.inputs.points import Point, Points, as_points
@@ -104,17 +106,28 @@ def as_bits(bools: bytes) -> bytes:
 
 def bit_mask(values: Iterable[Any]) -> int:
     """An integer with a bit for each value, which is set if the value is not zero."""
-    return int(bytes(map(bool, values)).translate(_DIGITS), 2)
+    return int(bytes(map(truth, values)).translate(_DIGITS), 2)
+
+
+def nonzero_masks(points: AnyPoints) -> list[int]:
+    """The `bit_mask` of each point."""
+    if isinstance(points, PackedPoints) and (masks := bit_masks(points)):
+        return masks
+    return _masks(bytes(map(truth, chain.from_iterable(points))).translate(_DIGITS), len(points[0]))
 
 
 def bit_masks(points: AnyPoints) -> list[int] | None:
     """The `bit_mask` of each point if every coordinate is 0 or 1, and otherwise None."""
     if isinstance(points, Points):
         are_bits = all(map(frozenset([0, 1]).issuperset, points))
-        return list(map(bit_mask, points)) if are_bits else None
+        return nonzero_masks(points) if are_bits else None
     one, d = struct.pack(">" + points.code[1], 1), points.dimension
     digits = points.plane(one.index(max(one))).translate(_DIGITS)
     for place, byte in enumerate(one):
         if points.plane(place) != digits.translate(bytes.maketrans(b"01", bytes([0, byte]))):
             return None
+    return _masks(digits, d)
+
+
+def _masks(digits: bytes, d: int) -> list[int]:
     return [int(digits[start : start + d], 2) for start in range(0, len(digits), d)]

@@ -26,14 +26,15 @@ from refknn.metrics.metric import Approximations, Estimator, Vector
 from refknn.metrics.minkowski import Lp
 
 EUCLIDEAN = Lp(2)
-_NARROW = 1 / 4  # a chord; measured, as the one below which the Euclidean filters drop more
+# Chords below which Euclidean search drops more points: with a filter built for it, and without.
+_NARROW, _VERY_NARROW = 1 / 4, 1 / 256
 
 
-def is_narrow(points: AnyPoints) -> bool:
+def is_narrow(points: AnyPoints, is_filtered: bool = True) -> bool:
     """Whether many of the points lie in a narrow cone. Either answer is safe."""
     units = _sample(points)
     chords = sorted(filter(None, map(math.dist, units, units[1:])))
-    return not chords or chords[len(chords) // 4] < _NARROW
+    return not chords or chords[len(chords) // 4] < (_NARROW if is_filtered else _VERY_NARROW)
 
 
 def by_chords(points: AnyPoints) -> Approximations:

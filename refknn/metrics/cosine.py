@@ -8,15 +8,15 @@ under 40u, whatever the dimension. We allow 256u.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, partial
+from functools import partial
 from itertools import repeat
 from operator import mul, sub
 from typing import Any
 
-from refknn.exact.inner_products import Pairs
+from refknn.exact.inner_products import Pairs, inner_products
 from refknn.exact.roots import nearest_root_plus
 from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point
@@ -47,6 +47,14 @@ class Cosine(ProductMetric):
     def keys_of_products(self, qq: Any, pairs: Pairs) -> list[Any]:
         """−cos·|cos| for each point, which is rational."""
         return [Fraction(-xq * abs(xq), xx * qq) if xq else 0 for xq, xx in pairs]
+
+    def sort_keys(self, query: Point, points: Iterable[Point]) -> list[Any]:
+        qq, pairs, _ = inner_products(query, list(points))
+        if type(qq) is not int:
+            return self.keys_of_products(qq, pairs)
+        # Unequal ratios differ by at least 1 / (the largest x·x)², so rounding keeps them apart.
+        shift = 2 * max([xx for _, xx in pairs], default=0).bit_length()
+        return [(-xq * abs(xq) << shift) // xx if xq else 0 for xq, xx in pairs]
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         return [nearest_root_plus(key.numerator, key.denominator, 1) for key in keys]
@@ -96,13 +104,13 @@ def _estimator(query: Point) -> Estimator:
     if not any(unit):  # Every point is at exactly 1.
         return Estimator(unit, lambda points: [1.0 for _ in points], float, is_exact=True)
 
-    @cache
-    def stretched(exponent: int) -> tuple[float, Vector]:
-        return 2.0**exponent, tuple(map(mul, unit, repeat(2.0**exponent)))
+    stretched: dict[int, tuple[float, Vector]] = {}  # the query, by the exponent of a length
 
     def estimate(point: Vector) -> float:
         if 2.0**-400 < (a := math.hypot(*point)) < 2.0**400:
-            b, alike = stretched(math.frexp(a)[1])
+            if (exponent := math.frexp(a)[1]) not in stretched:
+                stretched[exponent] = 2.0**exponent, tuple(map(mul, unit, repeat(2.0**exponent)))
+            b, alike = stretched[exponent]
             c = math.dist(point, alike)
             if (distance := 1 - (a * a + b * b - c * c) / (2 * a * b)) > 2.0**-20:
                 return distance

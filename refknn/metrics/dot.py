@@ -4,6 +4,12 @@ Estimates. With u = 2**-53, a float sum of d rounded products is off by at most 
 sum of their sizes, which is at most √d times their Euclidean norm; and by d * 2**-1074 if they
 underflow. Rounding both points to floats costs 2u more. A sum that cancels to under 2**-10 of that
 norm is computed exactly instead. So the *relative* error is always below (d + 3)**1.5 * 2**-43.
+
+From afar. Let every point x be within M of a point c, where ‖c‖ < 2**52·M, and let z lie at
+R = 2**25·M from c in the direction w. Since √(1 + t) ≤ 1 + t/2, the distance from x to z exceeds
+R − (x − c)·w by between 0 and M²/2R = 2**-26·M. So `math.dist` ranks inner products with w, which
+is the query's direction. Rounding z barely changes R, and turns w by under 2**-25 + 10u, which
+costs that much of M. Rounding the distance costs 2**-26·M. In all, the error is under 2**-23·M.
 """
 
 import math
@@ -11,6 +17,7 @@ import sys
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
+from itertools import repeat
 from operator import mul
 from typing import Any
 
@@ -49,6 +56,36 @@ class Dot(ProductMetric):
     def approximate(self, points: AnyPoints) -> Approximations:
         floats = with_floats(points, _floats)
         return Approximations(floats, self._estimator, floats)
+
+    def from_afar(self, points: AnyPoints) -> Approximations:
+        """The same with far quicker estimates, which no filter can use, unless points stray."""
+        usual = self.approximate(points)
+        if not points.all_floats:
+            return usual
+        floats, centre = usual.points, usual.points[len(points) // 2]
+        offsets, size = list(map(math.dist, floats, repeat(centre))), math.hypot(*centre)
+        reach, sample = max(offsets), sorted(offsets[:: len(offsets) // 16 + 1])
+        typical = sample[len(sample) // 2]
+        if not max(2.0**-400, 2.0**-52 * size) < reach < min(2.0**400, 4096 * typical):
+            return usual
+        far, slack = 2.0**25 * reach, 2.0**-22 * reach
+
+        def estimator(query: Any) -> Estimator:
+            if Fraction in map(type, query) or not 2.0**-400 < math.hypot(*query) < 2.0**400:
+                return self._estimator(query)
+            length = math.hypot(*query)
+            place = tuple([c + x / length * far for c, x in zip(centre, query)])
+
+            def in_units(distance: float) -> float:
+                # A distance that matters is at most (size + reach) * length, like the sum's terms.
+                error = (size + reach) * (len(query) + 8) * 2.0**-51 + slack
+                along = (distance + sum(map(mul, centre, query))) / length
+                return math.dist(centre, place) + along + error
+
+            estimates = partial(map, math.dist, repeat(place))
+            return Estimator(place, estimates, lambda e: e + slack, in_units=in_units)
+
+        return Approximations(floats, estimator)
 
     def _estimator(self, query: Point) -> Estimator:
         floats = _floats(query) if Fraction in map(type, query) else query

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue
-from refknn.inputs.packed import AnyPoints, bit_mask, bit_masks
+from refknn.inputs.packed import AnyPoints, bit_mask, nonzero_masks
 from refknn.inputs.points import Point
 from refknn.metrics.metric import Approximations, Estimator, Metric
 from refknn.spec import distances
@@ -18,7 +18,7 @@ from refknn.spec import distances
 class Jaccard(Metric):
     """One minus the Jaccard index."""
 
-    name = "jaccard"
+    name, has_exact_floats = "jaccard", True
 
     @property
     def spec(self) -> distances.Distance:
@@ -28,7 +28,7 @@ class Jaccard(Metric):
         return [*_estimator(query).estimates(map(bit_mask, points))], 1
 
     def approximate(self, points: AnyPoints) -> Approximations:
-        return Approximations(bit_masks(points) or list(map(bit_mask, points)), _estimator)
+        return Approximations(nonzero_masks(points), _estimator)
 
 
 def _estimator(query: Point) -> Estimator:

@@ -24,7 +24,7 @@ class Estimator(NamedTuple):
     Take a point whose estimate or reported distance is at most e. Every point that is no farther
     has an estimate and a true distance of at most `cutoff(e)`, and the exact distance between its
     approximation and the query's is no more either. That is all that filters assume. Where
-    the estimates are chords, read each distance here as `in_units(distance)`.
+    the estimates have other units, read each distance here as `in_units(distance)`.
     """
 
     query: Any  # its approximation
@@ -67,6 +67,7 @@ class Metric(ABC):
     # Whether a gap on one axis bounds the distance from below, and moving or stretching all the
     # points together keeps their order.
     is_lp = False
+    has_exact_floats = False  # whether points at one reported distance are exactly as far
     can_be_negative = False  # if so, a point need not be its own nearest either
 
     @property
@@ -82,6 +83,10 @@ class Metric(ABC):
     @abstractmethod
     def keys(self, query: Point, points: Iterable[Point]) -> tuple[list[Any], int]:
         """For each point, a value that compares as its true distance does; and their scale."""
+
+    def sort_keys(self, query: Point, points: Iterable[Point]) -> list[Any]:
+        """Values that compare among themselves as `keys` do, and perhaps more quickly."""
+        return self.keys(query, points)[0]
 
     def reported(self, keys: Sequence[Any], scale: int) -> list[float]:
         """The float nearest to the distance of each key."""

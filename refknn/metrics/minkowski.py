@@ -10,7 +10,8 @@ distance by at most u. math.dist adds about an ulp, a sum of d terms at most d*u
 For other p the gaps are divided by the largest, so no power overflows and those that underflow
 do not matter. Powers that are right to 8 ulps, their sum, and the rounding of p and 1/p then
 cost at most (d + 16 + 2 ln d) * u / p + 20 * u, and 1/p is at most 10. A subnormal estimate is
-off by a few times 2**-1074, far below the least slack.
+off by a few times 2**-1074, far below the least slack. For p > 1 the division is spared if the
+plain sum is within 2**±900. Rounding p and 1/p then costs under (625 + ln d) * u more for each.
 
 Rounded points. On an axis where x or q is rounded, a gap g moves by at most u * (|x| + |q|), which
 is at most u * g + 2 * u * |q|. The triangle inequality adds up the second terms: that is the slack.
@@ -108,7 +109,9 @@ class Lp(Metric):
             axes = [axis for axis, x in enumerate(query) if axis in origin or type(x) is Fraction]
             query = _moved(query, origin)
             cutoff = self.cutoff(len(query), [abs(float(query[axis])) for axis in axes])
-        return Estimator(query, partial(map, self.estimate, repeat(query)), cutoff)
+        if self.p == 2 or (p := float(self)) < 1:
+            return Estimator(query, partial(map, self.estimate, repeat(query)), cutoff)
+        return Estimator(query, partial(_estimates, p, query), cutoff)
 
     def cutoff(self, dimension: int, sizes: Sequence[float] = ()) -> Cutoff:
         """An estimator's `cutoff`, given the sizes of the query's coordinates on rounded axes.
@@ -175,6 +178,22 @@ def _minkowski(p: float, x: Vector, y: Vector) -> float:
     if not 0 < largest < math.inf:
         return largest
     return largest * math.pow(sum([(gap / largest) ** p for gap in gaps]), 1 / p)
+
+
+def _estimates(p: float, query: Any, points: Iterable[Vector]) -> Iterable[float]:
+    """The estimates for a p of at least 1, with no call of a Python function for each point."""
+    points, d = list(points), len(query)
+    gaps: Iterable[float] = map(abs, map(sub, chain.from_iterable(points), cycle(query)))
+    if p in (1, math.inf):
+        return map(sum, rows_of(d, gaps)) if p == 1 else map(max, rows_of(d, gaps))
+    totals, root = map(sum, rows_of(d, map(math.pow, gaps, repeat(p)))), 1 / p
+    try:
+        return [
+            total**root if 2.0**-900 < total < 2.0**900 else _minkowski(p, query, point)
+            for total, point in zip(totals, points)
+        ]
+    except OverflowError:
+        return [_minkowski(p, query, point) for point in points]
 
 
 def _origin(points: AnyPoints) -> dict[int, Rational]:

@@ -1,7 +1,7 @@
 """Many queries at once: divide up the work, and take large files in blocks."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, Self
@@ -74,8 +74,13 @@ class Batch:
             self._source = points
         if self.is_self:
             self._source = queries = as_points(self._source)
-        self.count, self.dimension = len(self._source), len(self.point(0))
-        names = () if isinstance(self._source, BinaryFile) else self._source.names
+        source = self._source
+        self.point: Callable[[int], Point]  # the point with an index
+        self.point = (
+            partial(_point, source) if isinstance(source, BinaryFile) else source.__getitem__
+        )
+        self.count, self.dimension = len(source), len(self.point(0))
+        names = () if isinstance(source, BinaryFile) else source.names
         queries = queries.rows() if isinstance(queries, VectorFile) else queries
         self.queries = as_points(queries, "queries", self.dimension, names)
 
@@ -84,12 +89,6 @@ class Batch:
         batch = copy.copy(self)
         batch.metric = as_metric(metric)
         return batch
-
-    def point(self, index: int) -> Point:
-        """The point with this index."""
-        if isinstance(self._source, BinaryFile):
-            return _block(self._source, index, index + 1)[0]
-        return self._source[index]
 
     def excluded(self, number: int) -> int | None:
         """The index that the query with this number leaves out: the spec's `nearest_others`."""
@@ -216,6 +215,10 @@ def _merged(found: Pairs, more: Pairs, question: Question) -> Pairs:
 
 def _block(file: BinaryFile, start: int, stop: int) -> AnyPoints:
     return points_in_bytes(*file.block(start, stop), file.dimension, first_row=start)
+
+
+def _point(file: BinaryFile, index: int) -> Point:
+    return _block(file, index, index + 1)[0]
 
 
 def _block_size(file: BinaryFile) -> int:

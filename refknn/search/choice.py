@@ -8,6 +8,7 @@ from refknn.inputs.packed import AnyPoints
 from refknn.inputs.points import Point, as_points
 from refknn.metrics import METRICS, Metric, as_metric
 from refknn.metrics.metric import nearest_floats
+from refknn.search.filters.euclidean_bounds import EuclideanBounds
 from refknn.search.filters.shortlist import Question
 from refknn.search.index import Index
 from refknn.search.kdtree import KDTree
@@ -26,8 +27,17 @@ def best_index(points: AnyPoints, p: Any, queries: int) -> Index:
     is_cosine = metric == METRICS["cosine"]
     if queries >= 40 and is_cosine and len(points) >= 12 * 5 ** min(len(points[0]) - 1, 30):
         return SphereTree(points)
-    has_quick_estimates = isinstance(points, list) and (is_cosine or metric == METRICS["euclidean"])
-    return LinearScan(points, metric, sieve=queries > (5 if has_quick_estimates else 1))
+    return LinearScan(points, metric, sieve=queries > _few_queries(points, metric))
+
+
+def _few_queries(points: AnyPoints, metric: Metric) -> int:
+    """The most queries for which no filter repays its building, as measured."""
+    if not isinstance(points, list):  # Bytes would be unpacked again for each query.
+        return 1
+    if not metric.is_lp:
+        return 8
+    is_quick = metric == METRICS["euclidean"] or EuclideanBounds.are_close(metric, len(points[0]))
+    return 5 if is_quick else 1
 
 
 def _wide_axes(points: AnyPoints) -> int:
@@ -75,6 +85,8 @@ def best_search(points: AnyPoints, metric: Metric, queries: int, needed: int) ->
             rows = _first_duplicates(points, needed)
             kept = as_points([points[row] for row in rows])
             return Renumbered(best_index(kept, metric, queries), rows)
+    if 3 * needed > len(points) > needed and isinstance(points, list):  # Little can be dropped.
+        return LinearScan(points, metric, sieve=False)
     return best_index(points, metric, queries)
 
 

@@ -6,14 +6,16 @@ from typing import Any
 
 from refknn.inputs.packed import as_any_points
 from refknn.metrics import METRICS, as_metric, chords
+from refknn.metrics.dot import Dot
 from refknn.search import neighbors
+from refknn.search.filters.euclidean_bounds import EuclideanBounds
 from refknn.search.filters.packed_columns import FEW_AXES, PackedColumns
 from refknn.search.filters.shortlist import Question, Shortlist
 from refknn.search.filters.sparse_columns import SparseColumns
 from refknn.search.filters.va_file import VAFile
 from refknn.search.index import Index
 
-MIN_FILTERED = 256  # points; with fewer, estimating every one is quicker
+MIN_FILTERED = 256  # points; with fewer, a filter does not repay its building
 
 
 class LinearScan(Index):
@@ -31,16 +33,21 @@ class LinearScan(Index):
     ) -> None:
         table, distance = as_any_points(points), as_metric(p, metric)
         self._sparse = SparseColumns.of(distance, table)
-        is_narrow = distance == METRICS["cosine"] and chords.is_narrow(table)
+        builds = sieve and len(table) >= MIN_FILTERED
+        is_narrow = distance == METRICS["cosine"] and chords.is_narrow(table, builds)
         approximate = chords.by_chords if is_narrow else distance.approximate
+        if isinstance(distance, Dot) and not builds:
+            approximate = distance.from_afar
         super().__init__(table, distance, approximate(table), sieve=sieve)
-        self._filter: PackedColumns | VAFile | None = None
-        if sieve and len(self) >= MIN_FILTERED:
-            # Chords are Euclidean distances, so they take the Euclidean filters.
-            filtered = chords.EUCLIDEAN if is_narrow else distance
+        # Chords are Euclidean distances, so they take the Euclidean filters.
+        filtered = chords.EUCLIDEAN if is_narrow else distance
+        self._filter: PackedColumns | VAFile | EuclideanBounds | None = None
+        if builds:
             if self.dimension >= FEW_AXES or not filtered.is_lp:
                 self._filter = PackedColumns.of(filtered, self._approximations)
             self._filter = self._filter or VAFile.of(filtered, self._approximations)
+        elif isinstance(table, list) and EuclideanBounds.are_close(filtered, self.dimension):
+            self._filter = EuclideanBounds(filtered, self._approximations.points)
 
     def groups(self, question: Question) -> neighbors.Groups:
         keys = self._sparse.keys(question) if self._sparse else None

@@ -42,7 +42,7 @@ def refined(
     for run in runs:
         if len(run) > 1 and (some := [points[index] for index in run]).count(some[0]) < len(run):
             number_of.update(zip(run, [places.setdefault(x, len(places)) for x in some]))
-    keys = metric.keys(query, places)[0] if places else []
+    keys = metric.sort_keys(query, places) if places else []
     groups: Groups = []
     for run in filter(None, runs):
         if run[0] in number_of:

@@ -1,5 +1,7 @@
 """The checks against the search that they repeat, and the conformance suite."""
 
+import math
+import time
 from array import array
 from functools import partial
 
@@ -76,3 +78,28 @@ def _():
 @table.row("`conformance` on a correct pure-Python kd-tree")
 def _():
     return Result(seconds(partial(testing.conformance, kdtree.knn)))
+
+
+def run_time(**options):
+    """The time of a whole run on correct code, less the time that this code takes."""
+    own = []
+
+    def timed(points, queries, k, p):
+        start = time.perf_counter()
+        answer = knn(points, queries, k, p)
+        own.append(time.perf_counter() - start)
+        return answer
+
+    return Result(seconds(partial(testing.conformance, timed, **options)) - sum(own))
+
+
+for options in [
+    {},
+    *({"p": p} for p in (1, 2, 3, math.inf)),
+    {"p": 2, "dtype": "float32"},
+    *({"metric": metric} for metric in ("cosine", "dot", "hamming", "jaccard")),
+]:
+    stated = ", ".join(f"{name}={value}" for name, value in options.items()) or "the default five p"
+    table.row(f"`conformance` without the function's own time, {stated}")(
+        partial(run_time, **options)
+    )

@@ -15,7 +15,7 @@ from refknn.testing.rounding import rounding_of
 
 SCALES = st.sampled_from([1, 0.1, 2.0**-70, 1e-160, 1e-300, 1e30, 1e150])
 METRICS = st.sampled_from(
-    [0.5, 1, 1.1, 1.5, 2, 3, 50, math.inf, "cosine", "dot", "hamming", "jaccard"]
+    [0.5, 1, 1.1, 1.5, 2, 3, 50, math.inf, "dot", "hamming", *["cosine", "jaccard"] * 2]
 )
 
 
@@ -24,6 +24,7 @@ def problems(draw):
     value = draw(st.sampled_from([st.integers(-2, 2), st.floats(-4, 4), st.floats(100, 101)]))
     dimension, scale = draw(st.integers(1, 6)), draw(SCALES)
     point = st.lists(value.map(lambda x: float(x * scale)), min_size=dimension, max_size=dimension)
+    point = st.one_of(point, point, point, st.just([0.0] * dimension))  # which may give 0/0
     return draw(st.lists(point, min_size=1, max_size=5)), draw(point), draw(METRICS)
 
 
@@ -37,6 +38,7 @@ def claims(draw, p):
         "score": score,
         "squared": forms[score].is_root and draw(st.booleans()),
         "canonical": draw(st.booleans()),
+        "min_recall": draw(st.sampled_from([None, None, None, 0.9])),
     }
 
 
@@ -54,6 +56,8 @@ def test_the_findings_are_the_same(problem, data):
     ]
     rows = [right] * len(errors) + [data.draw(st.permutations(right))]
     scores = [[form.of(d + error * abs(d)) for d in distances] for error in [*errors, 0]]
+
+    scores = data.draw(st.sampled_from([scores, scores, scores, None]))
 
     def findings():
         report = check_neighbors(points, [query] * len(rows), k, rows, scores, p=p, **options)

@@ -81,7 +81,7 @@ def agreements(points, query, p, source):
     """Put questions to the spec and to every index, and count them."""
     if source.random() < 0.3:
         points = [[source.choice(spellings(x)) for x in point] for point in points]
-    indexes, asked = [LinearScan(points, p)], 0
+    indexes, asked = [LinearScan(points, p), LinearScan(points, p, sieve=False)], 0
     if p == "cosine":
         indexes.append(SphereTree(points))
     elif p not in OTHER_METRICS:

@@ -11,18 +11,26 @@ _MATCH = 1e-5  # a point this much nearer than the farthest of its row counts as
 
 
 def are_surely_right(judge: Judge, number: int, row: Row, indices: list[int]) -> bool:
-    """A quick test that `Distances` would find nothing, for points with defined distances."""
+    """A quick test that `Distances` would find nothing. For 0/0 it takes only the spec's value."""
     if row.distances is None:
         return True
     values, form = row.scores(), judge.tolerance.form
     if not form.is_plain:
         values = list(map(form.distance, values))
+    are_known = judge.batch.metric.has_exact_floats and row.errors is None  # from the search
+    if are_known and values == list(judge.truth.distances(number, indices).values()):
+        return True
     points = list(map(judge.batch.point, indices))
     if not (doubted := judge.tolerance.doubted(values, judge.batch.queries[number], points)):
         return True
     true = judge.truth.distances(number, [indices[rank] for rank in doubted]).values()
     return all(
-        _is_close(values[rank], distance) and judge.surely_allows(number, values[rank], distance)
+        (values[rank] == distance and row.errors is None)
+        or (
+            _is_close(values[rank], distance)
+            and judge.surely_allows(number, values[rank], distance)
+            and not judge.truth.conventions(number, indices[rank])
+        )
         for rank, distance in zip(doubted, true)
     )
 

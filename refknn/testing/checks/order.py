@@ -7,7 +7,7 @@ farther, whose whole interval lies above its own. An approximate row may leave o
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate
 
 from refknn.testing.checks.distances import Distances, are_surely_right, check_quantized, unsorted
@@ -25,21 +25,22 @@ _HEADLINES = {
 def row_findings(judge: Judge, rows: Sequence[Row], numbers: Sequence[int]) -> Iterator[Finding]:
     """The first fault of each of these rows that has one, lazily."""
     truth, radii = judge.truth, dict[int, float]()
-    nearest = truth.nearest(numbers)
+    nearest = cache(partial(truth.nearest, numbers))  # Only a row in doubt needs this.
 
-    def judged(number: int, near: list[int], is_final: bool) -> Iterator[Finding]:
+    def judged(number: int, found: list[int], is_final: bool) -> Iterator[Finding]:
         try:
-            if is_final or not is_surely_right(judge, number, rows[number], near):
+            if is_final or not is_surely_right(judge, number, rows[number], found):
+                near = max(found, nearest()[number], key=len)
                 radius = _RowCheck(judge, number, rows[number]).check(near, is_final)
                 if radius is not None:
                     radii[number] = radius
         except Wrong as wrong:
             yield judge.finding(wrong, number, rows[number].parts(), truth.neighbors(number))
 
-    for number in numbers:
-        yield from judged(number, nearest[number], is_final=False)
+    for number, first in truth.first(numbers).items():
+        yield from judged(number, first, is_final=False)
     for number, ball in truth.within(radii).items():
-        yield from judged(number, max(list(ball), nearest[number], key=len), is_final=True)
+        yield from judged(number, list(ball), is_final=True)
 
 
 def is_surely_right(judge: Judge, number: int, row: Row, nearest: list[int]) -> bool:
@@ -49,7 +50,7 @@ def is_surely_right(judge: Judge, number: int, row: Row, nearest: list[int]) -> 
     arithmetic at all. Any row in doubt goes to `_RowCheck`.
     """
     truth = judge.truth
-    if len(row.indices) != len(nearest) or len(nearest) > truth.ks[number]:
+    if len(row.indices) != len(nearest):
         return False
     if named_indices(judge, row.indices) == nearest:
         indices = nearest
@@ -63,9 +64,7 @@ def is_surely_right(judge: Judge, number: int, row: Row, nearest: list[int]) -> 
         ranks = truth.ranks(number, (index for pair in pairs for index in pair))
         if any(ranks[i] != ranks[j] for i, j in pairs):
             return False
-    if judge.claim.quantized or len(truth.defined(number, indices)) < len(indices):
-        return False
-    return are_surely_right(judge, number, row, indices)
+    return not judge.claim.quantized and are_surely_right(judge, number, row, indices)
 
 
 class _RowCheck:

@@ -17,6 +17,7 @@ from refknn.testing.reports import counted
 from refknn.testing.rounding import rounding_of
 
 _GAP_SAMPLE = 400  # points, so that about 40 of them are among the nearest tenth
+_FEW_POINTS = 8  # It is quicker to measure so many than to search them.
 _SCREEN_SAMPLE = 16  # points
 _MAX_IDS = 1 << 27  # in one filter, so that an endless one is refused
 
@@ -39,6 +40,7 @@ class Truth:
     candidates: Callable[[int], Iterable[int]] | None = None  # for a query, in place of a search
     screen: "Truth | None" = None  # a few of the points, on which most wrong answers already fail
     _nearest: dict[int, list[int]] = field(default_factory=dict, init=False)
+    _extended: set[int] = field(default_factory=set, init=False)  # past any 0/0, in `_nearest`
     _balls: dict[tuple[int, float], dict[int, float]] = field(default_factory=dict, init=False)
     _distances: dict[int, dict[int, float]] = field(default_factory=dict, init=False)
     _gaps: dict[int, float] = field(default_factory=dict, init=False)
@@ -183,18 +185,25 @@ class Truth:
     def distances(self, number: int, indices: Iterable[int]) -> dict[int, float]:
         """The reported distance of each of these points."""
         known, indices = self._distances.setdefault(number, {}), list(indices)
-        points, position_of = self._distinct(index for index in indices if index not in known)
-        if points:
+        if unknown := [index for index in indices if index not in known]:
+            points, position_of = self._distinct(unknown)
             found = self.batch.metric.distances(self.batch.queries[number], points)
             known |= {index: found[position] for index, position in position_of.items()}
         return {index: known[index] for index in indices}
 
     def ranks(self, number: int, indices: Iterable[int]) -> dict[int, int]:
-        """For each point, a number that rises with its true distance from the query."""
+        """For each point, in the given order, a number that rises with its true distance."""
+        known, metric = self._distances.get(number, {}), self.batch.metric
+        indices = list(dict.fromkeys(indices))
+        floats = {known.get(index) for index in indices}
+        # Rounding never reverses an order, so only equal floats need their exact distances.
+        if None not in floats and (metric.has_exact_floats or len(floats) == len(indices)):
+            rank_of = {x: rank for rank, x in enumerate(sorted({known[i] for i in indices}))}
+            return {index: rank_of[known[index]] for index in indices}
         points, position_of = self._distinct(indices)
         if len(points) < 2:
             return dict.fromkeys(position_of, 0)
-        keys, _ = self.batch.metric.keys(self.batch.queries[number], points)
+        keys = metric.sort_keys(self.batch.queries[number], points)
         groups = tied_groups(dict(enumerate(keys)))
         ranks = {position: rank for rank, group in enumerate(groups) for position in group}
         return {index: ranks[position] for index, position in position_of.items()}
@@ -205,30 +214,42 @@ class Truth:
         position_of = {i: points.setdefault(self.batch.point(i), len(points)) for i in indices}
         return list(points), position_of
 
+    def first(self, numbers: Sequence[int]) -> dict[int, list[int]]:
+        """Each query's k nearest points in order, by the spec, which has a value for 0/0."""
+        if wanted := {number: self.ks[number] for number in numbers if number not in self._nearest}:
+            self._nearest |= self._ranked(wanted)
+        return {number: self._nearest[number][: self.ks[number]] for number in numbers}
+
     def nearest(self, numbers: Sequence[int]) -> dict[int, list[int]]:
         """Each query's nearest points in order, as far as the k-th that has a defined distance."""
-        wanted = {number: self.ks[number] for number in numbers if number not in self._nearest}
-        while wanted:
+        wanted = {number: self.ks[number] for number in numbers if number not in self._extended}
+        self.first(list(wanted))
+        while wanted := {
+            number: 4 * count
+            for number, count in wanted.items()
+            if len(self.defined(number, self._nearest[number])) < self.ks[number]
+            and len(self._nearest[number]) == count
+            and not self.is_undefined(number)
+        }:
             self._nearest |= self._ranked(wanted)
-            wanted = {
-                number: 4 * count
-                for number, count in wanted.items()
-                if len(self.defined(number, self._nearest[number])) < self.ks[number]
-                and len(self._nearest[number]) == count
-                and not self.is_undefined(number)
-            }
+        self._extended.update(numbers)
         return {number: self._nearest[number] for number in numbers}
 
     def neighbors(self, number: int) -> dict[int, float]:
         """The query's k nearest points in order, with their distances."""
-        return self.distances(number, self.nearest([number])[number][: self.ks[number]])
+        return self.distances(number, self.first([number])[number])
 
     def _ranked(self, counts: Mapping[int, int]) -> dict[int, list[int]]:
         if self.candidates:
             return {n: list(self._of_candidates(n, math.inf))[:k] for n, k in counts.items()}
         found: dict[int, list[int]] = {number: [] for number in counts}
         asked = {n: self._question(n, count) for n, count in counts.items() if self.places(n)}
-        return found | dict(zip(asked, self.batch.ranked(list(asked.values()))))
+        if not self.batch.metric.has_exact_floats:
+            return found | dict(zip(asked, self.batch.ranked(list(asked.values()))))
+        for number, pairs in zip(asked, self.batch.pairs(list(asked.values()))):
+            found[number] = [index for index, _ in pairs]
+            self._distances.setdefault(number, {}).update(pairs)  # They cost little more.
+        return found
 
     def within(self, radii: Mapping[int, float]) -> dict[int, dict[int, float]]:
         """For some queries, the points within a radius, in order, with their distances."""
@@ -250,9 +271,7 @@ class Truth:
         candidates = self.candidates(number) if self.candidates else ()
         true = self.distances(number, {index for index in candidates if self.allows(number, index)})
         near = [index for index in true if true[index] <= radius]
-        # Rounding never reverses an order, so only equal floats need their exact distances.
-        has_ties = len({true[index] for index in near}) < len(near)
-        ranks = self.ranks(number, near) if has_ties else true
+        ranks = self.ranks(number, near)
         return {index: true[index] for index in sorted(near, key=lambda i: (ranks[i], i))}
 
     def gap(self, number: int) -> float:
@@ -281,6 +300,8 @@ class Truth:
         rank = min(
             m if len(passing) <= _GAP_SAMPLE else m * _GAP_SAMPLE // len(passing), len(sample)
         )
+        if len(sample) <= _FEW_POINTS:
+            return [sorted(sample, key=self.distances(number, sample).__getitem__)[rank - 1]]
         query = self.batch.queries[number]
         batch = Batch(as_points(list(map(self.batch.point, sample))), [query], self.batch.metric)
         return [sample[batch.ranked([Question(query, None, rank)])[0][-1]]]

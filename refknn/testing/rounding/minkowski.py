@@ -173,7 +173,8 @@ class LpTolerance(Tolerance):
 
 
 def _powers_summed(p: float, x: Vector, y: Vector) -> float:
-    return math.pow(math.fsum(map(math.pow, map(abs, map(sub, x, y)), repeat(p))), 1 / p)
+    gaps = map(abs, map(sub, x, y))
+    return math.pow(math.fsum(gaps if p == 1 else map(math.pow, gaps, repeat(p))), 1 / p)
 
 
 def third_side(a: float, b: float, p: float) -> float:
