@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
 
-from refknn.inputs.errors import InvalidValue
+from refknn.inputs.errors import InvalidValue, shown
 from refknn.inputs.points import as_sequence
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Wrong
@@ -48,7 +48,7 @@ class Program(Subject):
             raise InvalidValue.of("command", command, "it must name a program")
         self._task, self._claim, self._timeout = task_named(task), Claim(dtype), Timeout(timeout)
         self._keep_running, self._mark = keep_running, os.urandom(16).hex()
-        self._idle: list[_Process] = []  # several, if threads share this program
+        self._idle: list[_Started] = []  # several, if threads share this program
         self._is_closed = False
 
     def __call__(self, *arguments: Any) -> Any:
@@ -64,10 +64,10 @@ class Program(Subject):
         process = None
         with suppress(IndexError):
             process = None if afresh else self._idle.pop()
-        is_new, process = process is None, process or _Process(self._command, self._mark)
+        is_new, process = process is None, process or _Started(self._command, self._mark)
         with ExitStack() as unless_sound:
             unless_sound.callback(process.stop)
-            status, reply = self._reply(process, case, afresh)
+            status, reply = self._reply(process, case, afresh, is_new)
             if (status or 0) >= 0 and protocol.is_unsupported(reply):
                 raise NotImplementedError
             if status:
@@ -81,8 +81,12 @@ class Program(Subject):
                 self._idle.append(process)
             return answer
 
-    def _reply(self, process: "_Process", case: Case, afresh: bool) -> tuple[int | None, str]:
+    def _reply(
+        self, process: "_Started", case: Case, afresh: bool, is_new: bool
+    ) -> tuple[int | None, str]:
         """The exit status, or None if the program is still running; and what it printed."""
+        if not is_new and (late := _text(process.new_output()).strip()):
+            raise Wrong("garbage", f"the program printed {shown(late)} after its previous reply")
         process.send(case.request().encode(), is_last=not self._keep_running)
         seconds, started, output = self._timeout.seconds(case, afresh), time.monotonic(), b""
         while not self._is_closed:
@@ -121,7 +125,7 @@ def _text(output: bytes) -> str:
     return output.decode("utf-8-sig", "replace")
 
 
-class _Process:
+class _Started:
     """One start of the program.
 
     Its output goes to files, and a thread writes its input, so neither side can block the other.

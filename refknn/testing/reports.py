@@ -70,6 +70,7 @@ class Recall:
     per_query: list[float]
     queries: list[int]  # their numbers: all of them, unless a sample was asked for
     kinds: tuple[tuple[str, float, int], ...] = ()  # each kind of search, its recall and its count
+    relies_on_saved_truth: bool = field(default=False, compare=False)
 
     @property
     def mean(self) -> float:
@@ -97,6 +98,8 @@ class Recall:
     def __repr__(self) -> str:
         worst = ", ".join(f"query {number} ({value:.3g})" for number, value in self.worst)
         summary = f"recall {self.mean:.6g} over {counted(len(self.queries), 'query', 'queries')}"
+        if self.relies_on_saved_truth:
+            summary += ", relying on saved truth"
         return f"{summary}; worst: {worst}" if worst else summary
 
 

@@ -3,6 +3,7 @@
 import faulthandler
 import math
 import os
+import pickle
 import signal
 import sys
 import time
@@ -11,9 +12,9 @@ import warnings
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from dataclasses import replace
+from io import TextIOWrapper
 from itertools import takewhile
 from pathlib import Path
-from pickle import PicklingError
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
@@ -78,7 +79,7 @@ class Timeout:
     """How long to wait for an answer.
 
     After a hang, inputs of that size or smaller get a shorter timeout, or shrinking the hang would
-    take minutes.
+    take minutes. That waits for some answer, which shows how long a process takes to start.
     """
 
     def __init__(self, seconds: Any) -> None:
@@ -90,7 +91,7 @@ class Timeout:
 
     def seconds(self, case: Case, afresh: bool) -> float:
         """The timeout. A case that is asked afresh is to be reported, and so gets longer."""
-        if case.shape.work > self._hung_on:
+        if case.shape.work > self._hung_on or not self._slowest:
             return self._seconds
         return min(self._seconds, (_SHORT_WAIT + 4 * self._slowest) * (5 if afresh else 1))
 
@@ -159,8 +160,14 @@ class _Process:
         self._trace = TemporaryFile()  # noqa: SIM115
         inherited = (self._pipe, self._trace) if can_fork else ()
         self._process = context.Process(target=_serve, args=(subject, theirs, *inherited))
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            self._process.start()  # Python warns of a fork among threads, as the manual does
+        # A pool's process may have no children, lest they be orphaned. Ours ends with its pipe.
+        caller = multiprocessing.current_process()
+        was_daemon, caller.daemon = caller.daemon, False
+        try:
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                self._process.start()  # Python warns of a fork among threads, as the manual does
+        finally:
+            caller.daemon = was_daemon
         theirs.close()
         if not (self._pipe.poll(_START_UP) and self._pipe.recv()):
             self.stop()
@@ -174,7 +181,11 @@ class _Process:
         while not self._pipe.poll(0.1):
             if time.monotonic() > deadline or not (self._process.is_alive() or self._pipe.poll()):
                 raise TimeoutError
-        reply: Answer | Finding | None = self._pipe.recv()
+        pickled = self._pipe.recv_bytes()
+        try:
+            reply: Answer | Finding | None = pickle.loads(pickled)
+        except Exception as error:
+            return _unsendable(error)
         return reply
 
     def stop(self) -> tuple[int, str]:
@@ -201,6 +212,8 @@ def _serve(
         faulthandler.enable(trace, all_threads=False)
         signal.signal(signal.SIGALRM, signal.SIG_DFL)
         faulthandler.register(signal.SIGALRM, trace, all_threads=False, chain=True)
+    if isinstance(sys.stdout, TextIOWrapper):  # so that what is printed before a crash is seen
+        sys.stdout.reconfigure(line_buffering=True, write_through=True)
     pipe.send(True)
     with suppress(EOFError, OSError):
         while True:
@@ -215,12 +228,14 @@ def _serve(
                     reply = wrong.finding
             if trace:
                 signal.setitimer(signal.ITIMER_REAL, 0)
-            for stream in filter(None, (sys.stdout, sys.stderr)):
-                stream.flush()
             try:
                 pipe.send(reply)
-            except (TypeError, AttributeError, PicklingError) as error:
-                pipe.send(Finding("shape", f"the answer cannot be sent from the worker: {error}"))
+            except (TypeError, AttributeError, pickle.PicklingError) as error:
+                pipe.send(_unsendable(error))
+
+
+def _unsendable(error: Exception) -> Finding:
+    return Finding("shape", f"the answer must be plain numbers to leave the worker: {error}")
 
 
 def kill_group(pid: int) -> None:

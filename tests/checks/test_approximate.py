@@ -94,6 +94,7 @@ def test_saved_truth_gives_the_same_report_without_a_search(min_recall):
     assert replace(report, terms=searched.terms) == searched
     assert "relying on saved truth" in str(report) and "saved" not in str(searched)
     assert recall(POINTS, QUERIES, 5, INDICES, **saved) == recall(POINTS, QUERIES, 5, INDICES)
+    assert "saved truth" in str(recall(POINTS, QUERIES, 5, INDICES, **saved))
     assert steps == []
 
 
@@ -201,6 +202,7 @@ def test_quantised_scores_are_suggested_and_then_pass():
     [
         (FOUND, first_row(SCORES, lambda row: row[::-1]), "unsorted"),
         (FOUND, first_row(SCORES, lambda row: [*row[:4], math.nan]), "nan"),
+        (FOUND, [[math.inf] * 5] * 10, "nan"),
         (first_row(FOUND, lambda row: [*row[:4], row[0]]), SCORES, "repeated"),
         (first_row(FOUND, lambda row: [*row[:4], 200]), SCORES, "index"),
         (FOUND[::-1], SCORES, "recall"),

@@ -159,3 +159,10 @@ def test_under_dot_the_longer_point_sets_the_scale_of_an_error_in_a_ranking():
         points = [[1.5, -0.5], [0.25 + length, 0.25 - length], [-1000, 0]]  # at -1, -0.5 and 1000
         options = {"metric": "dot", "dtype": "bfloat16"}
         assert check_neighbors(points, [[1, 1]], 1, [[1]], **options).verdict == verdict
+
+
+def test_an_outlier_does_not_hide_a_narrow_cone_from_a_large_k_or_a_ball():
+    city = [on_the_sphere(*place) for place in cloud(46, [48.85, 2.35], 0.002, "float64")]
+    question, options = ([*city[1:], [0, 0, -1]], city[:1]), {"p": "cosine", "dtype": "float32"}
+    assert check_neighbors(*question, 5, [range(5)], **options).verdict == "inconclusive"
+    assert check_radius(*question, 1e-12, [range(45)], **options).verdict == "inconclusive"

@@ -262,7 +262,7 @@ def test_a_count_loses_only_coordinates_that_differ_and_may_become_equal():
         == bounds.interval(1.0, (5e-324,), (0.0,))[0]
         == 0
     )
-    assert bounds.interval(0.0, (0.5,), (0.5,)) == (0, 0)
+    assert bounds.interval(0.0, (0.1,), (0.1,)) == (0, 0)
     _, high = tolerance("hamming", 256, "bfloat16").interval(256.0, (0.0,) * 256, (1.0,) * 256)
     assert high == close(256 * math.exp(3 / 254))  # the longest count that cannot stall
 

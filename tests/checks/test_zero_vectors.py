@@ -126,3 +126,10 @@ def test_a_vote(dtype):
 
     assert winners([[0, 0], [-1, 1], [-1, 0]]) == ["z", "a"]
     assert winners([[0, 0], [1, 1], [-1, 0]]) == ["a"]
+
+
+def test_an_empty_filter_gives_a_zero_query_no_evidence_of_recall():
+    options = {"metric": "cosine", "min_recall": 0.9, "among": [None, []]}
+    assert (
+        check_neighbors(POINTS, [[0, 0], [1, 0]], 1, [[], []], **options).verdict == "inconclusive"
+    )

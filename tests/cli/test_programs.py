@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -238,3 +239,16 @@ def test_a_bug_of_ours_is_not_blamed_on_the_input(refknn, monkeypatch):
     monkeypatch.setattr("refknn.cli.test.conformance", None)
     run = refknn("test -- true")
     assert run.status == 70 and "TypeError" in run.err and "a bug in refknn" in run.err
+
+
+@posix
+def test_what_is_printed_between_replies_is_not_taken_for_the_next(tmp_path):
+    script = 'while read _ && read _ && read _; do echo 0; sleep 0.1; echo "$1"; touch "$0"; done'
+    for late in "", "done":
+        printed = tmp_path / f"printed{late}"
+        with Program(["sh", "-c", script, str(printed), late], keep_running=True) as program:
+            program(*QUESTION)
+            while not printed.exists():
+                time.sleep(0.01)
+            with pytest.raises(Wrong, match="after its previous reply") if late else nullcontext():
+                assert program(*QUESTION) == (None, [[0]])

@@ -116,6 +116,7 @@ def test_recall_is_pooled_over_the_run():
     report = at_least(0.9)
     assert [failure.kind for failure in report.failures] == ["recall"]
     assert len(report.passed) + len(report.failures[0].failed) == len(shapes)
+    assert "seen only" not in str(at_least(1))
     backwards = at_least(0.1, lambda *given: [[row[::-1] for row in t] for t in knn(*given)])
     assert [failure.kind for failure in backwards.failures] == ["unsorted"]
 
@@ -157,3 +158,14 @@ def test_the_example_catches_its_cosine_bug_with_two_points():
     cases = cases_of("mostly-unit", **options)
     assert len(run_cases(catch_a_cosine_bug.buggy_knn, cases, options).failures[0].case.points) == 2
     assert run_cases(catch_a_cosine_bug.fixed_knn, cases, options)
+
+
+def test_arbitrary_rows_of_a_narrow_cone_earn_a_run_no_recall():
+    data = [[1000, 1000 + i % 19 / 64, 1000 + i // 19 / 64] for i in range(330)]
+    options = {"metric": "cosine", "dtype": "float32", "min_recall": 0.9, "max_queries": 4}
+
+    def first_rows(points, queries, k, p):
+        return None, [range(k)] * len(queries)
+
+    report = testing.conformance(first_rows, data=data, max_k=10, **options)
+    assert report.verdict == "inconclusive" and report.recall < 0.5

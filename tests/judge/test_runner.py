@@ -258,6 +258,21 @@ def test_a_swapped_function_is_told_the_one_right_order():
     assert text.count("it must return the distances first") == 1 and "indices come" not in text
 
 
+def only_taxicab_from_one(points, queries, k, p):
+    if p != 1:
+        raise NotImplementedError
+    distances, indices = knn(points, queries, k, p)
+    return distances, [[index + 1 for index in row] for row in indices]
+
+
+def stored_as(dtype, kept):
+    def function(points, queries, k, p):
+        rounded = [list(map(FLOAT_TYPES[dtype].rounded, point)) for point in points]
+        return [None, *knn(rounded, queries, k, p)[kept]][-2:]
+
+    return function
+
+
 def as_faiss(points, queries, k, p):
     """Squared distances in float32 by the expansion, and indices from 1."""
     if p != 2:
@@ -278,6 +293,9 @@ def as_faiss(points, queries, k, p):
     ("function", "stated", "changes"),
     [
         (squares, {}, {"squared": True}),
+        (only_taxicab_from_one, {}, {"index_base": 1}),
+        (stored_as("float16", slice(2)), {}, {"storage": "float16"}),
+        (stored_as("float32", slice(1, 2)), {}, {"dtype": "float32"}),
         (knn, {"index_base": 1, "squared": True}, {"index_base": 0, "squared": False}),
         (within, {"task": "radius", "closed": False}, {"closed": True}),
         (predict, {"task": "labels", "weights": "distance"}, {"weights": "uniform"}),

@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,3 +106,26 @@ def test_the_example_grades_three_students():
     assert [words[2] for words in lines] == ["pass", "fail", "fail"]
     assert "hang: in" in printed and "crash: in" in printed
     assert [len(line) < 80 for line in printed.splitlines() if "points = " in line] == [True] * 2
+
+
+def graded_in_a_pool():
+    return testing.conformance(knn, timeout=60, round=1, **SMALL).verdict
+
+
+def test_a_timeout_works_inside_a_pool():
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(graded_in_a_pool) == "pass"
+
+
+@pytest.mark.slow
+def test_a_slow_start_is_not_taken_for_a_hang():
+    started = []
+
+    def function(points, queries, k, p):
+        if not started:
+            started.append(time.sleep(0.6))
+        return loops() if len(points) > 1 else knn(points, queries, k, p)
+
+    options = SMALL | {"max_points": 2, "max_queries": 1, "max_dimension": 1}
+    (failure,) = testing.conformance(function, timeout=2, **options).failures
+    assert (failure.kind, len(failure.case.points)) == ("hang", 2)

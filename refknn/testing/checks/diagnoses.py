@@ -46,7 +46,8 @@ def closest_fit(check: Check, report: Report) -> tuple[Diagnosis, Verdict]:
         verdict = verdict_with(check, diagnosis, suspects)
         if verdict == "pass":
             return diagnosis, verdict
-        if verdict == "inconclusive" and not closest[0]:
+        # Half precision could explain almost any error, so it is named only if it is enough.
+        if verdict == "inconclusive" and not (closest[0] or "storage" in options_of(diagnosis)):
             closest = diagnosis, verdict
     return closest
 
@@ -102,6 +103,8 @@ def _less_precise(claim: Claim) -> Iterator[Change]:
         yield Change("as the expansion formula", {"formula": "expansion"})
     if claim.floats.bits > 24:
         yield Change("as float32", {"dtype": "float32"})
+    if claim.storage is None and claim.floats.bits > 11:
+        yield Change("with float16 storage", {"storage": "float16"})
 
 
 def _combinations(changes: Iterable[Change]) -> list[Diagnosis]:
@@ -123,10 +126,10 @@ def _topics(change: Change) -> set[str]:
     return topics
 
 
-def _size(diagnosis: Diagnosis) -> tuple[bool, int]:
-    """Quantised scores are hardly judged at all, so any other diagnosis is better."""
-    is_quantized = any("quantized" in change.options for change in diagnosis)
-    return is_quantized, sum(len(change.options) or 1 for change in diagnosis)
+def _size(diagnosis: Diagnosis) -> tuple[bool, bool, int]:
+    """Quantised scores and half precision explain so much that any other diagnosis is better."""
+    options, count = options_of(diagnosis), sum(len(change.options) or 1 for change in diagnosis)
+    return "quantized" in options, "storage" in options, count
 
 
 def _advice(diagnosis: Diagnosis) -> Iterator[str | Option]:

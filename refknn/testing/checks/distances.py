@@ -118,7 +118,7 @@ def check_quantized(judge: Judge, number: int, row: Row, indices: list[int]) -> 
     """Raise unless the row is sorted by its own scores. They are not held to the true distances."""
     scores, last = row.scores(), -math.inf
     for rank, score in enumerate(scores):
-        if math.isnan(score) and not judge.truth.conventions(number, indices[rank]):
+        if not (math.isfinite(score) or judge.truth.conventions(number, indices[rank])):
             raise not_a_number(row, rank)
         value = math.inf if math.isnan(score) else judge.tolerance.form.distance(score)
         if value < last:
@@ -127,7 +127,7 @@ def check_quantized(judge: Judge, number: int, row: Row, indices: list[int]) -> 
 
 
 def not_a_number(row: Row, rank: int) -> Wrong:
-    """The fault of a distance that is NaN, or no number at all."""
+    """The fault of a distance that is no number."""
     given = quoted(row.parts()["distances"][rank])
     return Wrong("nan", f"the distance {given} is not a number", rank=rank)
 

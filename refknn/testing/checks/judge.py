@@ -124,12 +124,14 @@ class Judge:
 
     def is_materially_farther(self, number: int, far: int, near: int) -> bool:
         """Whether it is a material error to return one point in place of the other."""
-        ranks = self.truth.ranks(number, [far, near])
-        if ranks[far] <= ranks[near]:
+        true = self.truth.distances(number, [far, near])
+        if (excess := true[far] - true[near]) < 0:  # rounding never reverses an order
             return False
-        farther, nearer = self.truth.distances(number, [far, near]).values()
-        allowed = max(self._material_in_ranking(number, index, nearer) for index in (far, near))
-        return not allowed or farther - nearer > allowed
+        allowed = max(self._material_in_ranking(number, index, true[near]) for index in true)
+        if allowed:
+            return excess > allowed
+        ranks = self.truth.ranks(number, [far, near])
+        return ranks[far] > ranks[near]
 
     def narrowed(self, number: int, measures: list[Measure]) -> list[Measure]:
         """The measures, with intervals too narrow to overtake a point that is materially nearer."""

@@ -118,7 +118,7 @@ def recall(
     check = _with_saved(NeighborsCheck.of(searches, claim, indices, numbers=numbers), truth)
     if not isinstance(check, NeighborsCheck):
         raise InvalidValue(check.report().findings[0].message)
-    return pooled(check.recalls(), numbers)
+    return replace(pooled(check.recalls(), numbers), relies_on_saved_truth=truth is not None)
 
 
 def _chosen_queries(truth: Truth, sample: int | None, seed: int) -> Sequence[int]:

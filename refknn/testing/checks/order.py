@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import accumulate
+from typing import Any
 
 from refknn.testing.checks.distances import Distances, are_surely_right, check_quantized, unsorted
 from refknn.testing.checks.judge import Judge, Measure, leeway
@@ -106,9 +107,7 @@ class _RowCheck:
                 radius = max(map(self._true.__getitem__, self._defined))  # any point may tie
             if radius is not None and not (is_final or is_approximate):
                 return radius
-            for index, ideal in zip(self._defined, self._best):
-                if index != ideal and judge.is_materially_farther(number, index, ideal):
-                    raise self._nearer("coarse", *judge.measures(number, [ideal, index]))
+            self._check_material()
         self._check_undefined(distances.computed, is_narrow=True)
         distances.check_evidence()
         return None
@@ -159,6 +158,17 @@ class _RowCheck:
         # A point that is certainly nearer than another is truly nearer than that one's low end.
         low = farthest.low
         return low if low > least[-1] and not allows(low, least[-1]) else None
+
+    def _check_material(self) -> None:
+        """Raise if a point is materially farther than the one that belongs at its rank."""
+        judge, number, point = self._judge, self._number, self._truth.batch.point
+        pairs: dict[Any, tuple[int, int]] = {}  # duplicates are compared only once
+        for index, ideal in zip(self._defined, self._best):
+            if index != ideal:
+                pairs.setdefault((point(index), point(ideal)), (index, ideal))
+        for index, ideal in pairs.values():
+            if judge.is_materially_farther(number, index, ideal):
+                raise self._nearer("coarse", *judge.measures(number, [ideal, index]))
 
     def _check_sorted(self, distances: Distances) -> None:
         """Rounding cannot explain an order that the row's distances and the truth both deny."""

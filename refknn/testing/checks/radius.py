@@ -17,7 +17,7 @@ from refknn.testing.checks.rows import Row, as_rows, legal_indices, scores_in
 from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Wrong
-from refknn.testing.rounding.tolerance import Interval
+from refknn.testing.rounding.tolerance import MATERIAL, Interval
 
 
 def check_radius(
@@ -135,7 +135,8 @@ class RadiusCheck(SearchCheck):
             is_certain = low > most
             allowed = leeway(distance, low) + leeway(self.radius, most)
         if not is_certain:
-            if gap <= self.judge.material(number, index, min(distance, self.radius)):
+            immaterial = self.judge.material(number, index, min(distance, self.radius))
+            if gap <= min(immaterial, self.truth.gap(number) * MATERIAL or math.inf):
                 return None
             kind, headline = "coarse", f"{headline} by over 1%, which rounding could explain"
         return Wrong(kind, f"{headline}: {place}", rank=rank, gap=gap, allowed=allowed)

@@ -116,6 +116,8 @@ def shortfalls(searches: Sequence[SearchRecall], least: float) -> Iterator[Findi
     """A finding if the pooled recall is too low, and one for each kind whose recall is."""
     hits, places = sum(s.hits for s in searches), sum(s.places for s in searches)
     excused = sum(search.excused for search in searches)
+    if not places and len({bool(search.traits) for search in searches}) == 2:
+        yield Finding("undecided", "each query has no point to find, or only distances of 0/0")
     if places and hits / places < least:
         message = f"recall is below {least}: {hits} of {places} neighbours came back"
         yield _finding(message, is_certain=(hits + excused) / places < least)

@@ -43,7 +43,10 @@ def saved_truth(judge: Judge, saved: Any, rows: Sequence[Row], numbers: Sequence
         )
     limited = replace(truth, candidates=candidates.__getitem__)
     for finding in row_findings(Judge(limited, _MADE_WITH), saved_rows, numbers):
-        raise _misfit(truth, f"in row {finding.query}, {finding.message}")
+        if finding.is_failure:
+            raise _misfit(truth, f"in row {finding.query}, {finding.message}")
+        problem = f" needs more precision than it was computed with, as row {finding.query} shows"
+        raise InvalidValue(Option("truth"), problem, "; save it from an exact search")
     return limited
 
 

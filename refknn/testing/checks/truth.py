@@ -277,8 +277,9 @@ class Truth:
     def gap(self, number: int) -> float:
         """How much farther the query's m-th nearest point is than its nearest.
 
-        m is 10k or a tenth of the points, whichever is more. An answer that is off by this gap is
-        no better than an arbitrary one. It is 0 if floats cannot show a hundredth of it.
+        m is 10k or a tenth of the points, whichever is more, but the farthest tenth never count,
+        as they may be outliers. An answer that is off by this gap is no better than an arbitrary
+        one. It is 0 if floats cannot show a hundredth of it.
         """
         if number not in self._gaps:
             nearest = self.defined(number, self.nearest([number])[number])
@@ -296,7 +297,8 @@ class Truth:
         sample = self.defined(number, [index for index in sample if index != self.excluded(number)])
         if not sample:
             return []
-        m = max(10 * self.ks[number], len(passing) // 10)
+        tenth = len(passing) // 10
+        m = min(max(10 * self.ks[number], tenth), len(passing) - tenth)
         rank = min(
             m if len(passing) <= _GAP_SAMPLE else m * _GAP_SAMPLE // len(passing), len(sample)
         )

@@ -35,10 +35,10 @@ class HammingTolerance(Tolerance):
             errors = map(add, self._input_errors(x), self._input_errors(y))
             gaps = map(sub, nearest_floats(x), nearest_floats(y))
             for a, b, gap, error in zip(x, y, gaps, errors):
-                if error and a == b:  # code may round only the points, or only the queries
-                    parted += 1
-                elif error and abs(gap) <= error:
+                if a != b and error and abs(gap) <= error:
                     joined += 1
+                elif a == b and error and self.arithmetic.storage != self._floats:
+                    parted += 1  # code may round the points that it stores, and not the queries
         return self._counted(distance - joined, distance + parted)
 
     def _least_error(self, distance: float) -> float:

@@ -80,8 +80,8 @@ def run_cases(
     executor: Executor | None = None,
 ) -> Conformance:
     """The verdict on these cases, which were made for these options."""
-    plan, names = planned(options)[1], [case.name for case in suite]
-    return _verdict(function, plan, lambda run: run.add(names, suite, plan), None, executor, None)
+    plan = planned(options)[1]
+    return _verdict(function, plan, lambda run: run.replay(suite), None, executor, None)
 
 
 def _verdict(

@@ -7,6 +7,7 @@ bug. So a diagnosis must also hold on the probes: a few small cases that show ev
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from refknn.metrics import Metric
 from refknn.testing.checks.diagnoses import (
     Diagnosis,
     changed,
@@ -19,16 +20,16 @@ from refknn.testing.run.options import size_of
 from refknn.testing.run.trials import Trial, examined
 from refknn.testing.tasks.case import Case
 
-_PROBES = "uniform", "grid", "own-queries", "offset", "close-calls", "tiny", "huge"
+_PROBES = "uniform", "grid", "own-queries", "close-calls", "near-ties", "offset", "tiny", "huge"
 _LEAST_PROBES = 3
 # These allow more error, and change the values of the cases.
-_LOOSENING = {"dtype", "formula", "quantized"}
+_LOOSENING = {"dtype", "storage", "formula", "quantized"}
 _ROUNDS = 3  # of diagnosis, each of which may add options that the cases before did not show
 
 
-def probes(drafts: Sequence[Draft], plan: Plan) -> list[Draft]:
-    """A small draft of each of those recipes for the first metric, or else any small ones."""
-    own = sorted((draft for draft in drafts if draft.metric == plan.metrics[0]), key=size_of)
+def probes(drafts: Sequence[Draft], metric: Metric) -> list[Draft]:
+    """A small draft of each of those recipes for this metric, or else any small ones."""
+    own = sorted((draft for draft in drafts if draft.metric == metric), key=size_of)
     # With one point or k = 1, too many conventions give the same answer.
     own.sort(key=lambda draft: draft.shape.k == 1 or draft.shape.points < 5)
     first = {draft.recipe.name: draft for draft in reversed(own)}
@@ -47,7 +48,7 @@ def diagnosis_of(
         """The probes that fail after these changes, and how many were answered."""
         claims = {name: x for name, x in options_of(diagnosis).items() if name in _LOOSENING}
         other = replace(plan, claim=replace(plan.claim, **claims))
-        cases = (task.made(draft, other) for draft in probes(task.drafts(other), other))
+        cases = (task.made(draft, other) for draft in probes(task.drafts(other), other.metrics[0]))
         trials = list(filter(None, map(trial_of, cases)))
         return [each for each in trials if fails(each, diagnosis)], len(trials)
 
@@ -55,9 +56,10 @@ def diagnosis_of(
     for _ in range(_ROUNDS):
         if not (more := _more_changes(trial, diagnosis)):
             break
-        kept = [
-            change for change in diagnosis if change.options.keys().isdisjoint(options_of(more))
-        ]
+        outdated = (
+            {*options_of(more), "storage"} if "quantized" in options_of(more) else options_of(more)
+        )
+        kept = [change for change in diagnosis if change.options.keys().isdisjoint(outdated)]
         diagnosis = (*kept, *more)
         left, answered = unexplained(diagnosis)
         if not left:
@@ -70,10 +72,14 @@ def diagnosis_of(
         # A real bug may fail some probes too, but the changes must not be what fails them.
         is_borne_out = 2 * len(left) <= answered and all(fails(each, ()) for each in left)
         return diagnosis if is_borne_out else ()
-    # Code that is right on every probe has the stated precision, but may change its formula.
-    if left or (options != {"formula"} and not unexplained(())[0]):
-        return ()
-    return diagnosis
+    if left or options == {"formula"}:  # code may turn to another formula at some size
+        return () if left else diagnosis
+    # A narrower type shows on the probes, and in the distances if there are any.
+    findings = [
+        examined(x.case, x.answer).report().findings[0] for x in unexplained(())[0] if x.answer
+    ]
+    is_shown = any(f.kind == "distance" or "distances" not in f.returned for f in findings)
+    return diagnosis if is_shown else ()
 
 
 def _more_changes(trial: Trial, diagnosis: Diagnosis) -> Diagnosis:

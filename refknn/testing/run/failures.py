@@ -31,10 +31,12 @@ class Fault:
     trials: list[Trial] = field(default_factory=list)  # the first few, smallest first
     diagnosis: Diagnosis = ()
     findings: Sequence[Finding] = ()  # about the whole run, which no single case shows
+    first: Trial | None = None  # to be run, which is often a probe
     smallest: Trial | None = None
     repeats: bool = True
 
     def add(self, trial: Trial) -> None:
+        self.first = self.first or trial
         self.names.append(trial.case.name)
         self.metrics.add(str(trial.case.metric))
         self.trials = sorted([*self.trials, trial], key=lambda each: size_of(each.case))[:ENOUGH]
@@ -81,9 +83,10 @@ class Fault:
             if "metric" in options_of(self.diagnosis) and not case.metric.is_lp:
                 report = replace(report, changes={})  # the function was told which metric to use
         elif not self.findings:
-            report = replace(report, diagnosis=_hint(trial) or _hint([trial, *self._typical()][-1]))
+            hints = map(_hint, filter(None, [trial, self.first, *self._typical()[-1:]]))
+            report = replace(report, diagnosis=next(filter(None, hints), None))
         pattern = ""
-        if len(self.names) >= ENOUGH and passing_metrics - self.metrics:
+        if len(self.names) >= ENOUGH and self.metrics and passing_metrics - self.metrics:
             pattern = f"It was seen only with {', '.join(sorted(self.metrics))}."
         code = case.as_code(function, report.findings[0])
         return Failure(case, report, self.original.case, self.names, code, self.repeats, pattern)

@@ -3,10 +3,9 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
 from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.metrics import METRICS
@@ -37,6 +36,8 @@ class Run:
         self._faults: dict[str, Fault] = {}  # by kind
         self._recall = RunRecall()
         self._first_skipped: Case | None = None
+        self._done = self._total = self._work_since_failure = 0
+        self._deadline = math.inf
 
     def suite(self, task: type[Case], seconds: float) -> None:
         """Run the plan's cases, and then fresh rounds for this long."""
@@ -48,50 +49,57 @@ class Run:
             plan = replace(plan, metrics=tuple(m for m in plan.metrics if m in passing))
             if plan.metrics != self._plan.metrics:
                 self._round(task, plan)
-        deadline = time.monotonic() + (seconds if seconds and not self._advice() else 0)
-        for number in count(plan.round + 1):
-            if self._faults or time.monotonic() >= deadline:
-                break
-            self._round(task, replace(plan, round=number), deadline)
+        if seconds and not (self._faults or self._advice()):
+            self._deadline, number = time.monotonic() + seconds, plan.round
+            while not (self._faults or self._is_over()):
+                self._round(task, replace(plan, round=(number := number + 1)))
 
-    def _round(self, task: type[Case], plan: Plan, deadline: float = math.inf) -> None:
+    def _round(self, task: type[Case], plan: Plan) -> None:
         drafts = sorted((d for d in task.drafts(plan) if d.name not in self._verdicts), key=size_of)
-        first = [] if self._verdicts else probes(drafts, plan)
-        names = [draft.name for draft in drafts]
-        drafts = first + [draft for draft in drafts if not any(draft is probe for probe in first)]
-        self.add(names, (task.made(draft, plan) for draft in drafts), plan, len(first), deadline)
-
-    def add(
-        self,
-        names: Sequence[str],
-        cases: Iterable[Case],
-        plan: Plan,
-        first: int = 0,
-        deadline: float = math.inf,
-    ) -> None:
-        """Run these cases until the deadline, or soon after a failure. The `first` are probes."""
-        self._verdicts |= dict.fromkeys(names, "not run")
-        trials, work = self._examiner.trials(iter(cases), first, len(names)), 0
-        for done, (case, trial) in enumerate(trials, 1):
-            is_first_failure = not self._faults
-            self._note(case, trial, plan)
-            if self._progress:
-                self._progress(done, len(names))
-            if trial and trial.kind:
-                fault, deadline = (
-                    self._faults[trial.kind],
-                    min(deadline, time.monotonic() + _MORE_SECONDS),
-                )
-                if is_first_failure and done <= first:
-                    fault.diagnose(self._examiner.probe)
-                if fault.diagnosis or trial.kind == "hang":
-                    break
-            if self._faults:
-                work += case.shape.work + _WORK_PER_CASE
-            if work > _MORE_WORK or time.monotonic() > deadline:
+        is_first_round = not self._verdicts
+        self._expect(draft.name for draft in drafts)
+        for metric in plan.metrics if is_first_round else ():
+            if self._probe([task.made(draft, plan) for draft in probes(drafts, metric)], plan):
                 break
+        rest = [draft for draft in drafts if self._verdicts[draft.name] == "not run"]
+        self._run((task.made(draft, plan) for draft in rest), plan)
+
+    def _probe(self, cases: list[Case], plan: Plan) -> bool:
+        """Run these until one fails, and diagnose that at once. Say whether any was answered."""
+        for number, case in enumerate(cases):
+            self._examiner.show(self._state(), case)
+            self._note(case, trial := self._examiner.probe(case), plan)
+            if not trial:
+                return number > 0
+            if trial.kind:
+                self._faults[trial.kind].diagnose(self._examiner.probe)
+                break
+        return True
+
+    def replay(self, cases: Sequence[Case]) -> None:
+        """Run these cases in place of the plan's."""
+        self._expect(case.name for case in cases)
+        self._run(iter(cases), self._plan)
+
+    def _expect(self, names: Iterable[str]) -> None:
+        expected = dict.fromkeys(names, "not run")
+        self._verdicts |= expected
+        self._done, self._total = 0, len(expected)
+
+    def _state(self) -> str:
+        return f"{self._done} of {self._total} done, running"
+
+    def _run(self, cases: Iterator[Case], plan: Plan) -> None:
+        trials = self._examiner.trials(cases, self._state)
+        while not self._is_over() and (pair := next(trials, None)):
+            self._note(*pair, plan)
         if not self._faults:  # any that are left belong to a round whose time is up
             self._verdicts = {name: v for name, v in self._verdicts.items() if v != "not run"}
+
+    def _is_over(self) -> bool:
+        if "hang" in self._faults or any(fault.diagnosis for fault in self._faults.values()):
+            return True
+        return self._work_since_failure > _MORE_WORK or time.monotonic() > self._deadline
 
     def _note(self, case: Case, trial: Trial | None, plan: Plan) -> None:
         verdict: str = trial.report.verdict if trial else "skip"
@@ -99,6 +107,7 @@ class Run:
             self._first_skipped = self._first_skipped or case
         elif kind := trial.kind:
             self._faults.setdefault(kind, Fault(plan, lambda each: each.kind == kind)).add(trial)
+            self._deadline = min(self._deadline, time.monotonic() + _MORE_SECONDS)
         elif trial.recalls:
             self._recall.add(trial)
             if any(search.excused for search in trial.recalls):
@@ -106,6 +115,11 @@ class Run:
         self._verdicts[case.name] = verdict
         if plan.round == self._plan.round:
             self._seen[verdict].append(Seen.of(case))
+        if self._faults:
+            self._work_since_failure += case.shape.work + _WORK_PER_CASE
+        self._done += 1
+        if self._progress:
+            self._progress(self._done, self._total)
 
     def finish(self) -> None:
         """Judge the recall. Then shrink and diagnose each kind of failure."""
@@ -151,6 +165,6 @@ class Run:
             [name for name, verdict in self._verdicts.items() if verdict == wanted]
             for wanted in ("pass", "inconclusive", "skip", "not run")
         )
-        searches = self._recall.searches()
+        searches = self._recall.every_search if advice else self._recall.searches()
         recall = pooled(searches, range(len(searches))) if searches else None
         return Conformance(failures, passed, too_fine, skipped, not_run, left_out, advice, recall)

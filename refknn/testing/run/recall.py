@@ -9,14 +9,17 @@ _ANY_KIND = ""
 
 
 class RunRecall:
-    """The searches so far, without those whose misses rounding could explain."""
+    """The searches so far, where a miss that rounding could explain does not count."""
 
     def __init__(self) -> None:
+        self.every_search: list[SearchRecall] = []  # as it was, with all its misses
         self._by_case: dict[str, list[SearchRecall]] = {}
         self._worst: dict[str, tuple[float, Trial, SearchRecall]] = {}  # by kind of search
 
     def add(self, trial: Trial) -> None:
-        self._by_case[trial.case.name] = searches = [s for s in trial.recalls if not s.excused]
+        self.every_search += trial.recalls
+        searches = [s._replace(places=s.places - s.excused, excused=0) for s in trial.recalls]
+        self._by_case[trial.case.name] = searches
         for search in searches:
             for kind in [_ANY_KIND, *search.kinds] if search.hits < search.places else ():
                 recall = search.hits / search.places
@@ -28,10 +31,12 @@ class RunRecall:
 
     def fault(self, plan: Plan) -> Fault | None:
         """The fault, if recall is too low. Its example is the worst search of the worst kind."""
-        least = plan.claim.min_recall
-        if not (least and (findings := list(shortfalls(self.searches(), least)))):
+        least, searches = plan.claim.min_recall, self.searches()
+        if not (least and searches):
             return None
-        kind = next(iter(low_kinds(self.searches(), least)), _ANY_KIND)
+        if not (findings := [f for f in shortfalls(searches, least) if f.is_failure]):
+            return None
+        kind = next(iter(low_kinds(searches, least)), _ANY_KIND)
         _, trial, example = self._worst[kind]
 
         def misses(search: SearchRecall) -> bool:
@@ -44,7 +49,7 @@ class RunRecall:
             )
 
         fault = Fault(plan, shows, trials=[trial], findings=findings)
-        for name, searches in self._by_case.items():
-            if any(misses(search) and kind in [_ANY_KIND, *search.kinds] for search in searches):
+        for name, own in self._by_case.items():
+            if any(misses(search) and kind in [_ANY_KIND, *search.kinds] for search in own):
                 fault.names.append(name)
         return fault

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -72,20 +72,15 @@ class Examiner:
         return {name for known in self._supported.values() for name in known if not known[name]}
 
     def trials(
-        self, cases: Iterator[Case], probes: int, total: int
+        self, cases: Iterator[Case], state: Callable[[], str]
     ) -> Iterator[tuple[Case, Trial | None]]:
-        """The trial of each case. The first few are probes, which never go to the executor."""
-        done = 0
-        while batch := list(islice(cases, _AHEAD if self._executor and done >= probes else 1)):
-            if done < probes:
-                found: Iterator[Trial | None] = map(self.probe, batch)
-            else:
-                attempt = partial(_tried_as_supported, self.subject, self._supported.copy())
-                found = map(self._noted, results(attempt, batch, self._executor, None))
+        """The trial of each case, lazily. `state` gives the words to show before its name."""
+        while batch := list(islice(cases, _AHEAD if self._executor else 1)):
+            attempt = partial(_tried_as_supported, self.subject, self._supported.copy())
+            outcomes = results(attempt, batch, self._executor, None)
             for case in batch:
-                self._show(f"{done} of {total} done, running", case)
-                yield case, next(found)
-                done += 1
+                self.show(state(), case)
+                yield case, self._noted(next(outcomes))
 
     def probe(self, case: Case) -> Trial | None:
         """The trial of a case that a diagnosis may need again, under other claims."""
@@ -103,10 +98,11 @@ class Examiner:
 
     def shrinking(self, case: Case, afresh: bool = False) -> Trial | None:
         """The trial of a case that the shrinker proposes."""
-        self._show(f"trying {case.extent()} of", case)
+        self.show(f"trying {case.extent()} of", case)
         return tried(self.subject, case, afresh)
 
-    def _show(self, state: str, case: Case) -> None:
+    def show(self, state: str, case: Case) -> None:
+        """Note that this case is about to run."""
         self.running = case.name
         self.show_status(f"{state} {case.name}")
 

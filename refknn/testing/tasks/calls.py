@@ -97,6 +97,11 @@ class Call(Case):
                 values[number].add(value)
         return values
 
+    def large_edits(self, finding: Finding) -> Iterator[Self]:
+        """One point and one query, which is enough for many a fault."""
+        for case in self.keeping("points", [0]):
+            yield from case.keeping("queries", [0])
+
     def lengths(self) -> dict[str, int]:
         # Points go before queries, since each query is another chance to show the fault.
         return {"k": self.k, "points": len(self.point_rows), "queries": len(self.query_rows)}
