@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -111,7 +112,8 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(refknn, jobs):
     os.killpg(process.pid, signal.SIGINT)
     assert process.communicate(timeout=60)[0] == ""  # so no worker still holds stdout
     assert process.returncode == 130
-    assert b"Traceback" not in os.read(controller, 9999)
+    with suppress(OSError):  # which is how a closed terminal says that nothing more was shown
+        assert b"Traceback" not in os.read(controller, 9999)
     os.close(controller)
     assert [path.name for path in Path().iterdir()] == ["base.npy"]
 
