@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -103,7 +102,7 @@ def test_a_label_that_the_terminal_cannot_show_is_escaped(refknn):
 @posix
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(refknn, jobs):
-    write_vectors("base.npy", grid_points(2000))
+    write_vectors("base.npy", grid_points(20_000))  # so that it is still running when interrupted
     controller, screen = os.openpty()
     search = f"search base.npy self -k 40 -p 1.5 -o found.npy --jobs {jobs}"
     process = start(search, stderr=screen, start_new_session=True)
@@ -112,8 +111,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(refknn, jobs):
     os.killpg(process.pid, signal.SIGINT)
     assert process.communicate(timeout=60)[0] == ""  # so no worker still holds stdout
     assert process.returncode == 130
-    with suppress(OSError):  # which is how a closed terminal says that nothing more was shown
-        assert b"Traceback" not in os.read(controller, 9999)
+    assert b"Traceback" not in os.read(controller, 9999)
     os.close(controller)
     assert [path.name for path in Path().iterdir()] == ["base.npy"]
 
