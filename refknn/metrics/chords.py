@@ -32,6 +32,8 @@ _NARROW, _VERY_NARROW = 1 / 4, 1 / 256
 
 def is_narrow(points: AnyPoints, is_filtered: bool = True) -> bool:
     """Whether many of the points lie in a narrow cone. Either answer is safe."""
+    if len(points[0]) == 1:  # There, the signs alone give exact distances.
+        return False
     units = _sample(points)
     chords = sorted(filter(None, map(math.dist, units, units[1:])))
     return not chords or chords[len(chords) // 4] < (_NARROW if is_filtered else _VERY_NARROW)

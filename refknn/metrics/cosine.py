@@ -60,6 +60,8 @@ class Cosine(ProductMetric):
         return [nearest_root_plus(key.numerator, key.denominator, 1) for key in keys]
 
     def approximate(self, points: AnyPoints) -> Approximations:
+        if len(points[0]) == 1:
+            return Approximations([(x > 0) - (x < 0) for (x,) in points], _on_signs)
         floats = with_floats(points, unit_vector)
         # Any multiple of a vector will do for the half-space, but short ones would be blurred.
         norms = [math.hypot(*x) for x in floats[:: len(floats) // 32 + 1]]
@@ -117,6 +119,12 @@ def _estimator(query: Point) -> Estimator:
         return math.dist(unit, unit_vector(point)) ** 2 / 2 if a else 1.0
 
     return Estimator(unit, partial(map, estimate), _cutoff)
+
+
+def _on_signs(query: Point) -> Estimator:
+    """In one dimension a cosine is a product of signs."""
+    sign = (query[0] > 0) - (query[0] < 0)
+    return Estimator(sign, lambda signs: [1 - sign * x for x in signs], float, is_exact=True)
 
 
 def _cutoff(estimate: float) -> float:

@@ -118,11 +118,6 @@ class Batch:
         """Each query's k nearest points."""
         return self.answers(self.questions(k, ties))
 
-    def within(self, radii: dict[int, float]) -> dict[int, list[Neighbor]]:
-        """The points within a radius of some of the queries, by query number."""
-        asked = [Question(self.queries[i], self.excluded(i), None, radius=radii[i]) for i in radii]
-        return dict(zip(radii, self.answers(asked)))
-
     def answers(self, questions: Sequence[Question]) -> list[list[Neighbor]]:
         """The answer to each question."""
         return list(map(as_neighbors, self.pairs(questions)))

@@ -55,9 +55,14 @@ def test_no_queries_have_no_answers_but_k_is_checked():
         knn([[0]], [], 2)
 
 
+def within(batch, radii):
+    asked = [Question(batch.queries[i], batch.excluded(i), None, radius=radii[i]) for i in radii]
+    return dict(zip(radii, batch.answers(asked)))
+
+
 def test_a_radius_for_some_queries():
     batch = Batch([[0], [0], [1], [3]], None, 2)
-    assert batch.within({3: 2.0, 0: 0.0}) == {3: [(2, 2.0)], 0: [(1, 0.0)]}
+    assert within(batch, {3: 2.0, 0: 0.0}) == {3: [(2, 2.0)], 0: [(1, 0.0)]}
 
 
 @pytest.mark.parametrize(
@@ -163,7 +168,7 @@ def test_blocks_are_merged_by_true_distance(tmp_path, blocks_of_seven):
 def test_blocks_change_no_ball(tmp_path, blocks_of_seven):
     points, queries = grid_points(50), [*grid_points(3, seed=1), [9, 9, 9]]
     radii = {0: oracle.distance(queries[0], points[44]), 2: math.inf, 3: 1.0}
-    found = Batch(in_file(tmp_path, points), queries, 2).within(radii)
+    found = within(Batch(in_file(tmp_path, points), queries, 2), radii)
     assert found == {i: by_spec.within(points, queries[i], radii[i]) for i in radii}
 
 

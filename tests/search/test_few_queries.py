@@ -6,7 +6,7 @@ from itertools import product
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from refknn import LinearScan, knn
@@ -48,6 +48,7 @@ def ordered_pairs(points, query, p):
 @given(inputs, st.sampled_from([0.5, 1, 1.5, 2.5, 3, math.inf, "cosine", "cosine", "cosine"]))
 def test_no_nearer_point_has_a_score_above_the_limit(problem, p):
     points, query = problem
+    assume(p != "cosine" or len(query) > 1)
     approximations = as_metric(p).approximate(as_points(points))
     estimator = approximations.estimator(as_point(query, "query"))
     if scored := EuclideanBounds(as_metric(p), approximations.points)._scored(estimator.query):

@@ -32,7 +32,7 @@ class EuclideanBounds:
         """Whether this filter serves the metric, with bounds that rule out most points."""
         if isinstance(metric, Lp):
             return metric.p != 2 and dimension <= (100 if 2 < float(metric) <= 4 else 5)
-        return metric.name == "cosine"
+        return metric.name == "cosine" and dimension > 1
 
     def offer(self, shortlist: Shortlist) -> bool:
         """Offer every point that may be in the answer. False if this is not the quick way."""

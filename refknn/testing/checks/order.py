@@ -59,7 +59,8 @@ def is_surely_right(judge: Judge, number: int, row: Row, nearest: list[int]) -> 
         if judge.claim.canonical or None in named_indices(judge, row.indices):
             return False
         indices = legal_indices(judge, number, row)
-        pairs = [(i, j) for i, j in zip(indices, nearest) if i != j]
+        point = truth.batch.point
+        pairs = [(i, j) for i, j in zip(indices, nearest) if i != j and point(i) != point(j)]
         if judge.claim.min_recall is not None and set(indices) != set(nearest):
             return False  # most likely a miss, and no tie
         ranks = truth.ranks(number, (index for pair in pairs for index in pair))
