@@ -39,7 +39,8 @@ Unless --keep names it, a feature is refused if:
   - it matches the classes one to one, and the chance of that is under 0.001;
   - in 20 rows or more, it dominates and holds whole numbers, over 80% of them distinct. Under a
     header it must be first and unscaled; with none, it must be first or have five digits.
-A column dominates if it has over half the variance and thrice the others' median deviation."""
+A column dominates if it has over half the variance and its standard deviation is three
+times the median of the other columns' or more."""
 
 _ENSEMBLES: dict[str, dict[str, Any]] = {
     "exnrule": {},
@@ -69,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=file_name, metavar="TABLE", help="text, with a row for each point")
     add("--label", type=column, metavar="COLUMN", help="(default: the last)")
-    about = "bagged is kNN on samples of the rows, and subspace of the features too (default: knn)"
+    about = "bagged is kNN on samples of the rows; subspace samples features too (default: knn)"
     add("--model", choices=("knn", *_ENSEMBLES), help=about)
     add("--compare", action="store_true", help="score kNN, ExNRule and the steps between them")
     about = "one k, or several to choose from, such as 1-30 or 1,3,5 (default: 5 for knn, else 3)"
@@ -84,8 +85,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "times to draw the splits (default: 1, or 10 hold-outs to compare)"
     add("--repeats", type=count, default=SUPPRESS, metavar="N", help=about)
     either = parser.add_mutually_exclusive_group().add_argument
-    either("--groups", type=column, metavar="COLUMN", help="rows that agree in it stay together")
-    either("--no-groups", action="store_true", help="give only the textbook score if rows repeat")
+    either("--groups", type=column, metavar="COLUMN", help="keep rows with equal values together")
+    either("--no-groups", action="store_true", help="let equal rows fall on both sides of a split")
     add("--seed", type=int, default=0, help="of the folds and the members (default: 0)")
     add_file(parser, "--plot", help="draw the error against k, as SVG")
     add_file(parser, "--predict", help="label this table, by a model of the whole of TABLE")

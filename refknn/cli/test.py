@@ -39,7 +39,7 @@ The program is started once for each case or, with --keep-running, gets one requ
 another and must flush each reply. On stdin it gets
   refknn 1 neighbors N D Q K P
 then N points and Q queries, each a line of D numbers. P may be Infinity. On stdout it
-gives a line for each query: K times index:distance, or K indices, nearest first and
+gives a line for each query: K index:distance pairs, or K indices, nearest first and
 separated by spaces. Distances need all their digits, as from %.17g. The reply
 "unsupported" skips a case. Under another metric the version is 2, and its name stands
 for P. See examples/adapter.c, examples/adapter.js and docs/protocol.md.
@@ -60,7 +60,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("command", nargs="+", metavar="PROGRAM", help="with its arguments; no shell is involved")
     add("--timeout", type=float, default=10, metavar="SECONDS", help="for a case (default: 10)")
-    add("--keep-running", action="store_true", help="send one process request after request")
+    add("--keep-running", action="store_true", help="send all requests to one process")
     add(
         "--seconds", type=float, default=SUPPRESS, help="after the suite, try fresh cases this long"
     )

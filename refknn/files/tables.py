@@ -51,7 +51,8 @@ def read_table(
     A column is given by its name or its position, which counts from the end if negative.
 
     ignore      Columns to leave out.
-    keep        Columns to use although they look like IDs. On the label, it makes NA or ? a class.
+    keep        Columns to use although they look like IDs. If it names the label's column, NA
+                or ? there is a class and not a missing value.
     missing     Whether to refuse a missing cell, or to drop its row or its column.
     drop_text   Whether to drop the features in which words outnumber numbers.
     labels      "number" or "text". By default they are numbers if all are, and none is like 01.

@@ -36,7 +36,7 @@ class TextFile(VectorFile):
 def read_vectors(
     path: AnyPath, *, distances: bool = False, **options: Unpack[TextOptions]
 ) -> list[list[Number]]:
-    """Every row of a vector file, with nan and inf as they stand. See `open_vectors`."""
+    """Every row of a vector file, including any nan and inf. See `open_vectors`."""
     return list(map(list, open_vectors(path, distances=distances, **options).rows()))
 
 
@@ -65,7 +65,7 @@ def open_vectors(
 
 
 def printing_errors(path: AnyPath, **options: Unpack[TextOptions]) -> list[list[float]]:
-    """For each value of `read_vectors(path)`, a bound on its distance from the number printed."""
+    """For each value of `read_vectors(path)`, a bound on the error that printing it caused."""
     if is_binary(path):
         raise InvalidValue(f"{path} is binary; only text drops digits")
     grid, _ = _read_text(path, options)

@@ -118,7 +118,7 @@ class Model(ABC, Generic[Predictor]):
         return self._fit is not None
 
     def get_metadata_routing(self) -> Any:
-        """For scikit-learn, whose `Pipeline.score` always routes a sample weight, if only None."""
+        """For scikit-learn, whose `Pipeline.score` passes a sample weight even if it is None."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
@@ -148,7 +148,7 @@ class Model(ABC, Generic[Predictor]):
         return _object_array(self.fitted.names)
 
     def queries(self, X: Any) -> Points:
-        """Legal queries, scaled as the training points were."""
+        """The validated queries, scaled as the training points were."""
         fit = self.fitted
         return _scaled(as_points(X, "X", self.n_features_in_, fit.names), fit.scaling)
 

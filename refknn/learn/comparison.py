@@ -88,7 +88,7 @@ def ingredients(
     scale: str | None = None,
     random_state: int | None = 0,
 ) -> dict[str, Any]:
-    """Models that add ExNRule's ingredients one by one."""
+    """The default models of `compare`, by name: from kNN to ExNRule, adding one idea at a time."""
     options: dict[str, Any] = {"p": p, "metric": metric, "scale": scale}
     ensemble: Any = partial(
         ExNRuleClassifier, n_estimators=n_estimators, random_state=random_state, **options
@@ -119,7 +119,7 @@ def compare(
 
     The models are by default the `ingredients`. A fraction as `cv` is held out ten times, unless
     `repeats` is given. The other options are those of `cross_validate`, but a table with repeated
-    rows gets only the leading score.
+    rows gets only the score that `cross_validate` returns, and not its `alternative`.
     """
     models = ingredients(random_state=random_state) if models is None else models
     if not (isinstance(models, Mapping) and models):

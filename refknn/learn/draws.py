@@ -32,7 +32,7 @@ class Draws:
 
 
 class Draw(NamedTuple):
-    """An ExNRule member: these training rows, in this order, seen through these features."""
+    """The sample that one ExNRule member uses: its training rows, in order, and its features."""
 
     rows: list[int]
     features: list[int]

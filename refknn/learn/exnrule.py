@@ -147,7 +147,7 @@ class ExNRuleClassifier(Classifier[Ensemble]):
         self.vote_tie, self.scale, self.random_state = vote_tie, scale, random_state
 
     def fit(self, X: Any, y: Any, *, draws: Any = None) -> Self:
-        """Draw the members, or take the caller's: a list of (rows, features)."""
+        """Draw each member's sample, or take them from `draws`, a list of (rows, features)."""
         return self._train(X, y, draws=draws, were_given=draws is not None)
 
     @property

@@ -76,7 +76,7 @@ class KNeighborsClassifier(Classifier[Voters], KNeighbors):
     This equals `spec.knn.classify`. `n_neighbors` may be at most the number of training rows.
     `weights` is "uniform", "distance" (except under the metric "dot"), or a function from one
     distance to a finite weight. No weight may be negative, and each query needs a positive one.
-    A voter of weight zero keeps its place in the order that settles a tied vote.
+    A tied vote goes to the label whose neighbour comes first, even if that one has weight zero.
 
     >>> KNeighborsClassifier(3).fit([[0], [1], [2], [9]], ["a", "b", "b", "a"]).predict([[0]])
     ['b']

@@ -39,10 +39,10 @@ def about_repeats(result: Any, score: Callable[[Any], str] = str) -> list[str]:
     if result.seen_rows:
         tested = "1 was" if result.seen_rows == 1 else f"{result.seen_rows} were"
         done = f"and {tested} tested with an equal row in training"
-        otherwise = "with equal rows kept on one side, as for rows never seen"
+        otherwise = "with equal rows kept on one side, which suits future rows that are new"
     else:
         done = "so equal rows were kept on one side of each split"
-        otherwise = "by the textbook, as if new rows repeat these"
+        otherwise = "with ordinary splits, which suit future rows that repeat these"
     sentences = [f"{rows} the features of another, {done}"]
     if alternative := getattr(result, "alternative", None):
         sentences.append(f"{otherwise}: {score(alternative)}")

@@ -86,12 +86,13 @@ def cross_validate(
     fraction to hold out, "loo", or (train, test) pairs. `stratify` is True, False or labels; by
     default a classifier's splits are stratified. `groups` is None, a group for each row, or
     "auto", which scores a table with repeated rows both with and without equal rows kept together.
-    `regression` settles the loss for a model that does not say whether it is a regressor; by
-    default, a fractional label or prediction does. `executor` and `progress` are as for `knn`.
+    `regression` says whether to use squared error, for a model that does not say whether it is a
+    regressor; by default it is used if a label or prediction is a fractional number. `executor`
+    and `progress` are as for `knn`.
 
-    `repeats` draws the splits up to 10,000 times, and up to 50 million rows in all. Given groups go
-    to a scikit-learn splitter too, and pairs that divide one are refused. So are a k larger than
-    the smallest training part, and an ensemble that was fitted with given draws.
+    `repeats` draws the splits up to 10,000 times, and up to 50 million rows in all. A scikit-learn
+    splitter gets `groups` too, and (train, test) pairs that divide a group are refused. So are
+    a k larger than the smallest training part, and an ensemble fitted with `draws=`.
 
     >>> from refknn import KNeighborsClassifier
     >>> X, y = [[0], [1], [2], [8], [9]], ["a", "a", "b", "b", "b"]

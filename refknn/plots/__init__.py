@@ -1,9 +1,9 @@
 """Pictures of neighbours in the plane, as self-contained SVG that also displays in Jupyter.
 
 Every function takes a `title`, and those that draw your points take the names of the two `axes`.
-Coordinates of any size are drawn in place; long ticks count from an origin that the caption gives.
-Markup in a label is shown as text, and a long label or title loses its middle. The legend has at
-most 17 rows, and the pairs of shape and colour repeat after 35 classes.
+Coordinates may have any size. If an axis's numbers would be long, they count from an origin that
+the caption gives. Markup in a label is shown as text, and a long label or title is shortened in the
+middle. The legend has at most 17 rows, and the pairs of shape and colour repeat after 35 classes.
 """
 
 from refknn import migrations

@@ -78,7 +78,7 @@ class Index(ABC):
         return list(shortlist.offered)
 
     def answer(self, question: Question) -> Pairs:
-        """The answer to a question whose parts are already legal."""
+        """The answer to a question that has already been validated."""
         if not (groups := self.groups(question)):
             return []
         points, radius = self._points, question.radius

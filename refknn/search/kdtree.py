@@ -70,7 +70,8 @@ class KDTree(Index):
       greater: (9, 6) cuts axis 1
         less: (8, 1)
 
-    `gather=False` builds a little sooner, and makes a large tree's queries slower.
+    By default the points are copied so that each node's lie together in memory. `gather=False`
+    skips that, which builds a little faster but makes a large tree's queries slower.
     """
 
     def __init__(

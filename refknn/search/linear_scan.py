@@ -21,8 +21,9 @@ MIN_FILTERED = 256  # points; with fewer, a filter does not repay its building
 class LinearScan(Index):
     """Exact neighbours under any metric. Equal to `spec.linear_scan`.
 
-    Its filter makes queries several times quicker and takes about five plain scans to build, so
-    pass `sieve=False` for only a few queries. The answers are the same.
+    By default it builds a filter that rules out far points. That makes queries several times
+    quicker, but takes as long as about five plain scans, so pass `sieve=False` for only a few
+    queries. The answers are the same.
 
     >>> LinearScan([[0, 0], [3, 4], [1, 1]]).nearest([3, 3], k=2)
     [Neighbor(index=1, distance=1.0), Neighbor(index=2, distance=2.8284271247461903)]

@@ -18,7 +18,7 @@ class Finding:
     """The first fault in one query's answer, or a fault of the answer as a whole.
 
     `kind` is a word such as "shape", "index", "distance", "missed" or "recall". Two kinds make a
-    verdict inconclusive, and all others make it fail. "coarse" is a material error that rounding
+    verdict inconclusive, and all others make it fail. "coarse" is an error of over 1% that rounding
     could explain, and "undecided" means that the check could not tell.
     """
 
@@ -34,7 +34,7 @@ class Finding:
 
     @property
     def is_failure(self) -> bool:
-        """Whether it shows that the answer is wrong on the stated terms."""
+        """Whether it shows that the answer is wrong under the stated options."""
         return self.kind not in ("coarse", "undecided")
 
     def __str__(self) -> str:

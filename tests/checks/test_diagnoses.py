@@ -51,7 +51,7 @@ SINGLE = each(lambda d: nearest(d, "float32"), DISTANCES)
             {},
             "with indices from 1 and with squared distances (index_base=1, squared=True)",
         ),
-        ((DISTANCES, INDICES), {}, "with the two tables swapped (indices come first)"),
+        ((DISTANCES, INDICES), {}, "with indices and distances swapped (indices come first)"),
     ],
 )
 def test_other_terms(answer, options, expected):

@@ -124,7 +124,7 @@ def test_the_messages():
     assert message([5e-324, 1], 1, [1], weights="distance")[1].endswith("{0: inf}")
     assert message([1000.25, 1000.5], 1, [1], 1000, **COARSE) == (
         "coarse",
-        "1 needs a material error, which rounding could explain; the votes are {0: 1}",
+        "1 needs an error of over 1%, which rounding could explain; the votes are {0: 1}",
     )
     assert message([0], 1, [0, 0]) == ("shape", "2 predictions came for 1 query")
     assert message([0], 1, 0) == ("shape", "predictions is 0; it must be a sequence of labels")

@@ -83,7 +83,7 @@ def test_a_gap_too_fine_for_a_float():
     report = check_neighbors([[2**60 + 1], [2**60]], [[0]], 1, [[0]], dtype="exact", p=1)
     assert str(report).splitlines()[1:] == [
         "query 0 = [0]: missed a neighbour: point 1, at 1.152921504606847e+18, is nearer than "
-        "point 0, at 1.152921504606847e+18, by less than a float shows",
+        "point 0, at 1.152921504606847e+18, by too little for a float to show",
         "  returned  indices [0]",
         "  right     indices [1], distances [1.152921504606847e+18]",
         "diagnosis: rounding could explain this as float64 (dtype='float64'), "
@@ -142,7 +142,7 @@ def test_too_coarse():
     assert str(report).splitlines() == [
         "inconclusive: the data needs more precision than was stated, on 1 of 2 queries "
         "(p=2, float32, expansion formula)",
-        "query 1 = [1000]: materially too far, which rounding could explain: "
+        "query 1 = [1000]: too far by over 1%, which rounding could explain: "
         "point 1, at 0.25, is nearer than point 2, at 0.5",
         "  returned  indices [2]",
         "  right     indices [1], distances [0.25]",

@@ -90,7 +90,8 @@ def test_a_class_must_be_as_even_as_its_groups_allow():
     for groups in None, list("wxyz"):
         first = testing.check_splits(4, splits, labels=labels, groups=groups).findings[0]
         assert (
-            first.message == "splits[0] tests 2 of the 2 rows of class 'a'; its part is about 1.0"
+            first.message
+            == "splits[0] tests 2 of the 2 rows of class 'a'; its share would be about 1.0"
         )
 
 

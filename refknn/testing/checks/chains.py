@@ -156,7 +156,7 @@ def _check_link(judge: Judge, start: int, links: list[int], unvisited: list[Meas
     if link not in may_be_next(unvisited):
         kind, headline = "missed", "wrong link"
     elif link not in may_be_next(judge.narrowed(start, unvisited)):
-        kind, headline = "coarse", "materially too far, which rounding could explain"
+        kind, headline = "coarse", "too far by over 1%, which rounding could explain"
     else:
         if judge.claim.canonical:  # an endless interval means 0/0, which has no order
             ranks = judge.truth.ranks(start, (m.index for m in unvisited if m.high < math.inf))

@@ -62,7 +62,7 @@ class Check(ABC):
         if self.claim.min_recall:
             yield from shortfalls(self.recalls(), self.claim.min_recall)
         if self.numbers and all(map(self.is_undefined, self.numbers)):
-            yield Finding("undecided", "every distance is 0/0, so the answer is no evidence")
+            yield Finding("undecided", "every distance is 0/0, so nothing could be checked")
 
     def report(self) -> Report:
         """The verdict, without a diagnosis."""

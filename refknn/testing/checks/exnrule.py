@@ -38,8 +38,8 @@ Pool = tuple[Counter[Any], int]  # the labels of some points, and how many of th
 
 _STEPS = 20_000  # of the search for one vote. Whether a legal chain exists is NP-hard in general.
 _REASONS = {
-    "vote": "wins on no legal chain",
-    "coarse": "needs a material error, which rounding could explain",
+    "vote": "wins on no chain that ties and rounding allow",
+    "coarse": "needs an error of over 1%, which rounding could explain",
     "undecided": "wins on none of the tied chains that were tried, and there are too many to try",
 }
 

@@ -182,7 +182,7 @@ class NeighborsCheck(SearchCheck):
             yield Change(words, {}, _without_own_index, Option("queries", None))
             yield Change(words, {}, _without_one_match, "one point at distance 0")
         if scores is not None:
-            yield Change("with the two tables swapped", {}, _swapped, self.right_order)
+            yield Change("with indices and distances swapped", {}, _swapped, self.right_order)
         if self.claim.min_recall is not None and (quantized := self._as_quantized()):
             yield quantized
         yield from self.other_metrics(suspect, scores)

@@ -19,7 +19,7 @@ from refknn.testing.reports import Finding, Wrong, counted
 _HEADLINES = {
     "missed": "missed a neighbour",
     "unsorted": "unsorted row",
-    "coarse": "materially too far, which rounding could explain",
+    "coarse": "too far by over 1%, which rounding could explain",
 }
 
 
@@ -224,7 +224,7 @@ class _RowCheck:
         message = f"{self._named(near.index)}, is nearer than {self._named(far.index)}"
         message = f"{_HEADLINES[kind]}: {message}"
         if nearer == farther:
-            return Wrong(kind, f"{message}, by less than a float shows", rank=rank)
+            return Wrong(kind, f"{message}, by too little for a float to show", rank=rank)
         allowed = leeway(nearer, reported(near.high)) + leeway(farther, reported(far.low))
         return Wrong(kind, message, rank=rank, gap=abs(farther - nearer), allowed=allowed)
 

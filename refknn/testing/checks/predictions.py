@@ -104,7 +104,7 @@ class PredictionCheck(SearchCheck):
             if possible is None:
                 yield self._undecided(number)
             elif possible:
-                reason = "needs a material error, which rounding could explain"
+                reason = "needs an error of over 1%, which rounding could explain"
                 yield self.finding(number, "coarse", reason)
             else:
                 yield self.finding(number, "vote")

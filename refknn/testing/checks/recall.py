@@ -40,7 +40,7 @@ class SearchRecall(NamedTuple):
             return ["with k at least a quarter of the points", *one_id]
         if self.points <= _LARGE:
             return list(self.traits)
-        return [*self.traits, *(f"{trait}, of over {_LARGE:,} points" for trait in self.traits)]
+        return [*self.traits, *(f"{trait}, among over {_LARGE:,} points" for trait in self.traits)]
 
 
 def search_recall(judge: Judge, number: int, row: Row) -> SearchRecall:

@@ -29,9 +29,9 @@ def check_splits(
     """Whether these (train, test) pairs are a fair validation on n rows.
 
     No split may train on a row that it tests. Unless `hold_out` is true, every row must be tested
-    equally often, and each split must train on all the other rows. `partial_training` lifts the
-    latter, and allows splits that all test more rows than they train on. With `groups`, no group
-    may be on both sides of a split. With `labels`, each split must test its part of every class.
+    equally often, and each split must train on all the other rows. `partial_training` drops that
+    last rule, and also lets every split test more rows than it trains on. With `groups`, no group
+    may be on both sides of a split. With `labels`, each split must test its share of every class.
 
     >>> check_splits(3, [([1, 2], [0]), ([0], [1, 2])]).verdict
     'pass'
@@ -175,7 +175,7 @@ class SplitsCheck(Check):
                     found = (
                         f"{counts[label]} of the {counted(size, 'row')} of class {quoted(label)}"
                     )
-                    part = f"its part is about {float(size * average):.1f}"
+                    part = f"its share would be about {float(size * average):.1f}"
                     yield Finding("class", f"splits[{number}] tests {found}; {part}")
                     break
 

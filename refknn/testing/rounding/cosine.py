@@ -22,7 +22,7 @@ from refknn.testing.rounding.tolerance import (
 
 class CosineTolerance(Tolerance):
     """One bound for code that divides by the norms, that normalises first, or that halves the
-    squared distance between unit vectors. It does not shrink with the distance.
+    squared distance between unit vectors. The bound stays above 0 as the distance goes to 0.
     """
 
     can_be_undefined = True
@@ -48,10 +48,10 @@ class CosineTolerance(Tolerance):
         storage = arithmetic.storage
         if storage.unit > self._floats.unit or storage.tiniest > self._floats.tiniest:
             self._exponent += storage.unit + math.sqrt(dimension) * storage.tiniest  # unit vectors
-        self._allowed = min(2 * self._exponent, IMMATERIAL)  # at any distance
+        self._allowed = min(2 * self._exponent, IMMATERIAL)  # holds at any distance
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
-        """The reciprocal of the least norm but 0, since short vectors underflow."""
+        """The reciprocal of the smallest nonzero norm, since short vectors underflow."""
         least = min(map(euclidean_norm, filter(any, points)), default=1.0)
         return 1 / least if least else math.inf
 
@@ -93,7 +93,7 @@ class CosineTolerance(Tolerance):
             return -math.inf, math.inf
         low = high = distance
         if angle := math.fsum(math.asin(shift / norm) for norm, shift in profiles):
-            chord = math.sqrt(2 * distance)  # between the unit vectors
+            chord = math.sqrt(2 * distance)  # the straight distance between the unit vectors
             low, high = max(chord - angle, 0.0) ** 2 / 2, (chord + angle) ** 2 / 2
         growth = grown(min(self._exponent + 2 * underflow, 100))
         error = (2 + high) * growth * (1 + growth) ** 2

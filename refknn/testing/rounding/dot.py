@@ -66,7 +66,7 @@ class DotTolerance(Tolerance):
         products = list(map(mul, x, y))
         if not 2.0**-900 < (size := sum(map(abs, products))) < 2.0**900:
             return NO_ESTIMATE
-        # The products, their sum and the reported distance each cost a rounding of `size`.
+        # The products, their sum and the reported distance are each off by up to UNIT * size.
         allowed = min((self.dimension + 3) * self._step, IMMATERIAL)
         return -math.fsum(products), (allowed - 3.1 * UNIT) * size
 
@@ -77,7 +77,7 @@ class DotTolerance(Tolerance):
         return min(euclidean_norm(x) * euclidean_norm(y), sys.float_info.max)
 
     def _widened(self, distance: float, products: float, shift: float) -> Interval:
-        """The interval, given the sum of the products' sizes and how far rounded input moves it."""
+        """The interval, given the sum of the absolute products and the effect of rounded input."""
         growth, largest = grown((self.dimension + 3) * self._step), sys.float_info.max
         underflow = 3 * self.dimension * self._floats.tiniest
         error = growth * products + (1 + growth) * (shift + underflow)
@@ -85,7 +85,7 @@ class DotTolerance(Tolerance):
 
 
 def _products(a: Iterable[float], b: Iterable[float]) -> float:
-    """The inner product of non-negative numbers. It stays finite, since inf would excuse all."""
+    """The inner product of non-negative numbers, capped since inf would allow any error."""
     try:
         return min(math.fsum(map(mul, a, b)), sys.float_info.max)
     except OverflowError:

@@ -24,7 +24,7 @@ class FloatType(NamedTuple):
         return self.tiniest * 2.0 ** (self.bits - 1)
 
     def rounded(self, x: float) -> float:
-        """The nearest value of this type, as if its range had no top.
+        """The nearest value of this type, as if it could not overflow.
 
         >>> FLOAT_TYPES["float16"].rounded(0.1)
         0.0999755859375

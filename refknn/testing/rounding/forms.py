@@ -8,7 +8,7 @@ from refknn.testing.rounding.floats import FLOAT_TYPES, FloatType
 
 
 class Form(NamedTuple):
-    """The score (offset + distance / divisor) ** power, or the reciprocal of one more than that.
+    """The score (offset + distance / divisor) ** power, or with `is_reciprocal`, 1 / (1 + that).
 
     A power keeps the sign of its base.
 
@@ -20,7 +20,7 @@ class Form(NamedTuple):
     offset: float = 0
     divisor: float = 1
     power: float = 1
-    is_root: bool = False  # so that code may spare itself the root, and report the square
+    is_root: bool = False  # whether the formula ends in a root, which squared=True leaves out
     is_reciprocal: bool = False
 
     def of(self, distance: float) -> float:
@@ -50,7 +50,7 @@ class Form(NamedTuple):
 
     @property
     def rounds(self) -> bool:
-        """Whether distances that differ may get one score, before any squaring."""
+        """Whether turning a distance into this score can round, apart from any squaring."""
         return self.offset != 0 or abs(self.divisor) != 1 or self.is_reciprocal
 
     def widened(self, low: float, high: float, step: float) -> tuple[float, float]:
@@ -85,7 +85,7 @@ class Form(NamedTuple):
         return least - below, most + above
 
     def _last_error(self, score: float, floats: FloatType) -> float:
-        """The error that an interval does not hold: that of squaring, and of our own conversion."""
+        """The error that intervals leave out: that of squaring, and of converting a score here."""
         if math.isinf(score):
             return 0.0
         if self.is_reciprocal:

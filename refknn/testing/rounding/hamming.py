@@ -11,7 +11,7 @@ from refknn.testing.rounding.tolerance import Interval, Tolerance, grown
 
 
 class HammingTolerance(Tolerance):
-    """A count is exact while the type holds it, but rounding can join or part coordinates."""
+    """Small counts are exact, but rounding can change whether two coordinates are equal."""
 
     @staticmethod
     def forms(dimension: int) -> dict[str, Form]:
@@ -22,11 +22,11 @@ class HammingTolerance(Tolerance):
         }
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
-        """The most coordinates of one point that are rounded."""
+        """The greatest number of coordinates that need rounding in any one point."""
         return max(map(self._rounded_coordinates, points))
 
     def never_rounds(self, x: Point, y: Point, radius: Fraction) -> bool:
-        # A fraction of the dimension is rounded, but alike for the distance and for the radius.
+        # Dividing by the dimension rounds, but in the same way for the distance and the radius.
         return self._are_held(x, y) and radius <= 2**self._floats.bits
 
     def _interval(self, distance: float, x: Point, y: Point) -> Interval:
@@ -52,7 +52,10 @@ class HammingTolerance(Tolerance):
         return len(point) - self._input_errors(point).count(0.0)
 
     def _counted(self, low: float, high: float) -> Interval:
-        """The interval of a count, which may be a mean times the dimension, or may stall."""
+        """The interval of a count, which code may compute as a mean times the dimension.
+
+        Past `limit`, adding 1 may no longer change a float sum.
+        """
         limit = 2.0**self._floats.bits
         roundings = 3 + (high if high > limit else 0)
         return min(low, limit) * (1 - 3 * self._step), high * (1 + grown(roundings * self._step))

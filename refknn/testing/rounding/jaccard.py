@@ -9,7 +9,7 @@ from refknn.testing.rounding.tolerance import Interval, Tolerance
 
 
 class JaccardTolerance(Tolerance):
-    """The counts are exact, unless they are too long for the type or a coordinate underflows."""
+    """The counts are exact, unless they are too large for the type or a coordinate underflows."""
 
     can_be_undefined = True
 

@@ -26,7 +26,7 @@ from refknn.testing.rounding.tolerance import (
 )
 
 _OWN_ERROR = 1.01 * UNIT  # an interval starts from the reported distance, which is rounded once
-_OUTWARD = 1 + 2.0**-30  # far more than the errors of our own floats, however much cancels
+_OUTWARD = 1 + 2.0**-30  # covers the checker's own float errors, even after cancellation
 
 
 class Profile(NamedTuple):
@@ -37,8 +37,11 @@ class Profile(NamedTuple):
 
 
 class LpTolerance(Tolerance):
-    """The coordinates are rounded (the *shift*), powers underflow or the expansion cancels (the
-    *noise*), and every operation is rounded (the *stretch*).
+    """An Lp distance has three sources of error.
+
+    The *shift* comes from rounding the coordinates. The *noise* is the absolute error from powers
+    that underflow, or from cancellation in the expansion formula. The *stretch* is the relative
+    error from rounding each operation.
     """
 
     metric: Lp
@@ -85,7 +88,7 @@ class LpTolerance(Tolerance):
             self._least_estimate = math.inf
 
     def interval_between(self, distance: float, query: Profile, point: Profile) -> Interval:
-        """The interval for points with these profiles. A negative low is a negative square."""
+        """The interval for points with these profiles. A low of -x means a square of -x²."""
         low, high = min(distance, sys.float_info.max), distance
         if query.shift or point.shift:
             low, high = moved(low, high, third_side(query.shift, point.shift, self._p), self._p)
@@ -94,14 +97,14 @@ class LpTolerance(Tolerance):
             noise = math.hypot(noise, self._cancellation * (query.norm + point.norm))
         elif high == 0:
             return 0.0, 0.0
-        if noise and low <= noise * 2 ** (64 / self._p):  # else _OWN_ERROR has room for it
+        if noise and low <= noise * 2 ** (64 / self._p):  # less noise is within _OWN_ERROR
             low, high = widened(low, high, noise, self._p)
         low = self._stretched(low, up=False) - self._floor
         high = self._stretched(high, up=True) + self._floor
         return low if self._expands and self.form.power == 2 else max(low, 0.0), high
 
     def radius_interval(self, radius: float, exact: Coordinate) -> Interval:
-        # It is rounded, and perhaps raised to the power p, like a distance in one dimension.
+        # A radius is rounded, and perhaps raised to the power p, like a distance in one dimension.
         arithmetic = Arithmetic(self._floats, self._floats, self.arithmetic.is_exact)
         return LpTolerance(self.metric, 1, arithmetic, Form()).interval(radius, (0.0,), (exact,))
 
@@ -138,7 +141,7 @@ class LpTolerance(Tolerance):
             estimate = self._plain_formula(x, y)
         except OverflowError:
             return NO_ESTIMATE
-        if not self._least_estimate < estimate < 2.0**900:  # else underflow loses nothing
+        if not self._least_estimate < estimate < 2.0**900:  # it may have under- or overflowed
             return (0.0, 0.0) if x == y else NO_ESTIMATE
         margin = self._margin * estimate
         if self._expands:  # the square may be off by the square of the noise
@@ -178,12 +181,12 @@ def _powers_summed(p: float, x: Vector, y: Vector) -> float:
 
 
 def third_side(a: float, b: float, p: float) -> float:
-    """The longest third side of a triangle with these two."""
+    """The longest that a triangle's third side can be under Lp, if the others are a and b."""
     return moved(a, a, b, p)[1]
 
 
 def moved(low: float, high: float, by: float, p: float) -> tuple[float, float]:
-    """The bounds on a distance, once one end has moved this far."""
+    """The bounds on a distance, after one of its two points has moved by up to `by`."""
     if p >= 1:
         low, high = math.nextafter(low - by, -math.inf), math.nextafter(high + by, math.inf)
     else:  # the triangle inequality holds for the p-th powers

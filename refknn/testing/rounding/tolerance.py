@@ -20,7 +20,9 @@ from refknn.testing.rounding.forms import Form
 
 Interval = tuple[float, float]
 
-MATERIAL = 0.01  # an error above this fraction of its scale is material
+# An error above this fraction of its scale (see `Tolerance._scale`) is *material*: even if rounding
+# explains it, the answer is inconclusive.
+MATERIAL = 0.01
 IMMATERIAL = 0.004  # so far below MATERIAL that a float estimate can tell an error is not material
 UNIT = 2.0**-53  # the unit roundoff of the floats in which we estimate
 NO_ESTIMATE = math.nan, 0.0
@@ -84,7 +86,7 @@ class Tolerance(ABC):
     def interval(self, distance: float, x: Point, y: Point) -> Interval:
         """The least and the greatest value that may be computed for two points at this distance.
 
-        Where the formula gives 0/0, the point may rank at any convention's value, or last.
+        Where the formula gives 0/0, the point may rank at any of the `conventions`, or last.
         """
         if conventions := self.conventions(x, y):
             return self.around(min(conventions))[0], math.inf
@@ -97,7 +99,7 @@ class Tolerance(ABC):
         return self._scored(distance, distance)
 
     def radius_interval(self, radius: float, exact: Coordinate) -> Interval:
-        """The values that distances may be compared with, for a finite radius."""
+        """The values that a finite radius may have once the implementation has rounded it."""
         error = 0 if self.arithmetic.is_exact else 3 * self._step * self._least_scale(radius)
         return self._scored(radius - error, radius + error)
 
@@ -122,7 +124,7 @@ class Tolerance(ABC):
         ]
 
     def search_radius(self, high: float, query: Point, risk: float = math.inf) -> float:
-        """A distance beyond which no point can be computed as at most `high`.
+        """A true distance beyond which every point's computed distance is above `high`.
 
         `risk` is the `greatest_risk` of the points, if that is known.
         """
@@ -138,7 +140,10 @@ class Tolerance(ABC):
         return radius
 
     def greatest_risk(self, points: Iterable[Point]) -> float:
-        """The one fact about the points that `_lowest` needs, such as their greatest norm."""
+        """A number that bounds how wide these points' intervals get, such as their greatest norm.
+
+        It is all that `_lowest` needs to know about them.
+        """
         return 0.0
 
     def material(self, distance: float, x: Point, y: Point) -> float:
@@ -164,7 +169,7 @@ class Tolerance(ABC):
     def _estimate(self, x: Point, y: Point) -> tuple[float, float]:
         """A float estimate of the distance, and a margin within which any value is right.
 
-        The margin is the error that is allowed and immaterial, less that of the estimate itself.
+        The margin is an error that is allowed and not material, minus the estimate's own error.
         """
         return NO_ESTIMATE
 
@@ -177,7 +182,7 @@ class Tolerance(ABC):
         return abs(distance)
 
     def _scale(self, distance: float, x: Point, y: Point) -> float:
-        """What an error in this distance is compared with."""
+        """The size that an error in this distance is compared with, to tell if it is material."""
         return self._least_scale(distance)
 
     def _scored(self, low: float, high: float) -> Interval:
@@ -200,17 +205,20 @@ class Tolerance(ABC):
 
 
 def _float_error(exact: Coordinate, near: float) -> float:
-    """A bound on the error of rounding to float64. Overflow has no excuse."""
+    """A bound on the error of rounding to float64. No error is allowed for an overflow."""
     if exact == near or abs(Fraction(exact)) > sys.float_info.max:
         return 0.0
     return math.nextafter(float(abs(Fraction(exact) - Fraction(near))), math.inf)
 
 
 def grown(exponent: float) -> float:
-    """exp(exponent) - 1. The cap is past the range of every type that can reach it."""
+    """exp(exponent) - 1, the relative error of several roundings. A cap keeps it finite.
+
+    Only narrow types can reach the cap, and exp(700) is beyond their range.
+    """
     return math.expm1(min(exponent, 700))
 
 
 def euclidean_norm(point: Point) -> float:
-    """A float estimate of the norm. It stays finite, since infinity would excuse everything."""
+    """A float estimate of the norm. It stays finite, since infinity would allow any error."""
     return min(math.hypot(*nearest_floats(point)), sys.float_info.max)

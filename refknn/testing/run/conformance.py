@@ -49,20 +49,23 @@ def conformance(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Conformance:
-    """Test `function(points, queries, k, p) -> (distances, indices)`, or another `task`'s call.
+    """Test `function(points, queries, k, p) -> (distances, indices)`, or another kind of task.
 
-    NotImplementedError skips a case. Any other exception fails it, and so does changed input.
+    NotImplementedError skips a case. Any other exception fails it, and so does changing the input.
 
     p, metric: one or several of each. By default p is 1, 1.5, 2, 3 and infinity.
-    dtype, storage, formula: the type that it computes in, the type that holds its points, and
-        "direct" or "expansion" (which is |x|² + |y|² − 2x·y).
-    score, squared, index_base, canonical, closed, weights: its conventions, as in the checks.
-    min_recall, quantized: it is approximate, and perhaps its scores are too.
+    dtype, storage: the types in which the function computes, and in which it holds its points.
+    formula: "direct", or "expansion" if it computes |x|² + |y|² − 2x·y.
+    score, squared, index_base, canonical, closed, weights: its conventions; see docs/checks.md.
+    min_recall: the recall that an approximate function must reach.
+    quantized: its scores are approximate too.
     data: vectors to draw the cases from, in place of refknn's own.
-    dimension, min_dimension, max_*: limits that the cases are fitted to.
+    dimension, min_dimension, max_*: limits on the size of the cases.
     extreme: add values at both ends of the type's range.
-    seed, round, seconds: other cases; and how long to go on with fresh rounds after a pass.
-    timeout: call it only in a worker process, with this many seconds for a case.
+    seed: change the values in the cases.
+    seconds: after a pass, run further rounds of fresh cases for this long.
+    round: run the cases of that round, whose names end in -r and its number.
+    timeout: call the function only in a worker process, with this many seconds for a case.
 
     >>> from refknn import knn
     >>> conformance(knn, dtype="exact", p=2, max_points=2, max_dimension=1, max_queries=1).verdict

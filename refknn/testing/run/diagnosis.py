@@ -1,7 +1,8 @@
 """Whether other options, or one usual mistake, explain an implementation's failures.
 
-A few points can fit other terms by chance, and less precise arithmetic would hide many a real
-bug. So a diagnosis must also hold on the probes: a few small cases that show every convention.
+On a few points, other options can fit by chance, and assuming less precise arithmetic would hide
+many real bugs. So a diagnosis must also hold on the *probes*: a few small cases on which different
+conventions, such as squared and plain distances, give different answers.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,13 +23,13 @@ from refknn.testing.tasks.case import Case
 
 _PROBES = "uniform", "grid", "own-queries", "close-calls", "near-ties", "offset", "tiny", "huge"
 _LEAST_PROBES = 3
-# These allow more error, and change the values of the cases.
+# These options allow more error. They also change the cases' values, so the probes are made again.
 _LOOSENING = {"dtype", "storage", "formula", "quantized"}
-_ROUNDS = 3  # of diagnosis, each of which may add options that the cases before did not show
+_ROUNDS = 3  # of diagnosis; each may add options that only a later probe shows to be needed
 
 
 def probes(drafts: Sequence[Draft], metric: Metric) -> list[Draft]:
-    """A small draft of each of those recipes for this metric, or else any small ones."""
+    """A small draft of each recipe in `_PROBES`, and other small ones if those are too few."""
     own = sorted((draft for draft in drafts if draft.metric == metric), key=size_of)
     # With one point or k = 1, too many conventions give the same answer.
     own.sort(key=lambda draft: draft.shape.k == 1 or draft.shape.points < 5)
@@ -69,12 +70,12 @@ def diagnosis_of(
         return ()
     options = options_of(diagnosis).keys()
     if options - _LOOSENING or any(change.undo for change in diagnosis):
-        # A real bug may fail some probes too, but the changes must not be what fails them.
+        # A real bug may fail some probes too, but only ones that fail without the changes.
         is_borne_out = 2 * len(left) <= answered and all(fails(each, ()) for each in left)
         return diagnosis if is_borne_out else ()
-    if left or options == {"formula"}:  # code may turn to another formula at some size
+    if left or options == {"formula"}:  # code may change formula on large input only
         return () if left else diagnosis
-    # A narrower type shows on the probes, and in the distances if there are any.
+    # If the type is really narrower, some probe fails as claimed, by a distance if any are given.
     findings = [
         examined(x.case, x.answer).report().findings[0] for x in unexplained(())[0] if x.answer
     ]

@@ -87,7 +87,7 @@ def _fitting(
             beyond = {i for i, seen in enumerate(unjudged) if not _holds(stored, seen)}
             rules_out[Option("storage", storage)] = beyond
     for option, numbers in rules_out.items():
-        if option.name != "max_dimension":  # rounding grows with the dimension, and with no other
+        if option.name != "max_dimension":  # of the limits, only this one reduces rounding
             numbers &= set(range(len(skipped)))
     chosen, left = [], set(range(len(unjudged)))
     while len(left) > len(passed) // 2:

@@ -1,4 +1,4 @@
-"""From the trials that failed in one way to the failure that is reported."""
+"""Collecting the trials that failed in one way, and turning them into one reported failure."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,8 +16,8 @@ from refknn.testing.run.trials import Trial, examined
 from refknn.testing.run.verdicts import Failure
 from refknn.testing.tasks.case import Case
 
-ENOUGH = 10  # failing cases, to generalise from
-_QUICK_TO_DIAGNOSE = 100_000  # work
+ENOUGH = 10  # failing cases that are kept, and that are needed to report a pattern
+_QUICK_TO_DIAGNOSE = 100_000  # the most `Shape.work` in a case that a diagnosis uses
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Fault:
     trials: list[Trial] = field(default_factory=list)  # the first few, smallest first
     diagnosis: Diagnosis = ()
     findings: Sequence[Finding] = ()  # about the whole run, which no single case shows
-    first: Trial | None = None  # to be run, which is often a probe
+    first: Trial | None = None  # the earliest that failed, which is often a probe
     smallest: Trial | None = None
     repeats: bool = True
 
@@ -47,7 +47,7 @@ class Fault:
         return min(self.trials, key=lambda trial: is_undefined(trial.case))
 
     def shrink(self, trial_of: Callable[..., Trial | None], calls: float = math.inf) -> None:
-        """Find the smallest case, and whether it fails from a fresh start too."""
+        """Find the smallest case, and whether it fails again, in a fresh process if any."""
 
         def finding_in(case: Case) -> Finding | None:
             if not ((trial := trial_of(case)) and self.shows(trial)):
@@ -64,7 +64,7 @@ class Fault:
         self.smallest = again if self.repeats else self.smallest
 
     def _typical(self) -> list[Trial]:
-        """Its small cases, of which the last is the least likely to fit other terms by chance."""
+        """The trials that are quick to diagnose. The last is the least likely to fit by chance."""
         return [trial for trial in self.trials if trial.case.shape.work <= _QUICK_TO_DIAGNOSE]
 
     def diagnose(self, trial_of: Callable[[Case], Trial | None]) -> None:
@@ -75,7 +75,7 @@ class Fault:
             self.diagnosis = diagnosis_of(start, typical or self.trials[:2], self.plan, trial_of)
 
     def failure(self, function: str, passing_metrics: set[str]) -> Failure:
-        """What is reported, for a function of this name that passed cases under these metrics."""
+        """The failure to report. `function` is the name to call in the test to paste."""
         trial = self.smallest or self.original
         case, report = trial.case, self._report(trial)
         if self.diagnosis and not fails(trial, self.diagnosis):

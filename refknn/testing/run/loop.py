@@ -23,11 +23,12 @@ from refknn.testing.tasks.case import Case
 
 # After a failure, more cases are run to find other kinds: for this much work, or this long.
 _MORE_WORK, _WORK_PER_CASE, _MORE_SECONDS = 8_000_000, 10_000, 1
-_CALLS_FOR_A_WRONG_CLAIM = 36  # in all, since each may be slow, and the user need only state more
+# Calls may be slow, so shrinking stops at this total if the user only needs to change an option.
+_CALLS_FOR_A_WRONG_CLAIM = 36
 
 
 class Run:
-    """The results so far. Evidence is weighed on the first round; later ones add only names."""
+    """A run in progress. Only its first round decides whether enough cases were judged."""
 
     def __init__(self, examiner: Examiner, plan: Plan, progress: Progress | None) -> None:
         self._examiner, self._plan, self._progress = examiner, plan, progress
@@ -43,7 +44,7 @@ class Run:
         """Run the plan's cases, and then fresh rounds for this long."""
         plan = self._plan
         self._round(task, plan)
-        # Only the first metric gets all the large cases. If it is declined, another must get them.
+        # Only the first metric gets all the large cases. If it is skipped, another must get them.
         passing = {seen.metric for seen in self._seen["pass"]}
         if passing and not self._faults:
             plan = replace(plan, metrics=tuple(m for m in plan.metrics if m in passing))
@@ -93,7 +94,7 @@ class Run:
         trials = self._examiner.trials(cases, self._state)
         while not self._is_over() and (pair := next(trials, None)):
             self._note(*pair, plan)
-        if not self._faults:  # any that are left belong to a round whose time is up
+        if not self._faults:  # then cases are left only because `seconds` ran out; forget them
             self._verdicts = {name: v for name, v in self._verdicts.items() if v != "not run"}
 
     def _is_over(self) -> bool:

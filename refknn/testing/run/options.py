@@ -101,7 +101,7 @@ def planned(stated: Mapping[str, Any]) -> tuple[type[Case], Plan]:
 
 
 def _metrics(p: Any, metric: Any) -> tuple[Metric, ...]:
-    """Each metric that is meant: the p nearest to 2 first, and other metrics last."""
+    """The metrics that these options name: the p nearest to 2 first, and other metrics last."""
     names, ps = _several(metric, "metric"), DEFAULT_P if p is None else _several(p, "p")
     if "minkowski" in names:
         found = [*map(as_metric, ps), *(as_metric(metric=x) for x in names if x != "minkowski")]

@@ -12,7 +12,7 @@ class RunRecall:
     """The searches so far, where a miss that rounding could explain does not count."""
 
     def __init__(self) -> None:
-        self.every_search: list[SearchRecall] = []  # as it was, with all its misses
+        self.every_search: list[SearchRecall] = []  # including the misses that rounding explains
         self._by_case: dict[str, list[SearchRecall]] = {}
         self._worst: dict[str, tuple[float, Trial, SearchRecall]] = {}  # by kind of search
 
@@ -42,7 +42,7 @@ class RunRecall:
         def misses(search: SearchRecall) -> bool:
             return search.hits + search.excused < least * search.places
 
-        # It may shrink out of its class of size, but must keep its sort of filter.
+        # The example may shrink to any size, but must keep its kind of filter.
         def shows(trial: Trial) -> bool:
             return not trial.kind and any(
                 s.traits[:1] == example.traits[:1] and misses(s) for s in trial.recalls

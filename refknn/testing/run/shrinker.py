@@ -22,18 +22,19 @@ from refknn.testing.tasks.case import Case
 
 C = TypeVar("C", bound=Case)
 
-# Shrinking ends by work done, which is the same on every run. The clock is for slow functions.
-_WORK = 3_000_000  # about a microsecond each
-_TRIES = 10  # of the first case's size, on top of that
+# Shrinking has a budget of work, so every run ends alike. The time limit is for slow functions.
+_WORK = 3_000_000  # units of `_cost`, each about a microsecond
+_TRIES = 10  # the budget also pays for this many tries of a case as large as the first
 _SECONDS = 20
-_FEW = 40  # items in a list; a longer one is worth only large steps
+_FEW = 40  # items in a list; from a longer list, only long runs are removed
 
 
 def complexity(case: Case, plan: Plan) -> Iterator[Any]:
-    """The one order of simplicity, which every step must lower. Its keys come lazily, in order.
+    """The sort key by which every step must make the case simpler. Its parts are computed lazily.
 
     A simpler case has no 0/0 to distract from the fault; then fewer values; then the plan's first
-    metric, so that an odd p in a report matters; then shorter code; then smaller numbers.
+    metric, so that a report shows an unusual p only if the fault needs it; then shorter code; then
+    smaller numbers.
     """
     yield is_undefined(case)
     values = _values(case.arguments())
@@ -63,7 +64,7 @@ class _Spent(Exception):
 
 
 class Shrinker(Generic[C]):
-    """`fails` gives a case's finding if it fails in the same way. `calls` limits its calls."""
+    """`fails(case)` gives a finding if the case fails in the same way. It gets `calls` calls."""
 
     def __init__(
         self,
@@ -116,7 +117,7 @@ class Shrinker(Generic[C]):
         return False
 
     def _reduce(self) -> bool:
-        """Remove items from each list, and then axes. Say whether anything went."""
+        """Remove items from each list, and then axes. Say whether any were removed."""
         before, names = self._case, list(self._case.lengths())
         if max(before.shape.queries, before.shape.points // 10) > _FEW:
             names.reverse()  # a large case is quicker to try once it has few queries
@@ -128,7 +129,7 @@ class Shrinker(Generic[C]):
     def _drop(
         self, length: Callable[[C], int], keeping: Callable[[C, list[int]], Iterator[C]], least: int
     ) -> None:
-        """Remove ever shorter runs of items; of a long list, only near its ends."""
+        """Try removing ever shorter runs of items. If there are many, try only the end ones."""
         run = length(self._case)
         while run > 1:
             run, count = (run + 1) // 2, length(self._case)
@@ -141,7 +142,7 @@ class Shrinker(Generic[C]):
                     self._take(keeping(self._case, kept))
 
     def _simplify(self) -> None:
-        """Make p, the coordinates and the rest plainer."""
+        """Try a more usual p, rounder coordinates, and then simpler labels and other arguments."""
         case, first = self._case, self._plan.metrics[0]
         if rows := case.rows():
             if case.metric.is_lp and headroom(rows, first.argument, case.claim) >= 0:
@@ -155,7 +156,7 @@ class Shrinker(Generic[C]):
             pass
 
     def _take_rows(self, tables: Iterable[Rewritten]) -> bool:
-        """Try each table as the claimed type holds it, unless it brings an overflow."""
+        """Try each table of coordinates, rounded to the claimed type, unless it would overflow."""
         case, claim = self._case, self._case.claim
         room = min(0, headroom(case.rows(), case.p, claim))
         for table in tables:

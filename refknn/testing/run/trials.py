@@ -1,4 +1,4 @@
-"""Putting cases to an implementation, and judging whatever it does."""
+"""Running an implementation on cases, and judging whatever it does."""
 
 import shutil
 import sys
@@ -21,7 +21,7 @@ _AHEAD = 64  # cases that an executor is given at a time
 
 
 class Trial(NamedTuple):
-    """A case that was not declined, and the report on it, which has no diagnosis."""
+    """A case that was not skipped, its answer, and the report on that, with no diagnosis yet."""
 
     case: Case
     answer: Answer | None  # None after an exception, a crash or a hang
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
         return self.report.findings[0].kind if self.report.verdict == "fail" else None
 
 
-_Outcome = tuple[Trial | None, dict[Metric, dict[str, bool]]]  # with the operations then known
+_Outcome = tuple[Trial | None, dict[Metric, dict[str, bool]]]  # and which operations it has
 
 
 def examined(case: Case, answer: Answer) -> Check:
@@ -44,7 +44,7 @@ def examined(case: Case, answer: Answer) -> Check:
 
 
 def tried(subject: Subject, case: Case, afresh: bool = False) -> Trial | None:
-    """The trial, or None if the case is declined."""
+    """The trial, or None if the implementation skips the case."""
     try:
         answer: Answer | None = subject.answer(case, afresh)
     except NotImplementedError:
@@ -58,7 +58,7 @@ def tried(subject: Subject, case: Case, afresh: bool = False) -> Trial | None:
 
 
 class Examiner:
-    """Puts cases to one implementation. On a terminal, it shows the case that is running."""
+    """Runs one implementation on cases. On a terminal, it shows the case that is running."""
 
     def __init__(self, subject: Subject, executor: Executor | None, is_quiet: bool) -> None:
         self.subject, self._executor = subject, executor
@@ -68,7 +68,7 @@ class Examiner:
         self.calls, self.running = 0, ""
 
     def lacking(self) -> set[str]:
-        """The operations that it has been found to lack."""
+        """The operations, such as a store's `remove`, that the implementation lacks."""
         return {name for known in self._supported.values() for name in known if not known[name]}
 
     def trials(
@@ -83,7 +83,7 @@ class Examiner:
                 yield case, self._noted(next(outcomes))
 
     def probe(self, case: Case) -> Trial | None:
-        """The trial of a case that a diagnosis may need again, under other claims."""
+        """The trial of a case. It is cached, since a diagnosis judges it under several claims."""
         if (question := replace(case, claim=Claim())) not in self._probed:
             outcome = _tried_as_supported(self.subject, self._supported, case)
             self._probed[question] = self._noted(outcome)

@@ -26,7 +26,7 @@ class Failure:
     original: Case  # the case that was shrunk
     failed: list[str]  # the names of all the cases that failed in this way
     code: str  # a test to paste
-    repeats: bool  # whether it fails again; in a fresh process, if the run had any
+    repeats: bool  # whether it failed when run again, in a fresh process if the run used workers
     pattern: str = ""  # what the cases that failed have in common
 
     @property
@@ -61,7 +61,7 @@ class Conformance:
     too_fine: list[str]  # those that need more precision than the stated arithmetic has
     skipped: list[str]  # by NotImplementedError
     not_run: list[str]  # since others had failed
-    left_out: list[str]  # the metrics and operations that it declined altogether
+    left_out: list[str]  # the metrics and operations that the implementation always skipped
     advice: Message | None  # why the run is inconclusive, and what to state instead
     recalls: Recall | None  # of all the run's searches, if there is a min_recall
 
@@ -87,7 +87,7 @@ class Conformance:
         return str(self.text(f"In .failures[{_IN_FULL}:]:"))
 
     def text(self, heading: str) -> Message:
-        """The report. The heading introduces the failures that get only a line."""
+        """The report. Three failures are shown in full, and the rest are listed under `heading`."""
         parts = [self._summary()]
         if self.advice:
             parts.append(self.advice)
@@ -116,5 +116,5 @@ class Conformance:
         if len(self.skipped) == sum(counts.values()):
             lines[0] += "; nothing was judged"
         elif self.left_out:
-            lines.append(f"declined altogether, and so left out: {', '.join(self.left_out)}")
+            lines.append(f"not implemented, and so left out: {', '.join(self.left_out)}")
         return "\n".join(lines)

@@ -28,7 +28,7 @@ ARITHMETIC = "dtype", "storage", "formula"  # the claims that every task takes
 
 @dataclass(frozen=True, repr=False)
 class Case(ABC):
-    """A named input. Its fields are hashable, and whatever it hands out is a fresh copy."""
+    """A named input. Its fields are hashable, and the lists that it gives out are fresh copies."""
 
     task: ClassVar[str]
     claims: ClassVar[tuple[str, ...]] = ARITHMETIC  # the fields of a Claim that apply
@@ -110,7 +110,7 @@ class Case(ABC):
 
         case, answer = as_supported(self, attempt, {})
         if answer is None:
-            raise NotImplementedError(f"the implementation declines the case {self.name}")
+            raise NotImplementedError(f"the implementation does not support the case {self.name}")
         return case.check(*answer)
 
     # Shrinking. Each method only proposes cases; the shrinker takes those that are simpler.
