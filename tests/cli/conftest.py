@@ -1,15 +1,12 @@
 import json
 import shutil
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from refknn.cli import main
-
-ROOT = Path(__file__).resolve().parents[2]
-WINE = ROOT / "examples" / "winequality-red.uci.csv"
+from tests.cli.helpers import ROOT
 
 
 class Run(NamedTuple):
@@ -35,12 +32,6 @@ def refknn(tmp_path, monkeypatch, capfd):
         return Run(status, *capfd.readouterr())
 
     return run
-
-
-def write(**texts):
-    """Each text, in a .csv file of that name."""
-    for name, text in texts.items():
-        Path(f"{name}.csv").write_text(text, "utf-8")
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ import pytest
 
 from refknn import knn, write_vectors
 from refknn.search.batches import Batch
-from tests.cli.conftest import write
-from tests.search.test_batches import grid_points
+from tests.cli.helpers import write
+from tests.search.helpers import grid_points
 
 CHECK = "check points.csv queries.csv"
 

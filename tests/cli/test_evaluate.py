@@ -12,7 +12,7 @@ from refknn import (
     read_table,
     select_k,
 )
-from tests.cli.conftest import WINE, write
+from tests.cli.helpers import WINE, write
 
 
 @pytest.fixture

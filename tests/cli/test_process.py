@@ -13,9 +13,8 @@ import pytest
 
 from refknn import __version__, write_vectors
 from refknn.cli import terminal
-from tests.cli.conftest import ROOT, write
-from tests.cli.test_programs import is_running, posix
-from tests.search.test_batches import grid_points
+from tests.cli.helpers import ROOT, is_running, posix, write
+from tests.search.helpers import grid_points
 
 
 def start(words, *more, **options):

@@ -1,5 +1,4 @@
 import math
-import os
 import shutil
 import subprocess
 import sys
@@ -15,27 +14,16 @@ from refknn.testing.claims import Claim
 from refknn.testing.programs import Program
 from refknn.testing.reports import Wrong
 from refknn.testing.tasks.registry import TASKS
+from tests.cli.helpers import is_running, posix
 
 FEW = "test -p 2 --max-points 2 --max-queries 1 --dimension 1 --round 1"
 METRICS = "minkowski,cosine,dot,hamming,jaccard"
 QUESTION = [[0.0]], [[1.0]], 1, 2
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs sh and signals")
-
 
 def read(reply, task, queries=2, dtype="float64"):
     case = TASKS[task]("", "", Claim(dtype), 2, ((0.0,),), ((0.0,),) * queries)
     return list(case.read_reply(reply))
-
-
-def is_running(pid):
-    """Whether it is still there after a kill has had time to work. A zombie has ended."""
-    for _ in range(200):
-        state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True).stdout
-        if state.strip()[:1] in (b"", b"Z"):
-            return False
-        time.sleep(0.01)
-    return True
 
 
 def test_a_request_for_labels_has_them_after_the_points():

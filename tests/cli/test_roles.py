@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from refknn import knn, read_vectors, write_vectors
-from tests.cli.conftest import write
+from tests.cli.helpers import write
 
 
 def csv(rows, header=""):

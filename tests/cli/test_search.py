@@ -9,8 +9,8 @@ import pytest
 from refknn import knn, read_vectors, write_vectors
 from refknn.cli import search
 from refknn.search import batches
-from tests.cli.conftest import write
-from tests.search.test_batches import grid_points
+from tests.cli.helpers import write
+from tests.search.helpers import grid_points
 
 
 @pytest.fixture(autouse=True)

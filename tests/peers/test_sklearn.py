@@ -25,8 +25,8 @@ from sklearn.utils.validation import check_is_fitted
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, KNeighborsRegressor, scores
-from tests.learning.pickles.fresh import open_in_a_fresh_process
-from tests.learning.pickles.objects import FOLDER
+from tests.learn.pickles.fresh import open_in_a_fresh_process
+from tests.learn.pickles.objects import FOLDER
 
 _source = np.random.RandomState(0)
 X, QUERIES = np.split(_source.normal(size=(80, 3)) * [1, 3, 0.5], [60])

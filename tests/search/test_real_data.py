@@ -1,7 +1,7 @@
 """Published ground truth, and the example on real wine."""
 
 from refknn import knn, open_vectors, read_vectors
-from tests.learning.test_examples import run
+from tests.examples import run
 
 
 def test_bigann_top_100_differs_from_the_published_only_in_the_order_of_four_ties(data):

@@ -16,9 +16,9 @@ from refknn.learn import neighborhoods
 from refknn.spec import distances, knn
 from refknn.spec.knn import classes_of
 from tests import by_spec
-from tests.learning import learners_by_spec
-from tests.learning.tables import TARGETS, few, knn_options, tables, vote_ties
-from tests.search.test_search import HARD_CASES
+from tests.generators import HARD_CASES
+from tests.learn import learners_by_spec
+from tests.learn.tables import TARGETS, few, knn_options, tables, vote_ties
 
 
 def probabilities(X, y, k, query=(0,), **options):

@@ -1,6 +1,6 @@
 """Simulated tables whose rows repeat, each with fresh rows from the same source.
 
-`python -m tests.learning.repeated_tables` counts how often the leading score holds on those.
+`python -m tests.learn.repeated_tables` counts how often the leading score holds on those.
 """
 
 import math

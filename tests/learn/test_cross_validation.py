@@ -23,7 +23,7 @@ from refknn.learn.knn import KNeighbors
 from refknn.learn.neighborhoods import Neighborhood
 from refknn.learn.splits import Split
 from refknn.spec import cross_validation as spec
-from tests.learning.tables import LABELS, TARGETS, Commonest, few, knn_options, tables, vote_ties
+from tests.learn.tables import LABELS, TARGETS, Commonest, few, knn_options, tables, vote_ties
 
 _source = Random(0)
 X = [[_source.randrange(4), _source.randrange(4)] for _ in range(30)]

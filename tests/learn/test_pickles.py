@@ -7,8 +7,8 @@ import pytest
 
 import refknn
 from refknn import ExNRuleClassifier, KNeighborsClassifier, cross_validate, files, plots, testing
-from tests.learning.pickles.fresh import open_in_a_fresh_process
-from tests.learning.pickles.objects import FOLDER, X, Y, answers, plain
+from tests.learn.pickles.fresh import open_in_a_fresh_process
+from tests.learn.pickles.objects import FOLDER, X, Y, answers, plain
 
 FILES = ["plain-0.1.0", "plain-0.2.0", "since_0_2-0.2.0"]
 PACKAGES = [refknn, files, plots, testing]

@@ -4,14 +4,14 @@ import os
 import subprocess
 import sys
 
-from tests.learning.pickles.objects import FOLDER
+from tests.learn.pickles.objects import FOLDER
 
 
 def open_in_a_fresh_process(content, *flags):
     """The names of the objects that answer as they did, when `pickle.loads` is the first call."""
     code = (
         "import pickle, sys; saved = pickle.loads(sys.stdin.buffer.read())\n"
-        "from tests.learning.pickles.objects import answers\n"
+        "from tests.learn.pickles.objects import answers\n"
         "print(*[name for name, (x, said) in saved.items() if answers(x) == said], sep='\\n')"
     )
     environment = os.environ | {"PYTHONPATH": str(FOLDER.parents[2])}

@@ -1,15 +1,12 @@
 """The learning examples, run as a reader would run them, with nothing installed."""
 
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from refknn import ingredients
+from tests.examples import ROOT, run
 
-ROOT = Path(__file__).resolve().parents[2]
 IMAGES = ROOT / "docs" / "images"
 WINE = (ROOT / "examples" / "winequality-red.uci.csv").read_text().splitlines()
 PRINTED = {
@@ -18,11 +15,6 @@ PRINTED = {
     "chain_beats_knn": ["clump, and says clump.\nThe chain", "trail, and says trail."],
     "choose_k": ["0.235  best", "k = 9 has error 0.239."],
 }
-
-
-def run(*arguments, cwd=ROOT):
-    command = [sys.executable, "-S", "-E", *map(str, arguments)]  # hides installed packages
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
 
 
 @pytest.mark.parametrize("name", PRINTED)

@@ -24,8 +24,8 @@ from refknn.metrics import as_metric
 from refknn.search.index import Index
 from refknn.spec import distances, exnrule
 from tests.generators import CLOUDS
-from tests.learning import learners_by_spec
-from tests.learning.tables import WINE, few, metrics, some_p, tables, vote_ties
+from tests.learn import learners_by_spec
+from tests.learn.tables import WINE, few, metrics, some_p, tables, vote_ties
 
 FLOAT_CLOUDS = sorted(set(CLOUDS) - {"timestamps", "nearly integers"})
 TINY, MAX = 5e-324, sys.float_info.max

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import refknn
 from refknn import KNeighborsClassifier, compare, cross_validate, hold_out, scores, select_k
-from tests.learning.repeated_tables import COPIES, NATURAL, copied, misses, natural, one_hot
-from tests.learning.tables import WINE, Commonest, few, respelled
+from tests.learn.repeated_tables import COPIES, NATURAL, copied, misses, natural, one_hot
+from tests.learn.tables import WINE, Commonest, few, respelled
 
 ONE_NN = KNeighborsClassifier(1)
 AMBIGUOUS = {"one skewed code", "product and sum"}  # These may be taken for copies.

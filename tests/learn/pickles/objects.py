@@ -2,7 +2,7 @@
 
 Each release wrote its own files beside this one, 0.1.0 at commit a91eeed and 0.2.0 at 2533a83:
 
-    PYTHONPATH=path/to/that/release python tests/learning/pickles/objects.py
+    PYTHONPATH=path/to/that/release python tests/learn/pickles/objects.py
 """
 
 import pickle
