@@ -55,28 +55,39 @@ def binary_knn(points, queries, k, p):
 
 
 class Store:
-    """A flat index, or with `ef_search` an HNSW graph, which cannot remove. Neither can upsert."""
+    """A flat index. FAISS has no upsert."""
 
-    def __init__(self, dimension, p, ef_search=None):
-        factory = "IDMap,HNSW32" if ef_search else "IDMap,Flat"
-        self.index = faiss.index_factory(dimension, factory, METRICS[p])
-        self.p, self.ef_search = p, ef_search
+    factory = "IDMap,Flat"
+
+    def __init__(self, dimension, p):
+        self.p, self.index = p, faiss.index_factory(dimension, self.factory, METRICS[p])
 
     def add(self, ids, points):
         self.index.add_with_ids(vectors(points, self.p), np.array(ids))
 
     def remove(self, ids):
-        if self.ef_search:
-            raise NotImplementedError
         self.index.remove_ids(np.array(ids))
+
+    def parameters(self, allowed):
+        return faiss.SearchParameters(sel=allowed)
 
     def search(self, query, k, among):
         allowed = None if among is None else faiss.IDSelectorBatch(np.array(among, "int64"))
-        params = faiss.SearchParameters(sel=allowed)
-        if self.ef_search:
-            params = faiss.SearchParametersHNSW(sel=allowed, efSearch=self.ef_search)
+        params = self.parameters(allowed)
         scores, ids = self.index.search(vectors([query], self.p), k, params=params)
         return scores[0], ids[0]
 
     def reopen(self):
         self.index = faiss.deserialize_index(faiss.serialize_index(self.index))
+
+
+class Graph(Store):
+    """An HNSW index, which is approximate and cannot remove a point."""
+
+    factory = "IDMap,HNSW32"
+
+    def remove(self, ids):
+        raise NotImplementedError
+
+    def parameters(self, allowed):
+        return faiss.SearchParametersHNSW(sel=allowed, efSearch=64)

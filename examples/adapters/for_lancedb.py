@@ -3,6 +3,7 @@
 It sends no telemetry unless `lancedb.otel` is set up.
 """
 
+from contextlib import closing
 from tempfile import TemporaryDirectory
 
 import lancedb
@@ -44,3 +45,9 @@ class Store:
 
     def close(self):
         self.folder.cleanup()
+
+
+def knn(points, queries, k, p, **settings):
+    with closing(Store(len(points[0]), p, **settings)) as store:
+        store.add(list(range(len(points))), points)
+        return list(zip(*(store.search(query, k, None) for query in queries)))

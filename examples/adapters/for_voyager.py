@@ -9,8 +9,11 @@ SPACES = {2: Space.Euclidean, "cosine": Space.Cosine, "dot": Space.InnerProduct}
 
 
 class Store:
-    def __init__(self, dimension, p):
+    """Voyager cannot load an empty index that it saved, so only `reloads_empty` tries that."""
+
+    def __init__(self, dimension, p, reloads_empty=False):
         self.index, self.live = Index(SPACES[p], dimension), set()
+        self.reloads_empty = reloads_empty
 
     def upsert(self, ids, points):
         self.index.add_items(np.float32(points), ids, num_threads=1)
@@ -36,4 +39,5 @@ class Store:
         return [], []
 
     def reopen(self):
-        self.index = Index.load(BytesIO(self.index.as_bytes()))
+        if self.index.num_elements or self.reloads_empty:
+            self.index = Index.load(BytesIO(self.index.as_bytes()))

@@ -1,43 +1,64 @@
 """No false alarm on real libraries, and their known faults are found for as long as they last."""
 
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from refknn import testing
+from refknn.testing.reports import Wrong
 from tests.peers.libraries import postgres
-from tests.peers.libraries.__main__ import PAGE
+from tests.peers.libraries.__main__ import PAGE, PUBLISHED
 from tests.peers.libraries.confirmation import confirmed
-from tests.peers.libraries.faults import FAULTS, Fault, add, call, history, remove, search
+from tests.peers.libraries.faults import (
+    FAULTS,
+    LOW_RECALL,
+    REOPEN,
+    Fault,
+    add,
+    call,
+    history,
+    remove,
+    search,
+    upsert,
+)
 from tests.peers.libraries.results import Bench, Missing
-from tests.peers.libraries.runs import RUNS
+from tests.peers.libraries.runs import LIBRARIES, RUNS
 
 pytest.importorskip("threadpoolctl")
 
 LIMITS = {"max_points": 40, "max_queries": 8, "max_dimension": 20}
 QUICK = [
     "scikit-learn brute neighbours",
-    "scikit-learn kd_tree weighted",
+    "scikit-learn kd_tree distance",
+    "scikit-learn kneighbors_graph L2",
+    "scikit-learn haversine",
     "SciPy kd-tree radius",
     "SciPy cdist",
     "kdtree neighbours",
     "FAISS batches",
     "FAISS flat neighbours jaccard",
-    "FAISS flat store",
+    "FAISS flat store cosine",
+    "FAISS HNSW store dot",
     "hnswlib HNSW cosine",
     "hnswlib BFIndex neighbours dot",
-    "USearch exact neighbours cosine",
+    "USearch bf16 exact cosine",
+    "USearch u8 exact cosine",
     "USearch HNSW hamming",
     "USearch f32 HNSW dot",
     "sqlite-vec store L2",
     "sqlite-vec bit store",
     "DuckDB FLOAT cosine",
     "Annoy",
-    "pgvector scan cosine",
+    "pgvector sparsevec scan cosine",
     "pgvector HNSW jaccard",
     "pgvector vector index L2",
+    "Qdrant cosine",
+    "Chroma L2",
+    "LanceDB store dot",
+    "Voyager store cosine",
+    "pynanoflann float32 L2",
 ]
 
 
@@ -58,11 +79,15 @@ def bench(shared_bench, run):
 
 @pytest.mark.parametrize("run", [run for run in RUNS if any(map(run.has, QUICK))], ids=str)
 def test_right_code_passes(bench, run):
+    files = set(os.listdir(bench.folder))
     report = bench.result(run, **LIMITS).report
     assert report, report
+    assert set(os.listdir(bench.folder)) == files
 
 
-@pytest.mark.parametrize(("run", "fault"), [pytest.param(f.run, f, id=f.name) for f in FAULTS])
+@pytest.mark.parametrize(
+    ("run", "fault"), [pytest.param(f.run, f, id=f"{f.run.library}: {f.name}") for f in FAULTS]
+)
 def test_a_known_fault_is_found_and_confirmed(bench, run, fault):
     if not bench.shown(fault):
         pytest.skip("this version does not have the fault")
@@ -71,12 +96,27 @@ def test_a_known_fault_is_found_and_confirmed(bench, run, fault):
 
 
 def test_the_words_each_choose_a_run_and_the_page_has_every_row():
-    assert [words for words in QUICK if not any(run.has(words) for run in RUNS)] == []
+    listed = QUICK + PUBLISHED + LOW_RECALL
+    assert [words for words in listed if not any(run.has(words) for run in RUNS)] == []
     page = PAGE.read_text("utf-8")
-    assert [run for run in RUNS if f"| {run.library} | {run.row} |" not in page] == []
+    shown = [run for run in RUNS if any(map(run.has, PUBLISHED + LOW_RECALL))]
+    assert [run for run in shown if f"| {run} |" not in page] == []
     assert [fault for fault in FAULTS if f"`{fault.as_text()}`" not in page] == []
-    causes = re.findall(r"^(\d+)\. ", page, re.M)
-    assert causes == [str(number) for number, _ in enumerate(FAULTS, 1)]
+    faulty = {fault.run.library for fault in FAULTS}
+    assert f"{len(FAULTS)} faults in {len(faulty)} of {len(LIBRARIES)} libraries" in page
+
+
+def test_swapped_latitude_and_longitude_fail(monkeypatch):
+    pytest.importorskip("sklearn")
+    from examples.adapters import for_latitude_longitude as adapter
+
+    def swapped(places, queries, k, nearest=adapter.nearest_places):
+        return nearest([place[::-1] for place in places], [query[::-1] for query in queries], k)
+
+    monkeypatch.setattr(adapter, "nearest_places", swapped)
+    report = testing.conformance(adapter.knn, metric="cosine", dimension=3, max_points=10)
+    assert report.verdict == "fail"
+    assert {failure.kind for failure in report.failures} <= {"distance", "missed", "order"}
 
 
 def test_the_server_has_no_tcp_and_is_stopped_after_an_error():
@@ -95,6 +135,8 @@ def test_the_server_has_no_tcp_and_is_stopped_after_an_error():
 LINE = Fault("", "kdtree neighbours", call([[0], [2], [4]], [1], k=3)).case()
 CHANGED = history(add([5, 6, 7], [[0], [1], [2]]), remove([5]), search([0], 2, [5, 7]))
 STORE = Fault("", "sqlite-vec store L2", CHANGED).case()
+MOVED = history(add([5, 6], [[0], [1]]), upsert([5], [[2]]), REOPEN, search([0], 1))
+UPSERT = Fault("", "sqlite-vec store L2", MOVED).case()
 ANGLES = Fault("", "SciPy cosine", call([[0, 0], [3, 4], [-1, 0]], [1, 0], k=2)).case()
 BALL = Fault("", "kdtree radius", call([[0], [2], [4]], [1], radius=3)).case()
 
@@ -111,9 +153,17 @@ BALL = Fault("", "kdtree radius", call([[0], [2], [4]], [1], radius=3)).case()
         (STORE, ([7], None), ([6], None)),
         (ANGLES, ([1, 0], [0.4, 1]), ([1, 0], [0.4 + 1e-14, 1])),
         (ANGLES, ([1, 2], [0.4, 2]), ([1, 0], [0.4, None])),
+        (UPSERT, ([6], [1]), ([5], [0])),
         (BALL, ([1, 0], None), ([0, 2], None)),
+        (replace(BALL, radius=2), ([1, 0], None), ([0, 1, 2], None)),
     ],
 )
 def test_plain_fractions_confirm_only_what_is_wrong(case, right, wrong):
     found = [confirmed(case, ([ids], scores and [scores])) for ids, scores in (right, wrong)]
     assert [bool(each) for each in found] == [False, True]
+
+
+def test_only_a_known_error_is_confirmed():
+    known = ["Label not found"]
+    assert confirmed(STORE, Wrong("RuntimeError", "raised RuntimeError: Label not found"), known)
+    assert not confirmed(STORE, Wrong("ImportError", "raised ImportError: no libgomp"), known)

@@ -8,71 +8,91 @@ import argparse
 import platform
 import signal
 import sys
-from itertools import groupby
 from pathlib import Path
 
 from tests.peers.libraries.faults import FAULTS
 from tests.peers.libraries.results import Bench, Missing
-from tests.peers.libraries.runs import LIBRARIES, RUNS
+from tests.peers.libraries.runs import RUNS
 
 PAGE = Path(__file__).parents[3] / "docs" / "libraries.md"
+PUBLISHED = [  # the runs that have a row on the page
+    "scikit-learn kd_tree regressor distance",
+    "scikit-learn kd_tree probabilities uniform",
+    "scikit-learn kneighbors_graph L2",
+    "SciPy kd-tree neighbours L2",
+    "FAISS SQ8 L2",
+    "hnswlib HNSW store L2",
+    "Qdrant cosine",
+    "Chroma cosine",
+    "LanceDB store cosine",
+    "Voyager store cosine",
+]
 
 
 def results_of(runs, bench, in_full):
-    for library, own in groupby(runs, lambda run: run.library):
+    for run in runs:
         try:
-            for run in own:
-                result = bench.result(run)
-                text = str(result.report)
-                if in_full or result.doubt():
-                    print(f"== {run}", text, *filter(None, [result.doubt()]), sep="\n", end="\n\n")
-                else:
-                    print(f"{run}: {text.splitlines()[0]}")
-                yield result
+            result = bench.result(run)
         except Missing as reason:
-            print(f"{library} is skipped: {reason}")
+            print(f"{run} is skipped: {reason}")
+            continue
+        text = str(result.report)
+        if in_full or result.doubt():
+            print(f"== {run}", text, *filter(None, [result.doubt()]), sep="\n", end="\n\n")
+        else:
+            print(f"{run}: {text.splitlines()[0]}")
+        yield result
 
 
 def line(*cells):
-    return f"| {' | '.join(str(cell or '') for cell in cells)} |"
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def fault_table(results, bench):
-    yield line("#", "Library", "Fault", "Smallest input", "The library")
-    yield "|--:|---|---|---|---|"
-    for number, fault in enumerate(FAULTS, 1):
+    yield line("Fault", "Smallest input", "The library")
+    yield "|---|---|---|"
+    for fault in FAULTS:
         if any(fault in result.faults() for result in results):
             given = f"{fault.run.metric}: `{fault.as_text()}`"
             wrong = bench.shown(fault) or "is right on this input"
-            yield line(number, fault.run.library, fault.name, given, wrong)
+            yield line(f"{fault.run.library}: {fault.name}", given, wrong)
 
 
 def result_table(results, bench):
+    passes = sum(bool(result.report) for result in results)
+    yield f"Of {len(results)} runs, {passes} pass. The others show those faults, or low recall."
+    yield ""
+    yield line("Run", "Passed", "Imprecise", "Recall")
+    yield "|---|--:|--:|--:|"
+    for words in PUBLISHED:
+        for run, report, _ in [each for each in results if each.report and each.run.has(words)]:
+            recall = f"{report.recall:.3f}" if report.recall else ""
+            yield line(run, len(report.passed), len(report.too_fine), recall)
     libraries = dict.fromkeys(result.run.library for result in results)
     versions = ", ".join(each for library in libraries for each in bench.versions(library))
-    yield f"Python {platform.python_version()} on {platform.machine()}; {versions}."
-    if skipped := [library for library in LIBRARIES if library not in libraries]:
-        yield f"Skipped, since not installed: {', '.join(skipped)}."
     yield ""
-    yield line("Library", "Use", "Metrics", "Passed", "Too fine", "Failed", "Recall", "Fault")
-    yield "|---|---|---|--:|--:|--:|--:|--:|"
-    for name, group in groupby(results, lambda result: (result.run.library, result.run.row)):
-        row = list(group)
-        metrics = (f"**{r.run.metric}**" if r.run.is_whole else r.run.metric for r in row)
-        reports = [result.report for result in row]
-        passed = sum(len(report.passed) for report in reports)
-        too_fine = sum(len(report.too_fine) for report in reports)
-        failed = sum(len(each.failed) for report in reports for each in report.failures)
-        recall = min((report.recall for report in reports if report.recall), default=None)
-        numbers = {str(FAULTS.index(fault) + 1) for result in row for fault in result.faults()}
-        counts = passed, too_fine, failed, recall and f"{recall:.3f}"
-        yield line(*name, ", ".join(metrics), *counts, ", ".join(sorted(numbers)))
+    yield f"Python {platform.python_version()} on {platform.machine()}; {versions}."
 
 
-def rewritten(page, mark, lines):
-    """The page with these lines between the two comments that have this mark."""
-    start, end = f"<!-- {mark} -->", f"<!-- end of {mark} -->"
-    return "\n".join([page.split(start)[0] + start, "", *lines, "", end + page.split(end)[1]])
+def recall_table(results):
+    yield line("Run", "Pooled recall", "Worst kind of search")
+    yield "|---|--:|---|"
+    for run, report, _ in [result for result in results if result.has_low_recall()]:
+        kind = min(report.recall_by_kind, key=report.recall_by_kind.get)
+        yield line(run, f"{report.recall:.3f}", f"{report.recall_by_kind[kind]:.3f} {kind}")
+
+
+def publish(results, bench):
+    """Put each table between the page's two comments that have its mark."""
+    page = PAGE.read_text("utf-8")
+    for mark, lines in [
+        ("faults", fault_table(results, bench)),
+        ("results", result_table(results, bench)),
+        ("recall", recall_table(results)),
+    ]:
+        start, end = f"<!--{mark}-->", f"<!--/{mark}-->"
+        page = "\n".join([page.split(start)[0] + start, "", *lines, "", end + page.split(end)[1]])
+    PAGE.write_text(page, "utf-8")
 
 
 def main():
@@ -88,8 +108,7 @@ def main():
         if doubts := [f"{each.run}: {each.doubt()}" for each in results if each.doubt()]:
             sys.exit("\n".join(doubts))
         if not words:
-            page = rewritten(PAGE.read_text("utf-8"), "faults", fault_table(results, bench))
-            PAGE.write_text(rewritten(page, "results", result_table(results, bench)), "utf-8")
+            publish(results, bench)
 
 
 if __name__ == "__main__":

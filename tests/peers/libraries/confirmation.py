@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 DIGITS = {"float32": 24, "float64": 53}
+TASKS, SCORES = ("neighbors", "radius", "store"), ("distance", "1-dot")
 
 
 def exact(x, y, p):
@@ -35,12 +36,12 @@ def searches(case):
         yield dict(enumerate(given["points"])), query, given.get("k")
     live = {}
     for step in given.get("steps", []):
-        if step["method"] == "add":
+        if step["method"] in ("add", "upsert"):
             live.update(zip(step["ids"], step["points"]))
         elif step["method"] == "remove":
             for id_ in step["ids"]:
                 del live[id_]
-        else:
+        elif step["method"] == "search":
             allowed = live.keys() & (live if step["among"] is None else step["among"])
             yield {id_: live[id_] for id_ in sorted(allowed)}, step["query"], step["k"]
 
@@ -70,7 +71,9 @@ def is_wrong(case, true, k, ids, scores):
                 return True
     left = [value for id_, value in true.items() if id_ not in ids and value is not None]
     if k is None:
-        return any(exceeds(as_exact(case.radius, case), value) for value in left)
+        radius = as_exact(case.radius, case)
+        is_too_far = any(exceeds(true[id_], radius) for id_ in ids if true[id_] is not None)
+        return is_too_far or any(exceeds(radius, value) for value in left)
     found = [true[id_] for id_ in ids if true[id_] is not None]
     if numbers != sorted(numbers) or any(exceeds(a, b) for a, b in pairwise(found)):
         return True
@@ -80,15 +83,16 @@ def is_wrong(case, true, k, ids, scores):
     return is_short or any(exceeds(value, min(left)) for value in found)
 
 
-def confirmed(case, answer):
+def confirmed(case, answer, errors=()):
     """What is wrong with the answer, in words, or None.
 
-    It covers the tasks, metrics and scores in which faults are known, and confirms no other.
+    It covers the tasks, metrics and scores in which faults are known, and confirms no other. An
+    exception counts only if it has one of these messages, since the adapter may be to blame.
     """
     if isinstance(answer, Exception):
-        return answer.args[-1]
+        return next((f'raises "{error}"' for error in errors if error in answer.args[-1]), None)
     is_covered = isinstance(case.p, int) or case.p in ("cosine", "dot")
-    if case.task == "labels" or case.claim.score not in ("distance", "1-dot") or not is_covered:
+    if case.task not in TASKS or case.claim.score not in SCORES or not is_covered:
         return None
     for number, (points, query, k) in enumerate(searches(case)):
         ids = [int(id_) for id_ in answer[0][number]]

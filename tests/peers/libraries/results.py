@@ -1,26 +1,28 @@
 """Making a run, and holding each of its failures to plain fractions and to the known faults."""
 
+import os
 import pkgutil
 import tempfile
 import warnings
 from contextlib import ExitStack, suppress
 from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
 from typing import NamedTuple
 
-from refknn import testing
+from refknn import open_vectors, testing
 from refknn.testing.reports import Wrong
 from refknn.testing.subjects import Worker
 from tests.peers.libraries import postgres
 from tests.peers.libraries.confirmation import confirmed
-from tests.peers.libraries.faults import FAULTS
+from tests.peers.libraries.faults import FAULTS, LOW_RECALL
 from tests.peers.libraries.runs import LIBRARIES, Run
 
 SECONDS = 120  # for one case
 
 
 class Missing(Exception):
-    """A library is not installed."""
+    """A library or a file of data is not installed."""
 
 
 @cache
@@ -33,6 +35,14 @@ def imported(adapter, folder):
     function = pkgutil.resolve_name(adapter)
     threadpool_limits(1)  # with more, FAISS may take the expansion at any size of batch
     return function
+
+
+def vectors(name):
+    """The vectors in a file of the folder that REFKNN_DATA names."""
+    path = Path(os.environ.get("REFKNN_DATA", ""), name)
+    if not path.exists():
+        raise Missing(f"REFKNN_DATA does not name a folder with {name}")
+    return open_vectors(path)
 
 
 class Recorded(Worker):
@@ -64,12 +74,18 @@ class Result(NamedTuple):
 
     def faults(self):
         """The known faults that its failures are put down to."""
-        return [fault for fault in FAULTS if self.report.failures and self.run.has(fault.words)]
+        is_wrong = any(failure.kind != "recall" for failure in self.report.failures)
+        return [fault for fault in FAULTS if is_wrong and self.run.has(fault.words)]
+
+    def has_low_recall(self):
+        return [failure.kind for failure in self.report.failures] == ["recall"]
 
     def doubt(self):
         """Why it cannot be published as it is, or None."""
         if self.unconfirmed:
             return f"plain fractions do not confirm {', '.join(self.unconfirmed)}"
+        if self.has_low_recall():
+            return None if any(map(self.run.has, LOW_RECALL)) else "its low recall is not listed"
         return None if self.report or self.faults() else "no known fault explains this"
 
 
@@ -106,19 +122,26 @@ class Bench(ExitStack):
         return Recorded(run, self.folder, **server)
 
     def result(self, run, **limits):
+        options = run.limits | limits | run.stated
+        if "data" in options:
+            options["data"] = vectors(options["data"])
         with self.recorded(run) as subject:
-            report = testing.conformance(subject, **run.limits | limits | run.stated)
+            report = testing.conformance(subject, **options)
         # A shrunk case keeps the name of the one that it came from, which was answered earlier.
         named = {case.name: case for case in reversed(subject.answers)}
-        failed = [
-            case for each in report.failures for case in (each.case, *map(named.get, each.failed))
-        ]
-        doubted = [case.name for case in failed if not confirmed(case, subject.answers[case])]
-        return Result(run, report, doubted)
+        wrong = [failure for failure in report.failures if failure.kind != "recall"]
+        failed = [case for each in wrong for case in (each.case, *map(named.get, each.failed))]
+        errors = [error for fault in FAULTS if run.has(fault.words) for error in fault.errors]
+        doubted = [case for case in failed if not confirmed(case, subject.answers[case], errors)]
+        return Result(run, report, [case.name for case in doubted])
 
     def shown(self, fault):
         """What the library does wrong on the fault's smallest input, or None if it is mended."""
         case = fault.case()
         with self.recorded(fault.run) as subject, suppress(Wrong):
             subject.answer(case)
-        return confirmed(case, subject.answers[case])
+        answer = subject.answers[case]
+        found = confirmed(case, answer, fault.errors)
+        if isinstance(answer, Wrong) and not found:  # a broken installation has mended nothing
+            raise answer
+        return found
