@@ -90,3 +90,13 @@ def repeats_an_index(points, queries, k, p):
 def test_a_broken_sq8_fails(broken, kind):
     report = testing.conformance(broken, quantized=True, **APPROXIMATE, **L2)
     assert [failure.kind for failure in report.failures] == [kind], report
+
+
+@pytest.mark.slow
+def test_hnsw_fails_on_the_selective_filters_of_real_embeddings(data):
+    embeddings = np.load(data / "minilm-docstrings.npy")[:5000]
+    claims = {"metric": "cosine", "score": "similarity", "dtype": "float32", "min_recall": 0.9}
+    report = testing.conformance(for_faiss.Graph, task="store", data=embeddings, **claims)
+    assert [failure.kind for failure in report.failures] == ["recall"]
+    assert report.recall > 0.9
+    assert report.recall_by_kind["with a selective filter, of over 1,000 points"] < 0.8

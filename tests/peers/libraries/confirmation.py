@@ -90,7 +90,7 @@ def confirmed(case, answer, errors=()):
     exception counts only if it has one of these messages, since the adapter may be to blame.
     """
     if isinstance(answer, Exception):
-        return next((f'raises "{error}"' for error in errors if error in answer.args[-1]), None)
+        return next((f"raises `{error}`" for error in errors if error in answer.args[-1]), None)
     is_covered = isinstance(case.p, int) or case.p in ("cosine", "dot")
     if case.task not in TASKS or case.claim.score not in SCORES or not is_covered:
         return None
@@ -101,5 +101,7 @@ def confirmed(case, answer, errors=()):
         true = {id_: exact(point, query, case.p) for id_, point in points.items()}
         if is_wrong(case, true, k, ids, scores):
             right = right_row(case, true, k)
-            return f"reports {scores}" if ids == right else f"returns {ids}, not {right}"
+            return (
+                f"reports the distances {scores}" if ids == right else f"returns {ids}, not {right}"
+            )
     return None

@@ -149,7 +149,7 @@ FAULTS = [
         "int8 cannot be updated",
         "sqlite-vec upserts",
         history(add([0], [[0]]), upsert([0], [[1]])),
-        errors=("Updated vector",),
+        errors=('Updated vector for the "v" column is invalid',),
     ),
     # An index ranks by the product of normalised copies, and the operator uses the originals. They
     # round differently, so near-ties change places even with hnsw.iterative_scan = strict_order.

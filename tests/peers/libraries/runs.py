@@ -115,7 +115,8 @@ def faiss(run):
     lists = f"{variants}:InvertedLists"
     yield run("IVF, store", lists, STORE, {"factory": "IVF4,Flat"}).under(SQUARED, *products)
     yield run("IVF in IDMap, store", lists, STORE, {"factory": "IDMap,IVF4,Flat"}).under(SQUARED)
-    yield run("HNSW, store", "Graph", STORE | APPROXIMATE).under(SQUARED, *products)
+    graph = run("HNSW, store", "Graph", STORE | APPROXIMATE)
+    yield graph.under(SQUARED, *products, whole=[SQUARED])
     real = run("HNSW, embeddings", "Graph", STORE | APPROXIMATE | EMBEDDINGS)
     yield real.under(products[0], whole=products)
 
@@ -134,7 +135,7 @@ def hnswlib(run):
         yield store.under(SQUARED, ONE_MINUS_DOT)
     graph = run("HNSW, store", "Graph", STORE | APPROXIMATE)
     yield graph.under(*metrics, whole=[SQUARED, ONE_MINUS_DOT])
-    yield run("HNSW, store, reuse", "Graph", STORE | APPROXIMATE, {"reuse": True}).under(SQUARED)
+    yield run("HNSW, reuse", "Graph", STORE | APPROXIMATE, {"reuse": True}).under(SQUARED)
 
 
 def usearch(run):
