@@ -6,11 +6,19 @@ from refknn import testing
 
 faiss = pytest.importorskip("faiss")
 np = pytest.importorskip("numpy")
+threadpoolctl = pytest.importorskip("threadpoolctl")
 
 from examples.adapters import for_faiss  # noqa: E402
 
 L2 = {"p": 2, "squared": True}
 APPROXIMATE = {"dtype": "float32", "min_recall": 0.9, "max_points": 300, "max_dimension": 40}
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """More threads build another graph each time, and are slow on a busy machine."""
+    with threadpoolctl.threadpool_limits(1):
+        yield
 
 
 def sq8(points, queries, k, p):

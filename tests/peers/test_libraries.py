@@ -79,10 +79,10 @@ def bench(shared_bench, run):
 
 @pytest.mark.parametrize("run", [run for run in RUNS if any(map(run.has, QUICK))], ids=str)
 def test_right_code_passes(bench, run):
-    files = set(os.listdir(bench.folder))
+    files = set(Path(bench.folder).iterdir())
     report = bench.result(run, **LIMITS).report
     assert report, report
-    assert set(os.listdir(bench.folder)) == files
+    assert set(Path(bench.folder).iterdir()) == files
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_right_code_passes(bench, run):
 def test_a_known_fault_is_found_and_confirmed(bench, run, fault):
     if not bench.shown(fault):
         pytest.skip("this version does not have the fault")
-    result = bench.result(run, max_points=6, max_queries=8, max_dimension=3)
+    result = bench.result(run, **LIMITS)
     assert (result.report.verdict, result.doubt()) == ("fail", None), result.report
 
 

@@ -119,7 +119,7 @@ FAULTS = [
     # slot, and a removal does nothing.
     Fault(
         "a loaded `BFIndex` forgets ids",
-        "hnswlib reopened",
+        "hnswlib BFIndex reopened",
         history(add([0], [[0]]), REOPEN, upsert([0], [[1]]), search([0], 1)),
     ),
     # A point that takes a slot erases the slot's old id from the table of ids, even if that id is
@@ -129,6 +129,14 @@ FAULTS = [
         "hnswlib reuse",
         history(add([0, 1], [[0], [1]]), remove([1, 0]), add([1, 0], [[1], [0]]), remove([1])),
         errors=("Label not found",),
+    ),
+    # With `replace_deleted`, an id can be in a live slot and in a removed one. `load_index` may
+    # then take the removed slot for it. Without the reopen, this history is right.
+    Fault(
+        "loading confuses reused slots",
+        "hnswlib reuse reopened",
+        history(add([0, 1], [[0], [1]]), remove([1, 0]), add([1], [[1]]), REOPEN, remove([1])),
+        errors=("already deleted",),
     ),
     # Even with exact=True. Held to dtype="float32" and storage="float64", it passes.
     Fault(

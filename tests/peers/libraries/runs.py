@@ -135,7 +135,8 @@ def hnswlib(run):
         yield store.under(SQUARED, ONE_MINUS_DOT)
     graph = run("HNSW, store", "Graph", STORE | APPROXIMATE)
     yield graph.under(*metrics, whole=[SQUARED, ONE_MINUS_DOT])
-    yield run("HNSW, reuse", "Graph", STORE | APPROXIMATE, {"reuse": True}).under(SQUARED)
+    for use, declined in ("HNSW, reuse", ("reopen",)), ("HNSW, reuse, reopened", ()):
+        yield run(use, "Graph", STORE | APPROXIMATE, {"reuse": True}, declined).under(SQUARED)
 
 
 def usearch(run):
