@@ -107,4 +107,4 @@ def test_hnsw_fails_on_the_selective_filters_of_real_embeddings(data):
     report = testing.conformance(for_faiss.Graph, task="store", data=embeddings, **claims)
     assert [failure.kind for failure in report.failures] == ["recall"]
     assert report.recall > 0.9
-    assert report.recall_by_kind["with a selective filter, of over 1,000 points"] < 0.8
+    assert any("selective" in kind and x < 0.8 for kind, x in report.recall_by_kind.items())

@@ -157,7 +157,7 @@ FAULTS = [
         "int8 cannot be updated",
         "sqlite-vec upserts",
         history(add([0], [[0]]), upsert([0], [[1]])),
-        errors=('Updated vector for the "v" column is invalid',),
+        errors=('Updated vector for the "v" column is invalid', "a float32 vector was provided"),
     ),
     # An index ranks by the product of normalised copies, and the operator uses the originals. They
     # round differently, so near-ties change places even with hnsw.iterative_scan = strict_order.

@@ -128,9 +128,11 @@ class Bench(ExitStack):
         with self.recorded(run) as subject:
             report = testing.conformance(subject, **options)
         # A shrunk case keeps the name of the one that it came from, which was answered earlier.
-        named = {case.name: case for case in reversed(subject.answers)}
+        # A diagnosis asks cases of the same names under other claims.
+        named = {(case.name, case.claim): case for case in reversed(subject.answers)}
         wrong = [failure for failure in report.failures if failure.kind != "recall"]
-        failed = [case for each in wrong for case in (each.case, *map(named.get, each.failed))]
+        failed = [each.case for each in wrong]
+        failed += [named[name, each.case.claim] for each in wrong for name in each.failed]
         errors = [error for fault in FAULTS if run.has(fault.words) for error in fault.errors]
         doubted = [case for case in failed if not confirmed(case, subject.answers[case], errors)]
         return Result(run, report, [case.name for case in doubted])
