@@ -1,6 +1,7 @@
-"""Hypothesis profiles, and the folder of real data sets."""
+"""Hypothesis profiles, the folder of real data sets, and a folder to run samples in."""
 
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,9 @@ def data():
     if not os.environ.get("REFKNN_DATA"):
         pytest.skip("REFKNN_DATA does not name a folder of data sets")
     return Path(os.environ["REFKNN_DATA"])
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)

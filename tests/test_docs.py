@@ -6,38 +6,12 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+from tests.pages import PAGES, ROOT, needs_a_peer, run_python, samples
+
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-
-
-def samples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-
-
-def needs_a_peer(sample):
-    return re.search(r"^(from|import) (sklearn|numpy|scipy|kdtree|faiss)", sample, re.M)
-
-
-def run_python(blocks):
-    """Run the blocks as one script, and then the tests that they define."""
-    names = {}
-    for block in blocks:
-        exec(compile(block, "<sample>", "exec"), names)
-    for test in [value for name, value in names.items() if name.startswith("test_")]:
-        marks = [mark for mark in getattr(test, "pytestmark", []) if mark.name == "parametrize"]
-        for arguments in zip(marks[0].args[1]) if marks else [()]:
-            test(*arguments)
-
-
-@pytest.fixture
-def clone(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if samples(p, "python")], ids=lambda p: p.name)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.test_docs import PAGES, clone, needs_a_peer, run_python, samples  # noqa: F401
+from tests.pages import PAGES, needs_a_peer, run_python, samples
 
 pytest.importorskip("sklearn")
 
