@@ -210,3 +210,10 @@ def test_quantised_scores_are_suggested_and_then_pass():
 )
 def test_a_quantised_answer_can_still_fail(indices, scores, kind):
     assert check(indices, scores, quantized=True).findings[0].kind == kind
+
+
+def test_reversed_quantised_rows_are_not_taken_for_another_score():
+    indices, scores = ([row[::-1] for row in table] for table in (FOUND, SCORES))
+    assert check(indices, scores, quantized=True).diagnosis is None
+    reciprocals = [[1 / (1 + score) for score in row] for row in SCORES]
+    assert check(FOUND, reciprocals, quantized=True).changes == {"score": "reciprocal"}

@@ -173,7 +173,10 @@ class NeighborsCheck(SearchCheck):
     def alternatives(self, suspect: int) -> Iterator[Change]:
         scores = scores_in(self.answer[number] for number in self.numbers)
         yield from self.conventions()
-        yield from self.forms(self.truth.batch.metric, scores is not None)
+        if self.claim.quantized:  # any falling score would explain a row that is reversed
+            yield self._closest_form()[0]
+        else:
+            yield from self.forms(self.truth.batch.metric, scores is not None)
         if self.truth.batch.is_self:
             advice = self.self_advice
             yield Change("if each point counts as its own neighbour", {}, _keeping_itself, advice)
@@ -185,7 +188,7 @@ class NeighborsCheck(SearchCheck):
             yield Change("with indices and distances swapped", {}, _swapped, self.right_order)
         if self.claim.min_recall is not None and (quantized := self._as_quantized()):
             yield quantized
-        yield from self.other_metrics(suspect, scores)
+        yield from self.other_metrics(suspect, None if self.claim.quantized else scores)
 
     def matches(self, number: int) -> list[int]:
         """The true neighbours that equal the query."""
@@ -199,11 +202,8 @@ class NeighborsCheck(SearchCheck):
         returned = list(usable_indices(self.judge, number, self.answer[number]))
         return self.truth.defined(number, returned) == returned
 
-    def _as_quantized(self) -> Change | None:
-        """The form of score that fits best, if its errors look like a quantiser's.
-
-        Those are on both sides of the truth, mostly over float32's rounding, and under a quarter.
-        """
+    def _closest_form(self) -> tuple[Change, list[float], float]:
+        """The form that fits the first rows' scores best, its errors, and their mean distance."""
         scored = [
             (as_float(score), self.judge.measure(number, index).distance)
             for number in self.numbers[:_FEW_ROWS]
@@ -216,14 +216,19 @@ class NeighborsCheck(SearchCheck):
             distance_of = self.with_options(form.options).judge.tolerance.form.distance
             return [distance_of(score) - true for score, true in scored]
 
-        if self.claim.quantized or not scored:
-            return None
         forms = self.forms(self.truth.batch.metric, is_scored=True)
         best = min(forms, key=lambda form: sum(map(abs, errors_in(form))))
-        errors, size = errors_in(best), fmean(abs(true) for _, true in scored)
-        if not (
-            1e-5 * size < median(map(abs, errors)) < size / 4 and min(errors) < 0 < max(errors)
-        ):
+        return best, errors_in(best), fmean([abs(true) for _, true in scored] or [0])
+
+    def _as_quantized(self) -> Change | None:
+        """The change to quantised scores, if the errors look like a quantiser's.
+
+        Those are on both sides of the truth, mostly over float32's rounding, and under a quarter.
+        """
+        best, errors, size = self._closest_form()
+        if self.claim.quantized or not min(errors, default=0) < 0 < max(errors, default=0):
+            return None
+        if not 1e-5 * size < median(map(abs, errors)) < size / 4:
             return None
         words = " and ".join(filter(None, [best.words, "if it is a quantised index"]))
         return Change(words, {**best.options, "quantized": True})
