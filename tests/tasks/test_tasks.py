@@ -87,7 +87,7 @@ def check_shrinking(mutant, cases, extent):
     options = {"task": mutant.task, "p": 2}
     (failure,) = run_cases(mutant.function(), [first_failing(mutant, cases)], options).failures
     assert failure.case.extent() == extent and len(failure.code) < 500
-    with pytest.raises((AssertionError, IndexError)):
+    with pytest.raises((AssertionError, LookupError)):
         exec(failure.code, {mutant.entry: mutant.function()})
     exec(failure.code, {mutant.entry: mutant._replace(edits=()).function()})
 

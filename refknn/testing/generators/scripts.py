@@ -10,8 +10,8 @@ from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.histories import History
 from refknn.testing.generators.operations import ID_LIMIT, Step
 from refknn.testing.generators.plan import Draft, Plan
-from refknn.testing.generators.ranges import headroom, held, is_counting
-from refknn.testing.generators.recipes import Recipe, large_shapes
+from refknn.testing.generators.ranges import headroom, held
+from refknn.testing.generators.recipes import Recipe
 
 _ROUND_SIZES = sorted([*(2**n for n in range(3, 14)), 50, 100, 200, 500, 1000, 2000, 5000, 10_000])
 _SHORT, _SHORT_VALUES = 70, 5000  # the most points and coordinates in a short history
@@ -201,7 +201,7 @@ class Script(NamedTuple):
 
     run: Callable[[History], None]
     catches: str
-    shapes: str  # points,dimension,operations of each; `History` explains the letters
+    shapes: str = ""  # points,dimension,operations of each; see `History` for the letters
 
 
 # The histories take `_LONG_RECIPES` in turn, so a new one must go at the end.
@@ -239,7 +239,10 @@ SCRIPTS = {
 _FOR_EVERY_P = "growth", "bulk", "waves", "lifetime"  # in their first shapes
 _AT_THE_DATAS_SIZE = "survey", "rewrites"  # in their second shapes
 _MOST_ON_DATA = 450  # points in any other history
+_COMMON_DATA = 10_500  # points; the size that recipes.py gives the commonest kinds of data
 _LONG_RECIPES = "uniform", "sorted", "clusters", "uniform", "strays", "one-decimal"  # in turn
+
+_Wanted = Iterator[tuple[str, Script, Recipe, Shape, str, Metric]]
 
 
 @dataclass(frozen=True)
@@ -257,19 +260,14 @@ class HistoryDraft(Draft):
 
 def drafts(plan: Plan) -> list[HistoryDraft]:
     """The drafts of the histories."""
+    wanted = [each(plan, metric) for metric in plan.metrics for each in (_short, _long)]
     found: dict[str, HistoryDraft] = {}  # by name, since the limits can make two shapes the same
-    for metric in plan.metrics:
-        for title, script, recipe, shape, operations in chain(
-            _short(plan, metric), _long(plan, metric), _large(plan, metric)
-        ):
-            source = plan.draft(recipe, plan.fitted(shape), metric)
-            name = "-".join(filter(None, [title, operations, source.name]))
-            draft = HistoryDraft(name, recipe, source.shape, metric, source, script, operations)
-            found.setdefault(name, draft)
+    for title, script, recipe, shape, operations, metric in chain(*wanted, _large(plan)):
+        source = plan.draft(recipe, plan.fitted(shape), metric)
+        name = "-".join(filter(None, [title, operations, source.name]))
+        draft = HistoryDraft(name, recipe, source.shape, metric, source, script, operations)
+        found.setdefault(name, draft)
     return list(found.values())
-
-
-_Wanted = Iterator[tuple[str, Script, Recipe, Shape, str]]
 
 
 def _is_main(plan: Plan, metric: Metric) -> bool:
@@ -287,7 +285,7 @@ def _short(plan: Plan, metric: Metric) -> _Wanted:
         for shape in short[:: len(short) // 5 + 1] if _is_main(plan, metric) else short[:1]:
             draws = plan.draws((recipe.name, shape, metric.argument))
             operations = ("rf", "rf", "r", "f", "")[draws.below(5)]
-            yield "", Script(wander, recipe.catches, ""), recipe, shape, operations
+            yield "", Script(wander, recipe.catches), recipe, shape, operations, metric
 
 
 def _long(plan: Plan, metric: Metric) -> _Wanted:
@@ -304,20 +302,22 @@ def _long(plan: Plan, metric: Metric) -> _Wanted:
                     continue
                 shape = max(plain.written_shapes(), key=lambda shape: shape.queries * shape.points)
             if _is_main(plan, metric) or (title in _FOR_EVERY_P and not number):
-                yield title, script, recipes.get(name, plain), shape, operations
+                yield title, script, recipes.get(name, plain), shape, operations, metric
 
 
-def _large(plan: Plan, metric: Metric) -> _Wanted:
-    """Every distribution among thousands of points, where a store often takes another path."""
-    if plan.data or not _is_main(plan, metric):
-        return
-    # No recipe's own large shapes are used for histories, so each is taken to have none.
-    recipes = [recipe._replace(shapes="1,1,1,1") for recipe in plan.recipes(metric)]
-    is_quantised = is_counting(metric) or bool(plan.claim.stored_range)
-    offsets = [(recipe, Shape(2100, 3, 3, 6)) for recipe in recipes if recipe.name == "offset"]
-    for recipe, shape in chain(large_shapes(recipes, is_quantised), offsets):
-        if shape.points < 10_000:  # only the commonest kinds of data keep their full size
-            shape = shape._replace(points=2100)
-        nearly_all_tie = shape.dimension < 6 and plan.has_few_values(metric)
-        if plan.fitted(shape).points >= 1000 and not nearly_all_tie:
-            yield "large", Script(glance, recipe.catches, ""), recipe, shape, "f"
+def _large(plan: Plan) -> _Wanted:
+    """Each distribution of the largest searches, since a large store often takes another path."""
+    least = max(1000, min(5000, plan.most.points))
+    for draft in plan.drafts():
+        points, dimension, _, k = draft.shape
+        if points >= least and _is_main(plan, draft.metric):
+            size = points if points == _COMMON_DATA else 2100
+            shape = Shape(size, min(dimension, 16), 3, min(k, 60))
+            yield (
+                "large",
+                Script(glance, draft.recipe.catches),
+                draft.recipe,
+                shape,
+                "f",
+                draft.metric,
+            )
