@@ -159,7 +159,7 @@ def strides(history: History) -> None:
 def survey(history: History) -> None:
     """Every kind of search of a large store, and again when most of it has been removed."""
     history.load(history.size)
-    history.survey(6)
+    history.survey(max(6, history.size // 1000))  # or smaller stores would hide its misses
     ids = list(history.live)
     history.search(history.live[ids[-1]], 10, ids[1:])  # for the last id of the longest filter
     history.take(history.size * 3 // 4)
