@@ -99,3 +99,8 @@ def test_a_class_must_be_as_even_as_its_groups_allow():
 def test_each_row_needs_a_group_or_a_label(name):
     with pytest.raises(ValueError, match=f"{name} has 2 labels for 3 rows"):
         testing.check_splits(3, leave_one_out(3), **{name: [0, 1]})
+
+
+def test_the_sides_of_a_split_may_be_sets():
+    assert testing.check_splits(3, [({1, 2}, {0}), ({0}, frozenset({1, 2}))])
+    assert testing.check_splits(3, [({0, 1, 2}, {0})]).findings[0].kind == "leak"

@@ -1,7 +1,7 @@
 """Judging the splits of a cross-validation."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -199,7 +199,7 @@ class SplitsCheck(Check):
 
 def _kept(value: Any) -> Any:
     """A pair, or a part of one, that can be read twice."""
-    if isinstance(value, Iterator):
+    if isinstance(value, Iterator | Set):
         value = tuple(value)
     return (
         tuple(map(_kept, value)) if isinstance(value, tuple | list) and len(value) == 2 else value
