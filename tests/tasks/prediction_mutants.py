@@ -57,6 +57,7 @@ MUTANTS = [
     MEANS("the result in float32", (MEAN, FLOAT32(MEAN))),
     MEANS("targets in float32", ("targets[i]", FLOAT32("targets[i]"))),
     MEANS("targets as integers", ("targets[i]", "int(targets[i])")),
+    MEANS("the mean has the type of the targets", (MEAN, f"type(pairs[0][0])({MEAN})")),
     MEANS("clipped at 0", (MEAN, f"max(0, {MEAN})")),
     MEANS("equal targets count once", (MEAN, "sum(dict(pairs)) / len(dict(pairs))")),
     MEANS("a target of 0 is missing", (BOTTOM, "(sum(w for t, w in pairs if t) or 1)")),

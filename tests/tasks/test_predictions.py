@@ -62,6 +62,20 @@ def test_a_failure_is_shrunk_and_diagnosed_and_its_code_runs(name, points, diagn
     exec(failure.code, {mutant.entry: mutant._replace(edits=mutant.edits[:-1]).function()})
 
 
+def test_a_mean_that_is_truncated_only_for_integer_targets_is_caught():
+    function = NAMED["regression: the mean has the type of the targets"].function()
+    failure, *_ = testing.conformance(function, task="regression", **SMALL).failures
+    assert sorted(failure.case.targets) == [0, 1]
+    with pytest.raises(AssertionError):
+        exec(failure.code, {MEANS.entry: function})
+
+
+def test_probabilities_in_float32_are_not_taken_for_weights_that_are_not_normalised():
+    row = [0.6666666865348816, 0.3333333432674408]
+    report = testing.check_probabilities([[0]] * 3, [0, 0, 1], [[0]], 3, [row])
+    assert report.changes == {"dtype": "float32"}
+
+
 def test_a_diagnosis_passes_over_an_answer_that_cannot_be_read():
     means = NAMED["regression: one neighbour more"].function()
 

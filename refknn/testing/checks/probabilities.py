@@ -32,6 +32,7 @@ from refknn.testing.checks.subset_sums import Bounds
 from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Wrong, counted
+from refknn.testing.rounding.tolerance import MATERIAL
 
 _MAX_CLASSES_TO_REORDER = 200  # a diagnosis compares every column with every class
 
@@ -153,8 +154,9 @@ class ProbabilitiesCheck(MeanCheck):
 
     def mistakes(self) -> Iterator[Change]:
         yield from super().mistakes()
-        words, undo = "if each row is divided by its sum", ProbabilitiesCheck._normalised
-        yield Change(words, {}, undo, "the weights are not normalised")
+        if any(abs(sum(row) - 1) > MATERIAL for row in self.answer):  # and not just by rounding
+            words, undo = "if each row is divided by its sum", ProbabilitiesCheck._normalised
+            yield Change(words, {}, undo, "the weights are not normalised")
         if reordered := self._reordered():
             advice = Option("classes", reordered.classes) if self.k else "sort them by label"
             words = "with the columns in another order"

@@ -32,6 +32,8 @@ class Regression(Labels):
         """Targets at even steps have few sums, so that even hundreds of ties can be searched."""
         step = (1, 1 / 8, 1 / 4 if self.claim.is_exact else 1 / 10)[given.draws.below(3)]
         levels = [self.claim.floats.rounded(float(level * step)) for level in range(-8, 24)]
+        if step == 1:  # to catch code that gives the mean the type of the targets
+            levels = list(map(int, levels))
         targets = given.draws.with_replacement(levels, len(self.point_rows))
         return replace(self, label_row=tuple(targets))
 
@@ -39,7 +41,7 @@ class Regression(Labels):
         return RegressionCheck.of(self.truth(), self.claim, predictions, values=self.label_row)
 
     def plainer_labels(self, label: Any) -> list[Any]:
-        return [0.0, 1.0, float(round(label))]
+        return [type(label)(plainer) for plainer in (0, 1, round(label))]
 
     def read_reply(self, reply: str) -> Answer:
         rows = protocol.numbers(reply, len(self.query_rows), self.claim.floats)
@@ -49,7 +51,8 @@ class Regression(Labels):
 
     def with_stored_labels(self, stored: Any) -> Self:
         targets = as_targets(stored["targets"], "targets", len(self.point_rows))
-        return replace(self, label_row=tuple(map(float, targets)))
+        row = tuple(target if isinstance(target, int) else float(target) for target in targets)
+        return replace(self, label_row=row)
 
     def answer_key(self) -> dict[str, Any]:
         model = KNeighborsRegressor(self.k, p=self.p, weights=self.claim.weights)
