@@ -15,14 +15,14 @@ from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidType, InvalidValue
 from refknn.inputs.points import as_choice, as_sequence, rows_in
 
-Rows = Iterable[Iterable[Any]]
+AnyRows = Iterable[Iterable[Any]]
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": " ", "": " "}  # stdout has no suffix
 TEXT_SUFFIXES = tuple(_DELIMITERS)
 _SUFFIXES = (".npy", *VECS_TYPES, *BIN_TYPES, *TEXT_SUFFIXES)
 
 
-def write_vectors(path: AnyPath, rows: Rows, *, dtype: str | None = None) -> None:
+def write_vectors(path: AnyPath, rows: AnyRows, *, dtype: str | None = None) -> None:
     """Write rows of numbers, whole or not at all.
 
     Float types round to nearest; a value that would overflow, or that an integer type cannot
@@ -33,13 +33,13 @@ def write_vectors(path: AnyPath, rows: Rows, *, dtype: str | None = None) -> Non
         file.writelines(vector_bytes(path, rows, dtype))
 
 
-def ground_truth_bytes(ids: Rows, distances: Rows) -> Iterator[bytes]:
+def ground_truth_bytes(ids: AnyRows, distances: AnyRows) -> Iterator[bytes]:
     """An .ibin file as big-ann-benchmarks reads it: the ids, then their distances as float32."""
     yield from vector_bytes("ids.ibin", ids)
     yield from islice(vector_bytes("distances.fbin", distances), 1, None)  # without its header
 
 
-def _matrix(rows: Rows) -> list[list[Number]]:
+def _matrix(rows: AnyRows) -> list[list[Number]]:
     matrix = []
     for i, row in enumerate(rows_in(rows, "rows")):
         values = as_sequence(row, f"rows[{i}]", "numbers")
@@ -66,7 +66,7 @@ def _number(value: Any, i: int, j: int) -> Number:
     return number
 
 
-def vector_bytes(path: AnyPath, rows: Rows, dtype: str | None = None) -> Iterator[bytes]:
+def vector_bytes(path: AnyPath, rows: AnyRows, dtype: str | None = None) -> Iterator[bytes]:
     """What `write_vectors` would write, piece by piece."""
     suffix = as_choice(format_suffix(path), f"the suffix of {path}", *_SUFFIXES)
     if dtype is not None and suffix != ".npy":

@@ -17,7 +17,9 @@ from refknn.spec import knn as spec
 
 Predictor = TypeVar("Predictor")
 Scaling = list[tuple[float, float]]  # each column's centre and spread; empty for no scaling
-Verdict = tuple[Any, Mapping[Any, float]]  # the winning label, and each voted label's probability
+Prediction = tuple[
+    Any, Mapping[Any, float]
+]  # the winning label, and each voted label's probability
 
 
 class NotFittedError(InvalidValue, AttributeError):
@@ -230,7 +232,7 @@ class Classifier(Model[Predictor]):
         numbers = {label: number for number, label in enumerate(self.fitted.classes)}
         return _label_array(self.fitted.classes)[[numbers[label] for label in labels]]
 
-    def _as_probabilities(self, X: Any, verdicts: list[Verdict]) -> Any:
+    def _as_probabilities(self, X: Any, verdicts: list[Prediction]) -> Any:
         classes = self.fitted.classes
         rows = [[said.get(label, 0.0) for label in classes] for _, said in verdicts]
         return as_output(rows, self._gives_array(X), len(classes))

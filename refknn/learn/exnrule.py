@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from refknn import scores
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.points import Points, as_choice, as_count, as_integer, as_point, as_points
-from refknn.learn.base import Classifier, Fit, Verdict
+from refknn.learn.base import Classifier, Fit, Prediction
 from refknn.learn.draws import Draw, Draws, as_members
 from refknn.learn.member_search import Chains, samples
 from refknn.metrics import Metric, as_metric
@@ -174,9 +174,9 @@ class ExNRuleClassifier(Classifier[Ensemble]):
 
     def verdicts(
         self, X: Any, executor: Executor | None = None, progress: Progress | None = None
-    ) -> list[Verdict]:
+    ) -> list[Prediction]:
         """Each row's winning label, and the probability of each label that has votes."""
-        fit, verdicts = self.fitted, list[Verdict]()
+        fit, verdicts = self.fitted, list[Prediction]()
         for totals in fit.predictor.tallies(self.queries(X), executor, progress):
             said = {fit.classes[number]: part for number, part in probabilities(totals).items()}
             verdicts.append((fit.classes[winner(totals, self.vote_tie)], said))

@@ -8,7 +8,7 @@ from refknn.exact.denominators import as_numerators
 from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.inputs.labels import as_targets
 from refknn.inputs.points import Points, as_choice, as_count
-from refknn.learn.base import Classifier, Model, Verdict, as_output
+from refknn.learn.base import Classifier, Model, Prediction, as_output
 from refknn.learn.neighborhoods import Ballot, Decide, Vote, Voters
 from refknn.metrics import Metric
 from refknn.search.batches import Batch, best_index
@@ -110,7 +110,7 @@ class KNeighborsClassifier(Classifier[Voters], KNeighbors):
         def prediction(vote: Vote) -> Any:
             return classes[vote.winner(vote_tie)]
 
-        def verdict(vote: Vote) -> Verdict:
+        def verdict(vote: Vote) -> Prediction:
             said = {classes[number]: vote.mean(total) for number, total in vote.totals.items()}
             return prediction(vote), said
 

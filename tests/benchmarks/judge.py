@@ -9,7 +9,7 @@ from refknn import KNeighborsClassifier, LinearScan, knn, testing
 from tests.benchmarks.inputs import K, problem
 from tests.benchmarks.meters import race, seconds
 from tests.benchmarks.rows import Result, Table
-from tests.judge.subjects import kdtree
+from tests.testing.subjects import kdtree
 
 table = Table("judge")
 

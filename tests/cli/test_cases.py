@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from refknn import knn, testing
 from refknn.testing import stored
-from tests.judge.mutants import CORRECT
-from tests.judge.suites import cases_of
+from tests.testing.mutants import CORRECT
+from tests.testing.suites import cases_of
 
 VERSION_1 = Path(__file__).with_name("cases-version-1.jsonl")
 SMALL = {"max_points": 6, "max_queries": 2, "max_dimension": 2, "p": [1.5, math.inf], "round": 1}

@@ -89,7 +89,7 @@ class Reopen(Step):
         contents.is_reopened = True
 
 
-class Change(Step):
+class Mutation(Step):
     """A step that changes the points under some distinct ids."""
 
     refusal: ClassVar[str]  # says why an id is illegal
@@ -103,7 +103,7 @@ class Change(Step):
             legal.remove(id_)
 
 
-class Remove(Change):
+class Remove(Mutation):
     """Remove live ids."""
 
     method = "remove"
@@ -123,7 +123,7 @@ class Remove(Change):
             contents.erase(id_)
 
 
-class Write(Change):
+class Write(Mutation):
     """A step that stores a point under each of its ids."""
 
     def arguments(self) -> dict[str, Any]:
@@ -212,7 +212,7 @@ def legal(steps: Iterable[Step]) -> tuple[Step, ...]:
     """The steps without the ids that they may not have. So any step can be left out."""
     kept, contents = [], Contents()
     for step in steps:
-        if isinstance(step, Change):
+        if isinstance(step, Mutation):
             step = only(step, step.legal_ids(contents.live.keys()))
             if not step.ids:
                 continue

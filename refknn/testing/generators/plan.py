@@ -96,11 +96,6 @@ class Plan:
         object.__setattr__(self, "min_dimension", least)  # the fields are frozen
         object.__setattr__(self, "most", most)
 
-    @property
-    def ps(self) -> list[Any]:
-        """What stands for each metric where p does."""
-        return [metric.argument for metric in self.metrics]
-
     def draws(self, name: object) -> Draws:
         """The random numbers for the case of this name."""
         return Draws(crc32(f"{self.seed} {name}".encode()) + (self.round << 32))

@@ -14,7 +14,7 @@ from refknn.testing.generators.ranges import Rows, frozen
 from refknn.testing.reports import Finding, Wrong
 from refknn.testing.tasks import protocol
 from refknn.testing.tasks.case import Answer, Case, Function, picked
-from refknn.testing.tasks.pasted import Script, literal
+from refknn.testing.tasks.pasted import Snippet, literal
 
 
 @dataclass(frozen=True, repr=False)
@@ -123,14 +123,16 @@ class Call(Case):
         yield replace(self, point_rows=rows[:count], query_rows=rows[count:])
 
     def as_code(self, function: str, finding: Finding | None = None) -> str:
-        script, values = Script(function, self.p, self.claimed()), self.arguments()
-        script.assign(**values, p=self.p)
-        script.add(f"{script.names(*self.returns)} = {function}({script.names(*self.parameters)})")
+        snippet, values = Snippet(function, self.p, self.claimed()), self.arguments()
+        snippet.assign(**values, p=self.p)
+        snippet.add(
+            f"{snippet.names(*self.returns)} = {function}({snippet.names(*self.parameters)})"
+        )
         if finding and finding.kind == "changed input":
             for name in finding.returned:
-                script.add(f"assert {script.names(name)} == {literal(values[name])}")
-        script.check(self.checker, self.checked_names())
-        return str(script)
+                snippet.add(f"assert {snippet.names(name)} == {literal(values[name])}")
+        snippet.check(self.checker, self.checked_names())
+        return str(snippet)
 
     def checked_names(self) -> list[str]:
         """The positional arguments of its public check, in pasted code."""

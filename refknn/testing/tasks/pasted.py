@@ -13,7 +13,7 @@ from refknn.testing.claims import Claim
 _LONG_RUN = 7  # items
 
 
-class Script:
+class Snippet:
     """Lines of code whose variables never hide the function under test, or a weights function."""
 
     def __init__(self, function: str, p: Any, claims: Mapping[str, Any]) -> None:

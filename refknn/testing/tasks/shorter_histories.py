@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, count, groupby, islice, product
 
 from refknn.testing.checks.rows import whole_number
-from refknn.testing.generators.operations import Change, Remove, Row, Search, Step, Write, only
+from refknn.testing.generators.operations import Mutation, Remove, Row, Search, Step, Write, only
 from refknn.testing.reports import Finding
 from refknn.testing.tasks.case import picked
 
@@ -127,7 +127,7 @@ def _merged(steps: Steps, writes: int, removes: int) -> Steps:
     merged: list[Step] = []
     for kind, group in groupby(steps, type):
         run, most = list(group), removes if kind is Remove else writes
-        if not issubclass(kind, Change):
+        if not issubclass(kind, Mutation):
             merged += run
             continue
         for start in range(0, len(run), most):

@@ -35,7 +35,7 @@ from refknn.testing.tasks.calls import stored_rows
 from refknn.testing.tasks.case import ARITHMETIC, Answer, Case, Function
 from refknn.testing.tasks.checked_store import called, close
 from refknn.testing.tasks.neighbors import RIGHT_ORDER, nearest_key
-from refknn.testing.tasks.pasted import Script, literal
+from refknn.testing.tasks.pasted import Snippet, literal
 
 
 @dataclass(frozen=True, repr=False)
@@ -166,16 +166,16 @@ class Store(Case):
     # Code, the protocol and the stored form
 
     def as_code(self, function: str, finding: Finding | None = None) -> str:
-        script = Script(function, self.p, self.claimed())
-        store, made = script.names("store"), f"{function}({self.dimension}, {script.names('p')})"
-        script.assign(p=self.p)
-        script.add(f"{store} = {script.module}.CheckedStore({made}, {script.options()})")
+        snippet = Snippet(function, self.p, self.claimed())
+        store, made = snippet.names("store"), f"{function}({self.dimension}, {snippet.names('p')})"
+        snippet.assign(p=self.p)
+        snippet.add(f"{store} = {snippet.module}.CheckedStore({made}, {snippet.options()})")
         for step in self.steps:
             arguments = ", ".join(map(literal, step.arguments().values()))
-            script.add(f"{store}.{step.method}({arguments})")
+            snippet.add(f"{store}.{step.method}({arguments})")
         if finding and finding.query is None and finding.kind != "recall":  # close may be at fault
-            script.add(f"{store}.close()")
-        return str(script)
+            snippet.add(f"{store}.close()")
+        return str(snippet)
 
     @property
     def version(self) -> int:
