@@ -7,6 +7,7 @@ from fractions import Fraction
 import pytest
 
 from refknn import KDTree, LinearScan, distance, knn
+from refknn.testing import check_splits
 from tests import by_spec
 from tests.generators import HARD_CASES
 
@@ -154,3 +155,9 @@ def test_numbered_columns_are_refused_only_in_another_order():
 def test_an_arrow_column_of_vectors_is_a_table():
     vectors = pytest.importorskip("pyarrow").chunked_array([[[0, 5]], [[9, 1]]])
     assert knn(vectors, vectors, 1) == ([[0.0]] * 2, [[0], [1]])
+
+
+def test_splits_whose_sides_have_one_length_may_be_an_array():
+    splits = np.array([[[0, 1], [2, 3]], [[2, 3], [0, 1]]])
+    assert check_splits(4, splits) and check_splits(4, list(splits))
+    assert not check_splits(4, splits[:1])

@@ -250,8 +250,8 @@ class NeighborsCheck(SearchCheck):
         if not missed or first.kind not in ("self", "missed", "shape"):
             return None
         return (
-            "this point has a duplicate, which is a neighbour; leave the point out by its index, "
-            "and not by dropping the first hit or every hit at distance 0"
+            "this point has a duplicate, which is a neighbour; if you drop the first hit or every "
+            "hit at distance 0, leave the point out by its index instead"
         )
 
     def _better_base(self) -> Message | None:

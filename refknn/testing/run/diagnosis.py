@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from refknn.metrics import Metric
+from refknn.testing.checks.check import Change
 from refknn.testing.checks.diagnoses import (
     Diagnosis,
     changed,
@@ -16,6 +17,7 @@ from refknn.testing.checks.diagnoses import (
     options_of,
     verdict_with,
 )
+from refknn.testing.claims import Claim
 from refknn.testing.generators.plan import Draft, Plan
 from refknn.testing.run.options import size_of
 from refknn.testing.run.trials import Trial, examined
@@ -61,7 +63,7 @@ def diagnosis_of(
             {*options_of(more), "storage"} if "quantized" in options_of(more) else options_of(more)
         )
         kept = [change for change in diagnosis if change.options.keys().isdisjoint(outdated)]
-        diagnosis = (*kept, *more)
+        diagnosis = (*kept, *(change for change in more if not _restores(change, plan.claim)))
         left, answered = unexplained(diagnosis)
         if not left:
             break
@@ -81,6 +83,11 @@ def diagnosis_of(
     ]
     is_shown = any(f.kind == "distance" or "distances" not in f.returned for f in findings)
     return diagnosis if is_shown else ()
+
+
+def _restores(change: Change, claim: Claim) -> bool:
+    """Whether the change only takes back an earlier one, by stating what was claimed."""
+    return not change.undo and all(vars(claim).get(name) == x for name, x in change.options.items())
 
 
 def _more_changes(trial: Trial, diagnosis: Diagnosis) -> Diagnosis:

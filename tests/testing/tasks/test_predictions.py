@@ -77,6 +77,12 @@ def test_a_mean_that_is_truncated_only_for_integer_targets_is_caught():
         exec(failure.code, {MEANS.entry: function})
 
 
+def test_a_diagnosis_does_not_advise_what_was_claimed():
+    mutant = next(x for x in MUTANTS if x.task == "probabilities" and "an epsilon" in str(x))
+    failure, *_ = testing.conformance(mutant.function(), **SMALL, **options_of(mutant)).failures
+    assert "weights" not in failure.report.changes
+
+
 def test_probabilities_in_float32_are_not_taken_for_weights_that_are_not_normalised():
     row = [0.6666666865348816, 0.3333333432674408]
     report = testing.check_probabilities([[0]] * 3, [0, 0, 1], [[0]], 3, [row])
