@@ -1,11 +1,15 @@
-"""Hypothesis profiles, the folder of real data sets, and a folder to run samples in."""
+"""Hypothesis profiles, and the fixtures that tests in several folders use."""
 
+import json
 import os
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from refknn.cli import main
 
 _untimed = {"deadline": None, "suppress_health_check": list(HealthCheck), "database": None}
 settings.register_profile("quick", max_examples=100, derandomize=True, **_untimed)
@@ -24,3 +28,28 @@ def data():
 def clone(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).parents[1] / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+
+@pytest.fixture
+def refknn(tmp_path, monkeypatch, capfd):
+    """Runs the command in this process, in an empty folder. The first argument is split."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(words, *more):
+        try:
+            status = main([*words.split(), *map(str, more)])
+        except SystemExit as stop:
+            status = stop.code
+        return Run(status, *capfd.readouterr())
+
+    return run

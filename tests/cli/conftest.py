@@ -1,37 +1,9 @@
-import json
 import shutil
 import subprocess
-from typing import NamedTuple
 
 import pytest
 
-from refknn.cli import main
 from tests.cli.helpers import ROOT
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out, parse_constant=pytest.fail)
-
-
-@pytest.fixture
-def refknn(tmp_path, monkeypatch, capfd):
-    """Runs the command in this process, in an empty folder. The first argument is split."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(words, *more):
-        try:
-            status = main([*words.split(), *map(str, more)])
-        except SystemExit as stop:
-            status = stop.code
-        return Run(status, *capfd.readouterr())
-
-    return run
 
 
 @pytest.fixture(scope="session")

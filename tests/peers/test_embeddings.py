@@ -2,8 +2,6 @@
 
 import pytest
 
-from tests.cli.conftest import refknn  # noqa: F401
-
 np = pytest.importorskip("numpy")
 
 K = 10
@@ -26,7 +24,7 @@ def by_usearch(points, queries):
 
 
 @pytest.mark.parametrize("search", [by_faiss, by_usearch])
-def test_exact_results_pass_and_one_changed_id_fails(refknn, data, search):  # noqa: F811
+def test_exact_results_pass_and_one_changed_id_fails(refknn, data, search):
     base = data / "minilm-docstrings.npy"
     points = np.load(base)
     np.save("queries.npy", points[::60])

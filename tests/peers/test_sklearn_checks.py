@@ -1,23 +1,19 @@
 """scikit-learn's estimators and splitters, before the judge."""
 
-import os
-from pathlib import Path
 from random import Random
 
-import numpy as np
 import pytest
-from sklearn import model_selection
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 from refknn import testing
 
+np = pytest.importorskip("numpy")
+model_selection = pytest.importorskip("sklearn.model_selection")
+neighbors = pytest.importorskip("sklearn.neighbors")
+
 
 @pytest.fixture(scope="module")
-def wisconsin():
-    if "REFKNN_DATA" not in os.environ:
-        pytest.skip("REFKNN_DATA is not set")
-    path = Path(os.environ["REFKNN_DATA"], "breast-cancer-wisconsin.data")
-    table = np.genfromtxt(path, delimiter=",")
+def wisconsin(data):
+    table = np.genfromtxt(data / "breast-cancer-wisconsin.data", delimiter=",")
     table = table[~np.isnan(table).any(axis=1)]
     return table[:400, 1:10], table[:400, 10], table[400:, 1:10]
 
@@ -28,11 +24,11 @@ def test_the_estimators_pass_among_ties_only_with_the_right_k(
     wisconsin, weights, k, verdict, changes
 ):
     points, labels, queries = wisconsin
-    model = KNeighborsClassifier(k, weights=weights).fit(points, labels)
+    model = neighbors.KNeighborsClassifier(k, weights=weights).fit(points, labels)
     answer = model.predict_proba(queries), model.classes_
     reports = [testing.check_probabilities(points, labels, queries, 5, *answer, weights=weights)]
     for y in labels, np.random.default_rng(0).normal(size=len(points)):
-        means = KNeighborsRegressor(k, weights=weights).fit(points, y).predict(queries)
+        means = neighbors.KNeighborsRegressor(k, weights=weights).fit(points, y).predict(queries)
         reports.append(testing.check_regression(points, y, queries, 5, means, weights=weights))
     assert [(report.verdict, report.changes) for report in reports] == [(verdict, changes)] * 3
 
