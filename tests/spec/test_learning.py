@@ -112,6 +112,55 @@ def test_a_group_moves_if_that_makes_the_folds_more_even():
     assert cross_validation.deal([[0], [1], [2, 3, 4]], 2, "abbbb") == [[2, 3, 4], [0, 1]]
 
 
+def test_a_mixed_group_goes_where_its_fractions_of_the_classes_overlap_least():
+    # The last group overlaps the folds by 2/9 and 1/4 in two tables, and then by 1/4 each.
+    assert cross_validation.deal([[0], [1], [2, 3, 4]], 2, "abaab") == [[2, 3, 4], [0, 1]]
+    assert cross_validation.deal([[0, 1], [2], [3, 4]], 2, "aabab") == [[3, 4], [0, 1, 2]]
+    assert cross_validation.deal([[0, 1], [2], [3, 4, 5]], 2, "aabaab") == [[0, 1, 2], [3, 4, 5]]
+    assert cross_validation.deal([[0], [1, 2], [3, 4, 5]], 2, "abbabb") == [[3, 4, 5], [0, 1, 2]]
+
+
+def test_a_group_stays_where_it_is_on_a_tie():
+    assert cross_validation.deal([[0], [1], [2]], 2, "aba") == [[0], [1, 2]]
+
+
 def test_a_hold_out_takes_even_steps_through_the_deck():
     rising = drawing(*(n / 10 for n in range(10)))
     assert cross_validation.hold_out(10, 0.2, 0.25, rising) == ([0, 1, 4, 5, 6, 9], [2, 7], [3, 8])
+
+
+def test_folds_follow_the_labels_and_the_groups():
+    def tested(labels, groups):
+        numbers = drawing(0.1, 0.2, 0.3, 0.4)
+        return [test for _, test in cross_validation.k_fold(4, 2, numbers, labels, groups)]
+
+    assert tested(None, None) == [[0, 2], [1, 3]]
+    assert tested("abab", None) == [[0, 1], [2, 3]]
+    assert tested(None, "xyyx") == [[0, 3], [1, 2]]
+
+
+def test_a_hold_out_follows_the_labels_and_the_groups():
+    def held_out(labels, groups):
+        return cross_validation.hold_out(4, 0, 0.5, drawing(0.1, 0.2, 0.3, 0.4), labels, groups)[2]
+
+    assert held_out(None, None) == [1, 3]
+    assert held_out("abab", None) == [2, 3]
+    assert held_out(None, "xyyx") == [1, 2]
+
+
+def test_an_ensemble_passes_on_its_rule_and_its_way_with_ties():
+    points, whole = [[1], [-2], [3], [5]], ([0, 1, 2, 3], [0])
+    assert exnrule.classify(points, "abcb", [0], 2, L2, [whole], vote_tie="lowest") == "a"
+    assert exnrule.classify(points, "cbab", [0], 2, L2, [whole], vote_tie="lowest") == "a"
+    assert (
+        exnrule.classify(points, "cbab", [0], 2, L2, [whole], linear_scan.nearest, "lowest") == "b"
+    )
+    # Labels that cannot be sorted go in the order of the training rows.
+    labels = [None, "b", 3, "b"]
+    for members in [([1, 0], [0])], [([1], [0]), ([0], [0])]:
+        assert exnrule.classify(points, labels, [-2], 2, L2, members) == "b"
+        assert exnrule.classify(points, labels, [-2], 2, L2, members, vote_tie="lowest") is None
+
+
+def test_uniform_weights_are_ones():
+    assert knn.weights_of([0.0, 2.5], "uniform") == [1, 1]
