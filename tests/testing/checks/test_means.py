@@ -179,7 +179,9 @@ def test_the_expansion_may_put_a_match_just_above_zero():
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_the_search_finds_every_sum_and_no_other(seed):
+@pytest.mark.parametrize("likely", [0, 100])
+def test_the_search_finds_every_sum_and_no_other(seed, likely, monkeypatch):
+    monkeypatch.setattr(subset_sums, "_MAX_LIKELY_CHOICES", likely)
     random = Random(seed)
     lows = random.choices(range(-30, 60), k=random.randint(1, 9))
     terms, count = (
@@ -190,6 +192,14 @@ def test_the_search_finds_every_sum_and_no_other(seed):
     for value in range(min(sums)[0] - 2, max(sums)[1] + 9):
         expected = any(low <= value <= high for low, high in sums)
         assert subset_sums.has_sum(terms, count, (value, value)) is expected
+
+
+def test_a_mean_of_many_tied_prices_needs_no_full_search(monkeypatch):
+    monkeypatch.setattr(subset_sums, "MAX_SUMS", 0)
+    random = Random(1)
+    targets = [round(random.gauss(0, 1), 2) for _ in range(300)]
+    means = [math.fsum(random.sample(targets, 60)) / 60 for _ in range(10)]
+    assert check_regression([[1]] * 300, targets, [[0]] * 10, 60, means)
 
 
 def test_among_too_many_ties_only_the_bounds_decide(monkeypatch):
