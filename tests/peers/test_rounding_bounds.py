@@ -143,9 +143,10 @@ def test_a_library_stays_within_the_bounds(search, metric, claims, shape, dimens
     indices, scores = search(points, queries, metric)
     options = {"metric": metric, "dtype": "float32"} | claims
     report = check_neighbors(points, queries, K, indices, scores, **options)
-    assert report or (
-        report.verdict != "fail" and (metric, "storage" in claims) == ("euclidean", True)
-    )
+    assert report.verdict != "fail", report
+    # In these two, rounding is too coarse to rank the points, so the answer may be inconclusive.
+    is_narrow_cone = shape == "nearly parallel" and metric in ("cosine", "dot")
+    assert report or is_narrow_cone or (metric == "euclidean" and "storage" in claims), report
     if shape == "normal" and dimension > 2:
         too_large = np.array(scores) * 1.05
         assert check_neighbors(points, queries, K, indices, too_large, **options).verdict == "fail"
