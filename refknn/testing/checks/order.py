@@ -163,8 +163,11 @@ class _RowCheck:
     def _check_material(self) -> None:
         """Raise if a point is materially farther than the one that belongs at its rank."""
         judge, number, point = self._judge, self._number, self._truth.batch.point
+        best = self._best
+        if judge.claim.min_recall is not None:  # Equal floats may hide the order of `_best`.
+            best = sorted(best, key=self._truth.ranks(number, best).__getitem__)
         pairs: dict[Any, tuple[int, int]] = {}  # duplicates are compared only once
-        for index, ideal in zip(self._defined, self._best):
+        for index, ideal in zip(self._defined, best):
             if index != ideal:
                 pairs.setdefault((point(index), point(ideal)), (index, ideal))
         for index, ideal in pairs.values():

@@ -69,6 +69,11 @@ def test_the_findings_are_the_same(problem, data):
             assert quickly == findings()
 
 
+def test_an_approximate_row_may_follow_an_order_that_floats_cannot_show():
+    points, row = [[0.0], [0.0], [1e-200], [-1.0]], [2, 1, 0]
+    assert check_neighbors(points, [[1.0]], 4, [row], min_recall=0.5)
+
+
 def test_a_right_answer_on_ordinary_data_needs_no_exact_distance():
     points = [[math.sin(i * j + 1) for j in range(1, 9)] for i in range(60)]
     for p in 1, 1.5, 2, math.inf, "cosine", "dot":
