@@ -70,7 +70,7 @@ def test_the_findings_are_the_same(problem, data):
 
 
 def test_an_approximate_row_may_follow_an_order_that_floats_cannot_show():
-    points, row = [[0.0], [0.0], [1e-200], [-1.0]], [2, 1, 0]
+    points, row = [[0.0], [0.0], [1e-200], [0.0]], [2, 1, 0]
     assert check_neighbors(points, [[1.0]], 4, [row], min_recall=0.5)
 
 
