@@ -196,10 +196,10 @@ def rows_in(table: Any, name: str) -> Iterable[Any]:
     elif hasattr(table, "columns"):  # Iterating over these would give their columns.
         if not _is_arrow(table):
             raise InvalidType.of(name, table, "convert it to an array or a list of rows")
-        rows = zip(*map(_listed, table.columns))
+        rows = zip(*map(listed, table.columns))
     elif hasattr(table, "toarray"):
         raise InvalidType(Option(name), f" is a sparse matrix; pass {name}.toarray()", value=table)
-    return _ordered(_listed(rows), name, "points")
+    return _ordered(listed(rows), name, "points")
 
 
 def as_sequence(values: Any, place: str, of: str, most: int | None = None) -> tuple[Any, ...]:
@@ -223,10 +223,10 @@ def items_in(values: Any, place: str, of: str) -> Iterable[Any]:
     if getattr(values, "ndim", 1) > 1:
         problem = f" has shape {values.shape}; it must be a flat sequence of {of}"
         raise InvalidValue(Option(place), problem, value=values)
-    return _ordered(_listed(values), place, of)
+    return _ordered(listed(values), place, of)
 
 
-def _listed(values: Any) -> Any:
+def listed(values: Any) -> Any:
     """An array's items as Python's own objects. Anything else is left as it is."""
     if hasattr(values, "to_pylist"):  # Arrow
         return values.to_pylist()
@@ -267,8 +267,8 @@ def as_among(among: Any, count: int, name: str = "among") -> frozenset[int] | No
     """The indices that a search is limited to, or None for no limit."""
     if among is None:
         return None
-    listed = list(among) if isinstance(among, Set) else among
-    return frozenset(as_indices(listed, name, count, ", the index of a point"))
+    ordered = list(among) if isinstance(among, Set) else among
+    return frozenset(as_indices(ordered, name, count, ", the index of a point"))
 
 
 def as_indices(values: Any, name: str, count: int, why: str = "") -> list[int]:

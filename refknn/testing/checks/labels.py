@@ -18,7 +18,7 @@ from refknn.exact.denominators import Rational
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import Message, Option
 from refknn.inputs.labels import as_labels, checked_weights
-from refknn.inputs.points import Point, as_count
+from refknn.inputs.points import Point
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Votes, Weights
@@ -31,9 +31,9 @@ from refknn.testing.checks.predictions import (
     PredictionCheck,
     callers_weight,
     legal_choices,
+    voters_of,
 )
 from refknn.testing.checks.rows import as_float, as_predictions
-from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Wrong, quoted
 from refknn.testing.rounding.tolerance import MATERIAL, grown
@@ -67,8 +67,7 @@ def check_labels(
     ['pass', 'pass', 'fail']
     """
     claim = Claim.among(locals())
-    truth = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
-    k = as_count(k, truth.count - truth.batch.is_self)
+    truth, k = voters_of(points, queries, k, as_metric(p, metric), executor, progress)
     labels = as_labels(labels, "labels", truth.count)
     return diagnosed(LabelsCheck.of(truth, claim, predictions, values=labels, k=k))
 

@@ -17,10 +17,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 from refknn.exact.denominators import Rational
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import checked_weights
-from refknn.inputs.points import as_fraction
+from refknn.inputs.points import as_count, as_fraction
+from refknn.metrics import Metric
+from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Votes, seats, tally
 from refknn.testing.checks.check import Change, SearchCheck
 from refknn.testing.checks.judge import Measure
+from refknn.testing.checks.truth import Truth
 from refknn.testing.reports import Finding, Wrong
 
 T = TypeVar("T")
@@ -28,6 +31,19 @@ T = TypeVar("T")
 UNBOUNDED = Fraction(1 << 4096)  # a weight past that of any number of floats
 ENOUGH_QUERIES = 10  # fewer predictions often pass on other terms, by chance
 _MAX_COORDINATES_TO_SEARCH_AGAIN = 1 << 24  # under each other metric, for a diagnosis
+
+
+def voters_of(
+    points: Any,
+    queries: Any,
+    k: Any,
+    metric: Metric,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> tuple[Truth, int]:
+    """The true neighbours, and k. Unlike a search, a prediction needs at least k points."""
+    truth = Truth.of(points, queries, k, metric, executor, progress)
+    return truth, as_count(k, truth.count - truth.batch.is_self)
 
 
 class Choice(NamedTuple):

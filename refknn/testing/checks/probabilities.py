@@ -17,7 +17,6 @@ from typing import Any, Self
 from refknn.exact.denominators import Rational
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import as_count
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Votes, Weights, classes_of, tally
@@ -26,10 +25,9 @@ from refknn.testing.checks.check import Change
 from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.checks.judge import Measure
 from refknn.testing.checks.means import MeanCheck, rounding_to
-from refknn.testing.checks.predictions import Choice, legal_choices
+from refknn.testing.checks.predictions import Choice, legal_choices, voters_of
 from refknn.testing.checks.rows import as_float, as_lists
 from refknn.testing.checks.subset_sums import Bounds
-from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Wrong, counted
 from refknn.testing.rounding.tolerance import MATERIAL
@@ -65,8 +63,7 @@ def check_probabilities(
     ['pass', 'pass', 'fail']
     """
     claim = Claim.among(locals())
-    truth = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
-    k = as_count(k, truth.count - truth.batch.is_self)
+    truth, k = voters_of(points, queries, k, as_metric(p, metric), executor, progress)
     labels = as_labels(labels, "labels", truth.count)
     classes = classes_of(labels) if classes is None else as_labels(classes, "classes")
     if len(set(classes)) < len(classes) or not set(classes).issuperset(labels):

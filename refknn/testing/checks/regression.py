@@ -14,7 +14,6 @@ from typing import Any, Self
 from refknn.exact.denominators import Rational
 from refknn.exact.roots import rounded
 from refknn.inputs.labels import as_targets
-from refknn.inputs.points import as_count
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Votes, Weights
@@ -22,10 +21,9 @@ from refknn.testing.checks.check import Change
 from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.checks.judge import Measure
 from refknn.testing.checks.means import MeanCheck, rounding_to
-from refknn.testing.checks.predictions import legal_choices
+from refknn.testing.checks.predictions import legal_choices, voters_of
 from refknn.testing.checks.rows import as_float, as_predictions
 from refknn.testing.checks.subset_sums import Bounds, has_sum
-from refknn.testing.checks.truth import Truth
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Report, Wrong, quoted
 from refknn.testing.rounding.tolerance import MATERIAL
@@ -56,8 +54,7 @@ def check_regression(
     ['pass', 'pass', 'fail']
     """
     claim = Claim.among(locals())
-    truth = Truth.of(points, queries, k, as_metric(p, metric), executor, progress)
-    k = as_count(k, truth.count - truth.batch.is_self)
+    truth, k = voters_of(points, queries, k, as_metric(p, metric), executor, progress)
     targets = as_targets(targets, "targets", truth.count)
     return diagnosed(RegressionCheck.of(truth, claim, predictions, values=targets, k=k))
 

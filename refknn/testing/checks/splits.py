@@ -45,7 +45,7 @@ def check_splits(
     labels = None if labels is None else as_labels(labels, "labels", n)
     check = SplitsCheck(claim, (), n, (), hold_out, partial_training, groups, labels)
     try:
-        pairs = as_sequence(_listed(splits), "splits", "(train, test) pairs")
+        pairs = as_sequence(_unstacked(splits), "splits", "(train, test) pairs")
     except (TypeError, ValueError) as error:
         return replace(check.report(), findings=[Finding("shape", str(error))])
     # A diagnosis reads the pairs again, and their parts may be iterators.
@@ -197,14 +197,14 @@ class SplitsCheck(Check):
             yield Change("with the two sides swapped", {}, swap, "training rows come first")
 
 
-def _listed(value: Any) -> Any:
+def _unstacked(value: Any) -> Any:
     """An array of splits or of sides as lists. Sides of one length can come as such an array."""
     return value.tolist() if getattr(value, "ndim", 1) > 1 else value
 
 
 def _kept(value: Any) -> Any:
     """A pair, or a part of one, that can be read twice."""
-    value = _listed(value)
+    value = _unstacked(value)
     if isinstance(value, Iterator | Set):
         value = tuple(value)
     return (

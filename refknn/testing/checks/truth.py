@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Point, as_among, as_integer, as_points, as_sequence
+from refknn.inputs.points import Point, as_among, as_integer, as_points, as_sequence, listed
 from refknn.learn.draws import Draws
 from refknn.metrics import Metric
 from refknn.search.batches import Batch, Question
@@ -82,8 +82,7 @@ class Truth:
         """The truth in which each query is limited to some indices or ids, or by None to all."""
         if among is None:
             return self
-        among = among.tolist() if hasattr(among, "tolist") else among
-        filters = as_sequence(among, "among", "filters", len(self.ks))
+        filters = as_sequence(listed(among), "among", "filters", len(self.ks))
         if len(filters) != len(self.ks):
             found, asked = (
                 counted(len(filters), "filter"),
