@@ -14,7 +14,7 @@ from refknn.cli.terminal import Outcome
 from refknn.files import Table, read_table, roles, whole_file, write_spreadsheet
 from refknn.files.output import check_outputs
 from refknn.inputs.errors import InvalidValue, one_line
-from refknn.inputs.points import as_choice, as_count
+from refknn.inputs.options import as_choice, as_count
 from refknn.learn.comparison import compare, ingredients
 from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.learn.knn import KNeighborsClassifier, KNeighborsRegressor

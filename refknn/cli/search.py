@@ -13,7 +13,7 @@ from refknn.files import write_together
 from refknn.files.binary import format_suffix
 from refknn.files.output import check_outputs
 from refknn.files.writers import TEXT_SUFFIXES, ground_truth_bytes, vector_bytes
-from refknn.inputs.points import as_choice
+from refknn.inputs.options import as_choice
 from refknn.metrics import Lp, as_metric
 from refknn.search.batches import knn
 

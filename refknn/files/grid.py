@@ -10,7 +10,7 @@ from refknn.files.cells import excerpt, is_missing, is_numeral, is_text, is_valu
 from refknn.files.headers import HeaderFinder, fits, refuse_count_line, refuse_numbered_header
 from refknn.files.records import AnyPath, Column, Reading, Text, several, starts_comment
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-from refknn.inputs.points import as_integer
+from refknn.inputs.options import as_integer
 
 
 class Grid:

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TypedDict
 from refknn.files.cells import VECTOR, excerpt, is_numeral, is_text, is_value
 from refknn.files.formats import text_lines
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-from refknn.inputs.points import as_choice, as_integer
+from refknn.inputs.options import as_choice, as_integer
 
 AnyPath = str | os.PathLike[str]
 Record = tuple[int, list[str]]

@@ -12,7 +12,7 @@ from refknn.files.formats import SAVE_AS_CSV
 from refknn.files.grid import Grid, name_key
 from refknn.files.records import AnyPath, Column, Reading
 from refknn.inputs.errors import InvalidType, InvalidValue, Message, Option
-from refknn.inputs.points import as_choice
+from refknn.inputs.options import as_choice
 
 
 class _TableGrid(Grid):

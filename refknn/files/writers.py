@@ -13,7 +13,8 @@ from refknn.files.cells import Number
 from refknn.files.output import whole_file
 from refknn.files.records import AnyPath
 from refknn.inputs.errors import InvalidType, InvalidValue
-from refknn.inputs.points import as_choice, as_sequence, rows_in
+from refknn.inputs.options import as_choice
+from refknn.inputs.points import as_sequence, rows_in
 
 AnyRows = Iterable[Iterable[Any]]
 

@@ -11,7 +11,8 @@ from refknn import migrations, scores
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import as_labels, as_training_labels
-from refknn.inputs.points import Names, Points, as_choice, as_points
+from refknn.inputs.options import as_choice
+from refknn.inputs.points import Names, Points, as_points
 from refknn.metrics import Metric, as_metric
 from refknn.spec import knn as spec
 

@@ -6,7 +6,8 @@ from random import Random
 from typing import Any, NamedTuple, TypeVar
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_indices, as_integer, as_sequence, items_in, non_empty
+from refknn.inputs.options import as_indices, as_integer
+from refknn.inputs.points import as_sequence, items_in, non_empty
 
 T = TypeVar("T")
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from refknn import scores
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Points, as_choice, as_count, as_integer, as_point, as_points
+from refknn.inputs.options import as_choice, as_count, as_integer
+from refknn.inputs.points import Points, as_point, as_points
 from refknn.learn.base import Classifier, Fit, Prediction
 from refknn.learn.draws import Draw, Draws, as_members
 from refknn.learn.member_search import Chains, samples

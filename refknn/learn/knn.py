@@ -7,7 +7,8 @@ from refknn import scores
 from refknn.exact.denominators import as_numerators
 from refknn.inputs.errors import InvalidValue, Message, Option
 from refknn.inputs.labels import as_targets
-from refknn.inputs.points import Points, as_choice, as_count
+from refknn.inputs.options import as_choice, as_count
+from refknn.inputs.points import Points
 from refknn.learn.base import Classifier, Model, Prediction, as_output
 from refknn.learn.neighborhoods import Ballot, Decide, Vote, Voters
 from refknn.metrics import Metric

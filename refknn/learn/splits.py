@@ -7,7 +7,8 @@ from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option, shown
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import as_fraction, as_integer, items_in, non_empty
+from refknn.inputs.options import as_integer
+from refknn.inputs.points import as_fraction, items_in, non_empty
 from refknn.learn.draws import Draws, as_index_pair
 from refknn.spec import cross_validation as spec
 

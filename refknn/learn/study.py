@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 from refknn import scores
 from refknn.inputs.errors import InputError, InvalidType, InvalidValue, Option
 from refknn.inputs.labels import as_labels, as_targets, as_training_labels
-from refknn.inputs.points import as_choice, as_integer, as_points, rows_in
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import as_points, rows_in
 from refknn.learn import shared_search
 from refknn.learn.base import Model
 from refknn.learn.exnrule import ExNRuleClassifier

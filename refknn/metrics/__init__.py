@@ -3,7 +3,8 @@
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_choice, as_point, check_names
+from refknn.inputs.options import as_choice
+from refknn.inputs.points import as_point, check_names
 from refknn.metrics.cosine import Cosine
 from refknn.metrics.dot import Dot
 from refknn.metrics.hamming import Hamming

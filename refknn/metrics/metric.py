@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, cast
 
 from refknn.exact.inner_products import Pairs, close_products, inner_products
 from refknn.exact.roots import rounded
+from refknn.inputs.options import as_radius
 from refknn.inputs.packed import AnyPoints
-from refknn.inputs.points import Point, as_radius
+from refknn.inputs.points import Point
 from refknn.spec.distances import Distance
 
 Vector = tuple[float, ...]

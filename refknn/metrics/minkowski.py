@@ -34,8 +34,9 @@ from refknn.exact.power_sums import PowerSum
 from refknn.exact.reals import sum_of_powers
 from refknn.exact.roots import nearest_float, nearest_root
 from refknn.inputs.errors import InvalidValue
+from refknn.inputs.options import is_infinity
 from refknn.inputs.packed import AnyPoints
-from refknn.inputs.points import Point, as_fraction, is_infinity, rows_of
+from refknn.inputs.points import Point, as_fraction, rows_of
 from refknn.metrics.euclidean import proved_distances
 from refknn.metrics.metric import (
     HUGE,

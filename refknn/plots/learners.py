@@ -9,7 +9,8 @@ from typing import Any
 from refknn.exact.roots import rounded
 from refknn.inputs.errors import InvalidType
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import Coordinate, as_integer, as_point, rows_of
+from refknn.inputs.options import as_integer
+from refknn.inputs.points import Coordinate, as_point, rows_of
 from refknn.learn.exnrule import chain
 from refknn.learn.validation import Selection
 from refknn.plots import svg

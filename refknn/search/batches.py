@@ -8,8 +8,9 @@ from typing import Any, Self
 
 from refknn.files import BinaryFile, VectorFile
 from refknn.inputs.errors import InvalidValue, Option
+from refknn.inputs.options import as_among, as_count
 from refknn.inputs.packed import AnyPoints, as_any_points, points_in_bytes
-from refknn.inputs.points import Point, as_among, as_count, as_points, as_sequence
+from refknn.inputs.points import Point, as_points, as_sequence
 from refknn.metrics import Metric, as_metric
 from refknn.search import neighbors
 from refknn.search.choice import Renumbered, Search, best_index, best_search

@@ -5,8 +5,9 @@ from math import inf
 from typing import Any
 
 from refknn import migrations
+from refknn.inputs.options import as_among, as_count, as_index, as_integer
 from refknn.inputs.packed import AnyPoints
-from refknn.inputs.points import as_among, as_count, as_index, as_integer, as_point
+from refknn.inputs.points import as_point
 from refknn.metrics import Metric
 from refknn.metrics.metric import Approximations
 from refknn.search import neighbors

@@ -7,15 +7,8 @@ from itertools import chain
 from typing import Any
 
 from refknn.inputs.errors import InvalidValue
-from refknn.inputs.points import (
-    Coordinate,
-    Point,
-    Points,
-    as_choice,
-    as_integer,
-    as_points,
-    rows_of,
-)
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import Coordinate, Point, Points, as_points, rows_of
 from refknn.metrics import Lp, as_metric
 from refknn.metrics.metric import Vector
 from refknn.search.filters.shortlist import Shortlist

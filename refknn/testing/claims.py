@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import as_choice, as_fraction, as_integer
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import as_fraction
 from refknn.metrics import METRICS, Metric
 from refknn.spec.knn import Weights
 from refknn.testing.rounding import rounding_of

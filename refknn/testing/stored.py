@@ -6,7 +6,7 @@ from typing import Any
 
 from refknn.files.records import AnyPath, read_bytes
 from refknn.inputs.errors import shown
-from refknn.inputs.points import as_integer
+from refknn.inputs.options import as_integer
 from refknn.metrics import as_metric
 from refknn.testing.claims import Claim
 from refknn.testing.tasks.case import Case

@@ -19,7 +19,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
 from refknn.inputs.errors import InvalidValue
-from refknn.inputs.points import as_radius
+from refknn.inputs.options import as_radius
 from refknn.testing.claims import Claim
 from refknn.testing.reports import Finding, Wrong
 from refknn.testing.tasks.case import Answer, Case, Function

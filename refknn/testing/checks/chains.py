@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from refknn.inputs.points import Points, as_count
+from refknn.inputs.options import as_count
+from refknn.inputs.points import Points
 from refknn.metrics import as_metric
 from refknn.testing.checks.check import Change, SearchCheck
 from refknn.testing.checks.diagnoses import diagnosed

@@ -14,7 +14,8 @@ from statistics import multimode
 from typing import Any
 
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import Point, Points, as_count, as_points
+from refknn.inputs.options import as_count
+from refknn.inputs.points import Point, Points, as_points
 from refknn.learn.draws import Draw, as_members
 from refknn.learn.member_search import Chains, samples
 from refknn.metrics import as_metric

@@ -8,7 +8,7 @@ from statistics import fmean, median
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Message, Option
-from refknn.inputs.points import as_integer
+from refknn.inputs.options import as_integer
 from refknn.learn.draws import Draws
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress

@@ -17,7 +17,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 from refknn.exact.denominators import Rational
 from refknn.inputs.errors import InvalidValue, Option
 from refknn.inputs.labels import checked_weights
-from refknn.inputs.points import as_count, as_fraction
+from refknn.inputs.options import as_count
+from refknn.inputs.points import as_fraction
 from refknn.metrics import Metric
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Votes, seats, tally

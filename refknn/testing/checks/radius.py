@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from refknn.inputs.points import as_fraction, is_infinity
+from refknn.inputs.options import is_infinity
+from refknn.inputs.points import as_fraction
 from refknn.metrics import as_metric
 from refknn.search.executors import Executor, Progress
 from refknn.testing.checks.check import Change, SearchCheck

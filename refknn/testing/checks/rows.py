@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from refknn.exact.roots import rounded
-from refknn.inputs.points import as_fraction, as_sequence, is_infinity, rows_in
+from refknn.inputs.options import is_infinity
+from refknn.inputs.points import as_fraction, as_sequence, rows_in
 from refknn.testing.checks.judge import Judge
 from refknn.testing.reports import Wrong, counted, quoted
 from refknn.testing.rounding.floats import FLOAT_TYPES

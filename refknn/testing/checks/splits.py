@@ -8,7 +8,8 @@ from functools import cached_property, partial
 from typing import Any, Self
 
 from refknn.inputs.labels import as_labels
-from refknn.inputs.points import as_choice, as_integer, as_sequence
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import as_sequence
 from refknn.testing.checks.check import Change, Check
 from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.checks.rows import whole_number

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Point, as_among, as_integer, as_points, as_sequence, listed
+from refknn.inputs.options import as_among, as_integer
+from refknn.inputs.points import Point, as_points, as_sequence, listed
 from refknn.learn.draws import Draws
 from refknn.metrics import Metric
 from refknn.search.batches import Batch, Question

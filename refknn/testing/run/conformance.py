@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from refknn.inputs.errors import InvalidType, InvalidValue
-from refknn.inputs.points import as_radius
+from refknn.inputs.options import as_radius
 from refknn.search.executors import Executor, Progress
 from refknn.spec.knn import Weights
 from refknn.testing.generators.plan import Plan

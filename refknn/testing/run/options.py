@@ -6,7 +6,8 @@ from itertools import product
 from typing import Any
 
 from refknn.inputs.errors import InvalidType, InvalidValue, Option
-from refknn.inputs.points import as_choice, as_integer, as_sequence
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import as_sequence
 from refknn.metrics import Lp, Metric, as_metric
 from refknn.spec.knn import Weights
 from refknn.testing.claims import CLAIMS, Claim

@@ -6,7 +6,8 @@ from operator import ne
 from typing import Any, ClassVar, Self
 
 from refknn.inputs.errors import shown
-from refknn.inputs.points import Points, as_count, as_sequence
+from refknn.inputs.options import as_count
+from refknn.inputs.points import Points, as_sequence
 from refknn.testing.checks.truth import Truth
 from refknn.testing.generators.distributions import Shape
 from refknn.testing.generators.plan import Draft, Input, Plan

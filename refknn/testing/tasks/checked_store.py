@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from refknn.inputs.errors import shown
-from refknn.inputs.points import as_integer, as_point, as_points
+from refknn.inputs.options import as_integer
+from refknn.inputs.points import as_point, as_points
 from refknn.metrics import as_metric
 from refknn.testing.checks.diagnoses import diagnosed
 from refknn.testing.checks.histories import StoreSearches

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from refknn.inputs.points import as_count, as_points
+from refknn.inputs.options import as_count
+from refknn.inputs.points import as_points
 from refknn.learn.draws import Draw, as_members
 from refknn.learn.exnrule import ExNRuleClassifier
 from refknn.testing.checks.check import Check

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from refknn.inputs.points import Points, as_count
+from refknn.inputs.options import as_count
+from refknn.inputs.points import Points
 from refknn.testing.checks.check import Check
 from refknn.testing.checks.neighbors import NeighborsCheck
 from refknn.testing.checks.truth import Truth

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from refknn.inputs.points import as_integer, as_sequence
+from refknn.inputs.options import as_integer
+from refknn.inputs.points import as_sequence
 from refknn.learn.knn import KNeighborsClassifier
 from refknn.testing.checks.check import Check
 from refknn.testing.checks.judge import Judge, Measure

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from refknn.inputs.points import as_choice
+from refknn.inputs.options import as_choice
 from refknn.testing.tasks.case import Case
 from refknn.testing.tasks.chain import Chain
 from refknn.testing.tasks.exnrule import ExNRule

@@ -8,7 +8,8 @@ from itertools import chain, groupby, islice
 from typing import Any, Self
 
 from refknn.inputs.errors import InvalidValue, Option
-from refknn.inputs.points import Points, as_choice, as_integer, as_points, as_sequence
+from refknn.inputs.options import as_choice, as_integer
+from refknn.inputs.points import Points, as_points, as_sequence
 from refknn.testing.checks.check import Check, NoAnswer
 from refknn.testing.checks.histories import HistoryCheck, StoreSearches
 from refknn.testing.checks.judge import Judge
